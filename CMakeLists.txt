@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+
+# The plugin, the device code and the static LLVM libraries must come from one LLVM release.
+find_program(GRIDTEST_CLANG NAMES clang++-22 REQUIRED DOC "clang++ of LLVM 22")
+if(NOT DEFINED CMAKE_CXX_COMPILER)
+  set(CMAKE_CXX_COMPILER "${GRIDTEST_CLANG}")
+endif()
+
+project(Gridtest VERSION 0.1.0 LANGUAGES CXX)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+option(GRIDTEST_BUILD_TESTS "Build Gridtest's own tests" ON)
+set(GRIDTEST_ARCHITECTURES "sm_75;gfx942;gfx1100" CACHE STRING "Processors to build tests for")
+
+include(HostBuild)
+include(DeviceBuild)
+include(OwnTests)
+
+foreach(folder protocol toolchain startup test_framework simulator loader runner integration)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,51 @@
+# How Gridtest's own host code is built. The build tree has the layout of an installed one:
+# programs in bin, and all that they look for in lib/gridtest.
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+set(GRIDTEST_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
+set(GRIDTEST_LIB_DIR "${PROJECT_BINARY_DIR}/lib/gridtest")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${GRIDTEST_BIN_DIR}")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${GRIDTEST_LIB_DIR}")
+
+set(GRIDTEST_SANITIZE "" CACHE STRING "Value of -fsanitize= for host code")
+set(GRIDTEST_WARNINGS -Wall -Wextra -Werror -Wno-missing-designated-field-initializers)
+
+find_program(GRIDTEST_LLVM_CONFIG NAMES llvm-config-22 REQUIRED)
+execute_process(COMMAND "${GRIDTEST_LLVM_CONFIG}" --prefix OUTPUT_VARIABLE GRIDTEST_LLVM_PREFIX
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(Threads REQUIRED)
+
+add_compile_options(${GRIDTEST_WARNINGS} -fno-exceptions -ffunction-sections -fdata-sections)
+add_link_options(-fuse-ld=lld -Wl,--gc-sections -Wl,--as-needed)
+include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/protocol/include")
+include_directories(SYSTEM "${GRIDTEST_LLVM_PREFIX}/include")
+if(GRIDTEST_SANITIZE)
+  add_compile_options(-fsanitize=${GRIDTEST_SANITIZE} -fno-sanitize-recover=all -O1
+                      -gline-tables-only)
+  add_link_options(-fsanitize=${GRIDTEST_SANITIZE})
+endif()
+
+# Links LLVM components, as llvm-config names them. They are static because the shared library
+# alone takes longer to start than a small test run. So is the C++ library, so that the programs
+# need only the C library on a GPU machine.
+function(gridtest_link_llvm target)
+  execute_process(COMMAND "${GRIDTEST_LLVM_CONFIG}" --link-static --libfiles ${ARGN}
+                  OUTPUT_VARIABLE libraries COMMAND_ERROR_IS_FATAL ANY)
+  separate_arguments(libraries UNIX_COMMAND "${libraries}")
+  target_link_libraries(${target} PUBLIC ${libraries} -l:libz.a -l:libzstd.a Threads::Threads
+                                         ${CMAKE_DL_LIBS})
+  target_link_options(${target} PUBLIC -Wl,--exclude-libs,ALL)
+  if(NOT GRIDTEST_SANITIZE)
+    target_link_options(${target} PUBLIC -static-libstdc++ -static-libgcc)
+  endif()
+endfunction()
