@@ -65,8 +65,12 @@ using SimulatorEntry = const Simulator *(*)(uint32_t version);
 ///   void __gridtest_note_heap(void *base, size_t size);   once, before the first block
 ///   void __gridtest_note_allocated(void *block, size_t size);
 ///   void __gridtest_note_freed(void *block);
+///   void __gridtest_note_unchecked(int on);
+/// Blocks are aligned to 8 bytes at least. Inside the noted range a thread may touch only live
+/// blocks, except between `unchecked(1)` and `unchecked(0)`, which bracket the heap's own work.
 inline constexpr char k_note_heap[] = "__gridtest_note_heap";
 inline constexpr char k_note_allocated[] = "__gridtest_note_allocated";
 inline constexpr char k_note_freed[] = "__gridtest_note_freed";
+inline constexpr char k_note_unchecked[] = "__gridtest_note_unchecked";
 
 } // namespace gridtest::protocol

@@ -1,0 +1,69 @@
+// The description of one memory instruction, and the cached translations that make it fast.
+#pragma once
+
+#include "simulator/core/memory.h"
+
+#include <cstddef>
+#include <cstdint>
+
+namespace gridtest::simulator {
+
+enum class Space : uint8_t { Generic, Global, Shared, Private };
+
+enum class AccessKind : uint8_t { Load, Store, Update };
+
+struct Access {
+  Space space = Space::Generic;
+  AccessKind kind = AccessKind::Load;
+  uint8_t size = 4;      ///< Of one lane's access, in bytes.
+  uint8_t alignment = 1; ///< A power of two. The target faults on addresses that lack it.
+  /// Atomic or volatile, as far as the instruction shows. Every `Update` must set it.
+  bool ordered = false;
+
+  bool writes() const { return kind != AccessKind::Load; }
+};
+
+/// A range of global memory in which every access is valid, but for the heap's own bounds.
+struct Window {
+  uint64_t begin = 0;
+  uint64_t size = 0;
+  std::byte *host = nullptr;
+  /// In the heap: for each 8 bytes, how far the live block reaches from there, at most 255.
+  const uint8_t *reach = nullptr;
+  Allocation *allocation = nullptr;
+  bool writable = false;
+
+  bool covers(uint64_t address, uint64_t bytes) const {
+    return address - begin < size && bytes <= size - (address - begin);
+  }
+  bool is_live(uint64_t address, uint64_t bytes) const {
+    const uint64_t offset = address - begin;
+    return reach == nullptr || offset % 8 + bytes <= reach[offset / 8];
+  }
+  bool admits(const Access &access, uint64_t address) const {
+    return covers(address, access.size) && (writable || !access.writes()) &&
+           is_live(address, access.size);
+  }
+};
+
+/// A direct-mapped cache of windows.
+class Windows {
+public:
+  Window &slot(uint64_t address) { return slots_[address / Allocation::k_piece_bytes % k_slots]; }
+
+  /// Finds the window around an access and caches it. Null if the device has no memory there.
+  const Window *fill(uint64_t address, uint64_t bytes, unsigned device);
+
+  /// Forgets every window if memory has been released since the last call.
+  void refresh();
+  void clear();
+
+private:
+  static constexpr unsigned k_slots = 128;
+
+  Window slots_[k_slots];
+  std::shared_ptr<Allocation> owners_[k_slots]; ///< The host may free what a kernel is using.
+  uint64_t generation_ = 0;
+};
+
+} // namespace gridtest::simulator

@@ -1,0 +1,52 @@
+// What the two simulated drivers share: memory, settings, injected faults and the extension table.
+//
+// The environment is read once, on first use. docs/simulator.md describes the variables.
+#pragma once
+
+#include "gridtest/protocol/simulator.h"
+#include "simulator/core/memory.h"
+
+#include <string>
+#include <string_view>
+
+namespace gridtest::simulator {
+
+Memory &memory();
+
+/// Why a driver cannot simulate a processor, or an empty string if it can.
+using ProcessorCheck = std::string (*)(std::string_view processor);
+
+/// The body of a driver's `gridtest_simulator`.
+const protocol::Simulator *extension_table(uint32_t version, ProcessorCheck check);
+
+/// What `configure("processor", ...)` set, or an empty string.
+std::string configured_processor();
+
+/// Adds a finding that belongs to no thread, such as why an image cannot be simulated or which
+/// rule a driver call broke.
+void report(protocol::FindingKind kind, std::string text);
+
+enum class LaunchTiming : uint8_t {
+  Prompt,   ///< It starts at once, and the call returns.
+  Blocking, ///< The call that submits it returns when it has ended.
+  Late,     ///< It does not start until the host waits for it or polls repeatedly.
+};
+
+struct Environment {
+  std::string error;    ///< Not empty if a variable is malformed: initialisation must then fail.
+  unsigned devices = 1; ///< GRIDTEST_SIM_DEVICES, from 0 to 64.
+  LaunchTiming launch_timing = LaunchTiming::Prompt; ///< GRIDTEST_SIM_LAUNCH
+  unsigned cores = 1; ///< GRIDTEST_SIM_CORES; by default those that the process may use.
+};
+
+const Environment &environment();
+
+enum class CallKind : uint8_t { Ordinary, Teardown };
+
+/// Every driver entry point that can fail calls this first, and fails if it returns true. It does
+/// not return if the call is to hang. GRIDTEST_SIM_FAIL and GRIDTEST_SIM_HANG choose calls as
+/// "N" (the Nth call of the process), "NAME" (every such call), "NAME:N" or "teardown".
+/// GRIDTEST_SIM_TRACE names a file to which each call's name is appended.
+bool enter_call(const char *name, CallKind kind = CallKind::Ordinary);
+
+} // namespace gridtest::simulator

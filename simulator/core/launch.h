@@ -1,0 +1,108 @@
+// What a driver hands to the core: a kernel, as an instruction set implements it, and a grid.
+#pragma once
+
+#include "simulator/core/memory.h"
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace gridtest::simulator {
+
+class Warp;
+
+struct Dim3 {
+  uint32_t x = 1;
+  uint32_t y = 1;
+  uint32_t z = 1;
+
+  uint64_t count() const { return uint64_t{x} * y * z; }
+
+  /// The position of the element with this number, x fastest.
+  Dim3 position_of(uint64_t number) const {
+    if (number < x)
+      return {static_cast<uint32_t>(number), 0, 0};
+    return {static_cast<uint32_t>(number % x), static_cast<uint32_t>(number / x % y),
+            static_cast<uint32_t>(number / x / y)};
+  }
+};
+
+struct SourceFrame {
+  std::string function; ///< A symbol, which reports demangle.
+  std::string file;     ///< Empty if unknown.
+  uint32_t line = 0;
+};
+
+/// A loaded image. A "pc" is any number by which it knows an instruction.
+class Code {
+public:
+  virtual ~Code() = default;
+
+  /// Appends where an instruction comes from: inlined functions first, innermost first.
+  /// Called only to word a report, so it may be slow.
+  virtual void describe(uint64_t pc, std::vector<SourceFrame> &frames) const = 0;
+};
+
+/// One launch's kernel with its arguments.
+class Kernel {
+public:
+  virtual ~Kernel() = default;
+
+  /// Makes a warp, which the core reuses for block after block. Different blocks may run on
+  /// different host threads at once, so what warps share (lazy decoding) needs a lock.
+  virtual std::unique_ptr<Warp> make_warp() = 0;
+};
+
+struct Launch {
+  Kernel *kernel = nullptr;
+  std::shared_ptr<const Code> code; ///< Kept for as long as a later report may need it.
+  unsigned device = 0;
+  Dim3 blocks;
+  Dim3 threads; ///< Of a block.
+  /// HSA counts a grid in threads, so the last block of a dimension may be short. Zero: it is not.
+  Dim3 last_block_threads = {0, 0, 0};
+
+  unsigned lanes = 32;      ///< Of a warp.
+  bool lockstep = false;    ///< Whether the lanes of a warp have one pc between them.
+  bool cooperative = false; ///< Whether all blocks are resident at once.
+
+  uint32_t shared_bytes = 0;
+  /// Sorted, each starting at a multiple of 16. If there are any, the bytes between them fault.
+  std::vector<Object> shared_objects;
+
+  uint32_t private_bytes = 0; ///< Of each thread. An access beyond is a stack overflow.
+  /// How much of `private_bytes` does not come from --stack-size, for wording an overflow.
+  uint32_t fixed_private_bytes = 0;
+
+  /// If set, the launch ends soon after this turns true.
+  const std::atomic<bool> *cancelled = nullptr;
+};
+
+enum class Ending : uint8_t {
+  Completed,
+  Cancelled,
+  Trap,
+  BadAddress, ///< Of global memory.
+  BadSharedAddress,
+  BadPrivateAddress,
+  Misaligned,
+  StackOverflow,
+  BadJump,
+  IllegalInstruction,
+  Deadlock,
+  Unsupported,
+};
+
+struct Outcome {
+  Ending ending = Ending::Completed;
+  uint64_t address = 0; ///< Of a bad access.
+  bool was_write = false;
+};
+
+/// Runs a grid on the calling thread, with helpers if it is long. Launches run one at a time.
+/// Any ending but the first two leaves a finding that explains it.
+Outcome run_grid(const Launch &launch);
+
+} // namespace gridtest::simulator

@@ -1,0 +1,175 @@
+// The one address space that all simulated devices share with the host.
+//
+// Host memory keeps its own addresses. Device memory gets addresses at which the host has nothing,
+// far apart and never reused, so a stray or stale pointer hits no allocation, and a host that
+// dereferences one crashes as it would beside a discrete GPU.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace gridtest::simulator {
+
+/// Every byte that nobody has written holds this.
+inline constexpr uint8_t k_poison_byte = 0xcd;
+inline constexpr uint32_t k_poison_word = 0xcdcdcdcd;
+
+/// A generic address of shared or private memory is one of these plus a 32-bit offset.
+inline constexpr uint64_t k_shared_aperture = uint64_t{1} << 48;
+inline constexpr uint64_t k_private_aperture = uint64_t{2} << 48;
+
+inline constexpr uint64_t k_all_devices = ~uint64_t{0};
+
+/// What the simulated devices have between them.
+inline constexpr uint64_t k_device_memory_bytes = uint64_t{16} << 30;
+
+enum class Placement : uint8_t { Device, Host };
+
+/// A named range of an allocation or of shared memory.
+struct Object {
+  uint64_t offset = 0;
+  uint64_t size = 0;
+  std::string name; ///< A symbol, which reports demangle.
+};
+
+struct AllocationRequest {
+  uint64_t size = 0;
+  Placement placement = Placement::Device;
+  std::string name;                 ///< A symbol, if the allocation is one variable.
+  bool zeroed = false;              ///< Otherwise it holds poison.
+  uint64_t read_only_bytes = 0;     ///< Kernels may not write below this offset. The host may.
+  uint64_t devices = k_all_devices; ///< One bit for each device whose kernels may access it.
+  std::vector<Object> objects;      ///< Sorted. They name things in reports.
+  /// Whether a kernel faults on the writable bytes that lie in none of `objects`.
+  bool only_objects = false;
+};
+
+/// Zeroed host memory that costs nothing until it is touched.
+class Pages {
+public:
+  Pages() = default;
+  explicit Pages(size_t size);
+  Pages(Pages &&other) noexcept { *this = std::move(other); }
+  Pages &operator=(Pages &&other) noexcept;
+  ~Pages();
+
+  /// Null if the host had no memory.
+  std::byte *data() const { return data_; }
+
+private:
+  std::byte *data_ = nullptr;
+  size_t size_ = 0;
+};
+
+class Allocation {
+public:
+  /// Large device allocations are filled with poison in pieces of this size, on first use.
+  static constexpr uint64_t k_piece_bytes = uint64_t{1} << 16;
+
+  uint64_t base() const { return base_; }
+  uint64_t size() const { return request_.size; }
+  const AllocationRequest &request() const { return request_; }
+  bool contains(uint64_t address, uint64_t bytes) const {
+    return address - base_ < size() && bytes <= size() - (address - base_);
+  }
+  bool is_visible_to(unsigned device) const { return (devices_.load() >> device & 1) != 0; }
+
+  /// Where the host keeps a range, which must lie inside. Successive ranges are contiguous.
+  std::byte *bytes(uint64_t offset, uint64_t count);
+
+private:
+  friend class Memory;
+
+  AllocationRequest request_;
+  uint64_t base_ = 0;
+  std::atomic<uint64_t> devices_ = 0;
+  Pages pages_;
+  std::mutex poison_mutex_;
+  std::vector<bool> unpoisoned_pieces_;
+};
+
+/// Thread-safe.
+class Memory {
+public:
+  /// Null if the size is zero or there is no room. Bases are aligned to 4096 bytes at least.
+  std::shared_ptr<Allocation> allocate(AllocationRequest request);
+
+  /// False if no allocation starts there.
+  bool release(uint64_t base);
+
+  /// The allocation that holds this byte, or null.
+  std::shared_ptr<Allocation> find(uint64_t address) const;
+
+  /// Replaces the set of devices that may access an allocation.
+  void set_devices(Allocation &allocation, uint64_t devices);
+
+  // The host's accesses. False, with nothing done, unless one allocation holds the whole range.
+  bool read(void *to, uint64_t from, uint64_t size) const;
+  bool write(uint64_t to, const void *from, uint64_t size) const;
+
+  uint64_t device_bytes_in_use() const;
+
+  /// Changes whenever an address that was valid may have ceased to be.
+  uint64_t generation() const { return generation_.load(std::memory_order_acquire); }
+
+  /// Words where an address that no allocation holds is: "4 bytes past the end of ...".
+  std::string describe_stray(uint64_t address) const;
+
+private:
+  struct Released {
+    uint64_t base;
+    uint64_t size;
+  };
+
+  mutable std::mutex mutex_;
+  std::map<uint64_t, std::shared_ptr<Allocation>> allocations_;
+  std::deque<Released> released_;
+  uint64_t device_addresses_used_ = 0;
+  uint64_t device_bytes_ = 0;
+  std::atomic<uint64_t> generation_ = 0;
+};
+
+/// Words a place: "offset 8 of 'table' (64 bytes)".
+std::string describe(const Object &object, uint64_t offset_in_object);
+std::string describe(const Allocation &allocation, uint64_t address);
+
+/// The object that holds an offset, or null. `objects` are sorted.
+const Object *find_object(const std::vector<Object> &objects, uint64_t offset);
+
+// A kernel's loads and stores of unsigned integers. The host and other simulated blocks may use the
+// same bytes meanwhile, so aligned accesses are real atomics.
+
+template <typename T> T load(const std::byte *place) {
+  if (reinterpret_cast<uintptr_t>(place) % sizeof(T) == 0) [[likely]]
+    return __atomic_load_n(reinterpret_cast<const T *>(place), __ATOMIC_ACQUIRE);
+  T value;
+  std::memcpy(&value, place, sizeof(T));
+  return value;
+}
+
+template <typename T> void store(std::byte *place, T value) {
+  if (reinterpret_cast<uintptr_t>(place) % sizeof(T) == 0) [[likely]]
+    __atomic_store_n(reinterpret_cast<T *>(place), value, __ATOMIC_RELEASE);
+  else
+    std::memcpy(place, &value, sizeof(T));
+}
+
+/// Replaces an aligned value by `change(old)` and returns the old one.
+template <typename T, typename Change> T update(std::byte *place, Change change) {
+  T *word = reinterpret_cast<T *>(place);
+  T old = __atomic_load_n(word, __ATOMIC_RELAXED);
+  while (!__atomic_compare_exchange_n(word, &old, static_cast<T>(change(old)), true,
+                                      __ATOMIC_ACQ_REL, __ATOMIC_RELAXED)) {
+  }
+  return old;
+}
+
+} // namespace gridtest::simulator

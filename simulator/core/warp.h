@@ -1,0 +1,227 @@
+// A warp: what an instruction set implements, and all that the core does for it.
+//
+// An instruction set derives from `Warp`, keeps its registers there and runs instructions in `run`.
+// The services that return null or false have set `interruption()`: the instruction must then have
+// no effect, keep its pc, and `run` must return that value. It may be run again later.
+#pragma once
+
+#include "simulator/core/access.h"
+#include "simulator/core/lanes.h"
+#include "simulator/core/launch.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gridtest::simulator {
+
+class Block;
+
+/// Why `Warp::run` returned.
+enum class Stop : uint8_t {
+  Preempted, ///< The budget is spent.
+  Sleeping,  ///< It has executed a sleep instruction, so it is probably waiting for somebody.
+  Blocked,   ///< No lane can go on until a barrier opens; also when every lane has retired.
+  Deferred,  ///< From `interruption()`: the instruction must wait for its block's turn.
+  Failed,    ///< From `interruption()`: the launch is over.
+};
+
+inline constexpr unsigned k_barriers = 16;
+
+struct Arrival {
+  unsigned barrier = 0;
+  unsigned threads = 0; ///< How many it waits for. Zero: all of the block that have not retired.
+  bool waits = true;
+  LaneMask votes = 0; ///< The arriving lanes whose predicate is true, for a reduction.
+};
+
+struct BarrierResult {
+  unsigned arrived;
+  unsigned votes;
+};
+
+/// The device heap's no-op functions; see protocol/simulator.h.
+enum class Note : uint8_t { Heap, Allocated, Freed, Unchecked };
+
+/// The note that a function of this name makes, if any.
+std::optional<Note> note_named(std::string_view symbol);
+
+/// Shared memory as the fast paths see it.
+struct SharedView {
+  std::byte *bytes = nullptr;
+  uint32_t size = 0;
+  /// For each 16 bytes, the offset at which the object there ends; 0 between objects.
+  const uint32_t *ends = nullptr;
+
+  bool admits(uint64_t offset, unsigned count) const {
+    return offset < size && offset + count <= ends[offset / 16];
+  }
+};
+
+class Warp {
+public:
+  virtual ~Warp() = default;
+
+  // What an instruction set implements.
+
+  /// Sets up the registers for a new block. Registers that nothing sets should hold poison.
+  virtual void start() = 0;
+
+  /// Runs at most `budget` instructions, and reports them to `count`.
+  virtual Stop run(uint32_t budget) = 0;
+
+  /// The instruction that a lane is executing, or else the barrier at which it waits, or else the
+  /// one that it executes next. Checkers ask at every access, so it should be quick.
+  virtual uint64_t pc(unsigned lane) const = 0;
+
+  /// Appends the call instructions that led there, innermost first.
+  virtual void callers(unsigned lane, std::vector<uint64_t> &pcs) const = 0;
+
+  /// Lanes have left `waiting()`. May be called from within `arrive` and `retire`.
+  virtual void released(LaneMask /*lanes*/, BarrierResult /*result*/) {}
+
+  // Where the warp is. Valid from `start` on.
+
+  const Launch &launch() const { return *launch_; }
+  const Block &block() const { return *block_; }
+  Dim3 block_position() const;
+  Dim3 block_threads() const;
+  unsigned index() const { return index_; } ///< In its block.
+  unsigned thread_number(unsigned lane) const { return index_ * lanes_ + lane; }
+  Dim3 thread_position(unsigned lane) const {
+    return block_threads().position_of(thread_number(lane));
+  }
+  LaneMask live() const { return live_; }       ///< Lanes that exist and have not retired.
+  LaneMask waiting() const { return waiting_; } ///< Lanes that are held by a barrier.
+
+  // Memory. Shared and private addresses are offsets. Use `load`, `store` and `update` on results.
+
+  /// Checks one lane's access, and says where the host keeps the bytes.
+  [[gnu::always_inline]] std::byte *locate(const Access &access, unsigned lane, uint64_t address) {
+    if (std::byte *place = locate_quickly(access, lane, address)) [[likely]] {
+      bytes_moved_[access.writes()] += access.size;
+      return place;
+    }
+    return locate_slowly(access, lane, address);
+  }
+
+  /// The same for several lanes. Both arrays have `launch().lanes` elements, indexed by lane; the
+  /// places of other lanes become meaningless. Places are valid until the next call.
+  bool locate(const Access &access, LaneMask lanes, const uint64_t *addresses, std::byte **places);
+
+  /// Makes the first `bytes` of each lane's private memory usable, or reports a stack overflow.
+  /// `locate` does this by itself.
+  bool reserve_private(unsigned lane, uint64_t bytes);
+
+  /// A lane's private memory, unchecked and unobserved. It moves when more is reserved.
+  std::byte *private_memory(unsigned lane) { return private_.data() + lane * private_stride_; }
+
+  // Synchronisation.
+
+  /// Lanes reach a barrier. If they wait they join `waiting()`, and leave it when it opens, which
+  /// may be at once. A warp in lockstep arrives with all of `live()`.
+  void arrive(LaneMask lanes, const Arrival &arrival);
+
+  /// Lanes end. Barriers stop waiting for them.
+  void retire(LaneMask lanes);
+
+  /// Tells the checkers that independent lanes have waited for each other.
+  void synchronized(LaneMask lanes);
+
+  // Everything else.
+
+  /// One lane calls a note function with these first two arguments.
+  bool note(Note note, unsigned lane, uint64_t first, uint64_t second);
+
+  /// Ends the launch, with a finding made of `what`, the thread and its call stack.
+  /// Returns `Stop::Failed`. For `Ending::Unsupported`, `what` names the instruction.
+  Stop fail(Ending ending, unsigned lane, std::string what);
+
+  Stop interruption() const { return interruption_; }
+
+  void count(uint64_t warp_instructions, uint64_t thread_instructions) {
+    warp_instructions_ += warp_instructions;
+    thread_instructions_ += thread_instructions;
+  }
+
+  /// A clock for the program to read: repeatable, increasing, and no measure of any GPU.
+  uint64_t clock();
+
+  /// Whether --schedule-seed is in force, and if so a choice from [0, count). Otherwise 0.
+  bool is_seeded() const { return seeded_; }
+  unsigned choose(unsigned count);
+
+  /// Whether the instruction set should follow values that lane operations take from inactive
+  /// lanes, through registers, and call `used_undefined` when one is stored, decides a branch or
+  /// forms an address.
+  bool tracks_undefined() const { return tracks_undefined_; }
+  void used_undefined(unsigned lane, uint64_t origin_pc);
+
+  /// Whether a lane is inside the device heap's own code, where checks do not apply.
+  bool is_unchecked(unsigned lane) const { return has_lane(unchecked_, lane); }
+
+private:
+  friend class Block;
+
+  [[gnu::always_inline]] std::byte *locate_quickly(const Access &access, unsigned lane,
+                                                   uint64_t address) {
+    if ((address & (access.alignment - 1U)) != 0)
+      return nullptr;
+    const Space space = resolve(access.space, address);
+    if (space == Space::Private)
+      return address < private_reserved_ && address + access.size <= private_reserved_
+                 ? private_memory(lane) + address
+                 : nullptr;
+    if (observed_ || access.ordered)
+      return nullptr;
+    if (space == Space::Shared)
+      return shared_.admits(address, access.size) ? shared_.bytes + address : nullptr;
+    const Window &window = windows_->slot(address);
+    return window.admits(access, address) ? window.host + (address - window.begin) : nullptr;
+  }
+
+  /// Turns a generic address into one of its own space.
+  static Space resolve(Space space, uint64_t &address) {
+    if (space != Space::Generic)
+      return space;
+    const uint64_t aperture = address & ~uint64_t{0xffffffff};
+    if (aperture != k_shared_aperture && aperture != k_private_aperture)
+      return Space::Global;
+    address -= aperture;
+    return aperture == k_shared_aperture ? Space::Shared : Space::Private;
+  }
+
+  std::byte *locate_slowly(const Access &access, unsigned lane, uint64_t address);
+  std::byte *locate_global(const Access &access, unsigned lane, uint64_t address);
+  bool locate_together(const Access &access, LaneMask lanes, const uint64_t *addresses,
+                       std::byte **places);
+  std::byte *refuse(Ending ending, const Access &access, unsigned lane, uint64_t address,
+                    const std::string &where);
+  bool take_turn();
+
+  const Launch *launch_ = nullptr;
+  Block *block_ = nullptr;
+  Windows *windows_ = nullptr;
+  SharedView shared_;
+  std::vector<std::byte> private_;
+  size_t private_stride_ = 0;
+  uint64_t private_reserved_ = 0;
+  LaneMask present_ = 0;
+  LaneMask live_ = 0;
+  LaneMask waiting_ = 0;
+  LaneMask unchecked_ = 0;
+  LaneMask held_by_[k_barriers] = {};
+  uint64_t bytes_moved_[2] = {}; ///< Loaded, stored.
+  uint64_t warp_instructions_ = 0;
+  uint64_t thread_instructions_ = 0;
+  unsigned index_ = 0;
+  unsigned lanes_ = 0;
+  Stop interruption_ = Stop::Failed;
+  bool runnable_ = false;
+  bool observed_ = false;
+  bool seeded_ = false;
+  bool tracks_undefined_ = false;
+};
+
+} // namespace gridtest::simulator
