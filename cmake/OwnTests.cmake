@@ -1,10 +1,43 @@
-# How Gridtest's own tests are declared.
+# How Gridtest's own tests are declared, and the check targets that run them.
 if(NOT GRIDTEST_BUILD_TESTS)
   return()
 endif()
 
 enable_testing()
 find_package(GTest REQUIRED)
+find_program(GRIDTEST_PYTEST NAMES pytest-3 pytest REQUIRED)
+find_program(GRIDTEST_PTXAS NAMES ptxas PATHS /usr/local/cuda/bin)
+option(GRIDTEST_USE_CUDA_TOOLKIT "Also run the tests that need the CUDA toolkit, if found" ON)
+option(GRIDTEST_BUILD_FUZZERS "Build the libFuzzer targets" OFF)
+
+# The toolkit's folder, or empty.
+set(GRIDTEST_CUDA_TOOLKIT "")
+if(GRIDTEST_USE_CUDA_TOOLKIT AND GRIDTEST_PTXAS)
+  file(REAL_PATH "${GRIDTEST_PTXAS}" ptxas)
+  cmake_path(GET ptxas PARENT_PATH ptxas_folder)
+  cmake_path(GET ptxas_folder PARENT_PATH GRIDTEST_CUDA_TOOLKIT)
+endif()
+
+# The loaders, the gridtest command and the simulated drivers.
+add_custom_target(gridtest-programs ALL)
+function(gridtest_gather_programs)
+  foreach(program nvptx-loader amdhsa-loader gridtest gridtest-sim-cuda gridtest-sim-hsa)
+    if(TARGET ${program})
+      add_dependencies(gridtest-programs ${program})
+    endif()
+  endforeach()
+endfunction()
+cmake_language(DEFER CALL gridtest_gather_programs)
+
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+set(ctest "${CMAKE_CTEST_COMMAND}" --output-on-failure --no-tests=error -j${cores})
+add_custom_target(check COMMAND ${ctest} USES_TERMINAL VERBATIM)
+foreach(label host commands hermetic integration amdgcn-amd-amdhsa nvptx64-nvidia-cuda)
+  add_custom_target(gridtest-tests-${label})
+  add_custom_target(check-${label} COMMAND ${ctest} -L "^${label}$" USES_TERMINAL VERBATIM)
+  add_dependencies(check-${label} gridtest-tests-${label} gridtest-programs)
+  add_dependencies(check gridtest-tests-${label} gridtest-programs)
+endforeach()
 
 # A host GoogleTest program, run as one CTest test.
 #   gridtest_host_test(name SOURCES file... [LIBRARIES target...] [DEPENDS target...])
@@ -17,6 +50,38 @@ function(gridtest_host_test name)
   if(arg_DEPENDS)
     add_dependencies(${name} ${arg_DEPENDS})
   endif()
+  add_dependencies(gridtest-tests-host ${name})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS host TIMEOUT 300)
 endfunction()
+
+# A libFuzzer program in build/fuzzers. Other builds only compile it, for the linter's sake.
+#   gridtest_fuzzer(name SOURCES file... LIBRARIES target...)
+function(gridtest_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  if(GRIDTEST_BUILD_FUZZERS)
+    add_executable(${name} ${arg_SOURCES})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                             "${PROJECT_BINARY_DIR}/fuzzers")
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT EXCLUDE_FROM_ALL ${arg_SOURCES})
+  endif()
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+endfunction()
+
+# A pytest file under integration/, with the fixtures of integration/conftest.py.
+#   gridtest_command_test(name FILE test_x.py [DEPENDS target...])
+function(gridtest_command_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FILE" "DEPENDS")
+  cmake_path(ABSOLUTE_PATH arg_FILE)
+  add_dependencies(gridtest-tests-commands gridtest-device-support ${arg_DEPENDS})
+  add_test(NAME ${name} COMMAND "${GRIDTEST_PYTEST}" -q -p no:cacheprovider "${arg_FILE}")
+  list(JOIN GRIDTEST_ARCHITECTURES "," architectures)
+  set(environment PYTHONDONTWRITEBYTECODE=1 "GRIDTEST_TEST_BUILD=${PROJECT_BINARY_DIR}"
+                  "GRIDTEST_TEST_ARCHITECTURES=${architectures}"
+                  "GRIDTEST_TEST_CUDA_TOOLKIT=${GRIDTEST_CUDA_TOOLKIT}")
+  set_tests_properties(${name} PROPERTIES LABELS commands TIMEOUT 900 ENVIRONMENT "${environment}")
+endfunction()
+
+include(DeviceTests)

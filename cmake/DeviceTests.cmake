@@ -1,0 +1,141 @@
+# Gridtest's own device tests. Each is an image and a small shell file that says how to run it and
+# what to expect. integration/run_case.sh runs one, for CTest here and for the hardware bundle.
+
+# Builds build/images/ARCH/NAME for each architecture, under the target NAME-images.
+#   gridtest_device_images(name SOURCES file... [ARCHITECTURES arch...] [COMPILE_OPTIONS flag...]
+#                          [LINK_OPTIONS flag...] [DEPENDS target-or-file...])
+# ARCHITECTURES holds regular expressions, such as "sm_.*", that narrow GRIDTEST_ARCHITECTURES.
+function(gridtest_device_images name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" ""
+                        "SOURCES;ARCHITECTURES;COMPILE_OPTIONS;LINK_OPTIONS;DEPENDS")
+  gridtest_narrow_architectures(architectures ${arg_ARCHITECTURES})
+  add_custom_target(${name}-images)
+  foreach(arch IN LISTS architectures)
+    gridtest_add_image(${name}-${arch} ARCH ${arch} SOURCES ${arg_SOURCES}
+                       OUTPUT "${PROJECT_BINARY_DIR}/images/${arch}/${name}"
+                       COMPILE_OPTIONS ${arg_COMPILE_OPTIONS} LINK_OPTIONS ${arg_LINK_OPTIONS}
+                       DEPENDS ${arg_DEPENDS})
+    add_dependencies(${name}-images ${name}-${arch})
+  endforeach()
+endfunction()
+
+# Adds the CTest test ARCH/NAME for each architecture.
+#   gridtest_device_test(name
+#     SOURCES ... and the rest of gridtest_device_images, or IMAGE other-name to use its images
+#     [HERMETIC]                made of TESTs; the others are main-style integration tests
+#     [SIMULATOR_ONLY]          left out on hardware
+#     [CHECKED]                 runs under --check all on the simulator
+#     [LOADER_ARGS flag...] [ARGS argument...] [ENV NAME=value...] [STDIN file]
+#     [STATUS n]                the exit status; default 0
+#     [STDOUT file]             all of stdout; or
+#     [NATIVE target]           what that host program prints, given the same ARGS, ENV and STDIN
+#     [ANY_ORDER]               compares the sorted lines
+#     [MATCH regex...]          extended expressions that must each match a line of stdout or stderr
+#     [NO_MATCH regex...])
+function(gridtest_device_test name)
+  set(image_keys SOURCES ARCHITECTURES COMPILE_OPTIONS LINK_OPTIONS DEPENDS)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "HERMETIC;SIMULATOR_ONLY;CHECKED;ANY_ORDER"
+                        "IMAGE;STATUS;STDOUT;STDIN;NATIVE"
+                        "${image_keys};LOADER_ARGS;ARGS;ENV;MATCH;NO_MATCH")
+  if(arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "gridtest_device_test(${name}): unknown ${arg_UNPARSED_ARGUMENTS}")
+  endif()
+  if(NOT arg_IMAGE)
+    set(arg_IMAGE ${name})
+    set(forwarded "")
+    foreach(key IN LISTS image_keys)
+      list(APPEND forwarded ${key} ${arg_${key}})
+    endforeach()
+    gridtest_device_images(${name} ${forwarded})
+  endif()
+  set(kind integration)
+  if(arg_HERMETIC)
+    set(kind hermetic)
+  endif()
+
+  set(cases "${PROJECT_BINARY_DIR}/cases")
+  set(input /dev/null)
+  if(arg_STDIN)
+    set(input "${cases}/data/${name}.in")
+    configure_file("${arg_STDIN}" "${input}" COPYONLY)
+  endif()
+  set(expected "${cases}/data/${name}.out")
+  if(arg_STDOUT)
+    configure_file("${arg_STDOUT}" "${expected}" COPYONLY)
+  elseif(arg_NATIVE)
+    gridtest_shell_words(words ${arg_ENV} "$<TARGET_FILE:${arg_NATIVE}>" ${arg_ARGS})
+    file(MAKE_DIRECTORY "${cases}/data")
+    add_custom_command(OUTPUT "${expected}" DEPENDS ${arg_NATIVE} VERBATIM
+                       COMMAND sh -c "env ${words} <\"$0\" >\"$1.tmp\" && mv \"$1.tmp\" \"$1\""
+                               "${input}" "${expected}")
+    add_custom_target(${name}-expected DEPENDS "${expected}")
+  endif()
+
+  set(text "format 1\nimage ${arg_IMAGE}\n")
+  foreach(key SIMULATOR_ONLY CHECKED ANY_ORDER STDIN)
+    if(arg_${key})
+      string(TOLOWER "${key}\n" line)
+      string(APPEND text "${line}")
+    endif()
+  endforeach()
+  if(arg_STDOUT OR arg_NATIVE)
+    string(APPEND text "stdout\n")
+  endif()
+  foreach(key STATUS LOADER_ARGS ARGS ENV MATCH NO_MATCH)
+    string(TOLOWER ${key} word)
+    foreach(value IN LISTS arg_${key})
+      gridtest_shell_words(value "${value}")
+      string(APPEND text "add_${word}${value}\n")
+    endforeach()
+  endforeach()
+
+  gridtest_narrow_architectures(architectures ${arg_ARCHITECTURES})
+  foreach(arch IN LISTS architectures)
+    if(NOT TARGET ${arg_IMAGE}-${arch})
+      continue()
+    endif()
+    set(triple amdgcn-amd-amdhsa)
+    if(arch MATCHES "^sm_")
+      set(triple nvptx64-nvidia-cuda)
+    endif()
+    file(WRITE "${cases}/${arch}/${name}.case" "${text}")
+    set_property(GLOBAL APPEND_STRING PROPERTY GRIDTEST_CASES "cases/${arch}/${name}.case\n")
+    add_test(NAME ${arch}/${name} COMMAND sh "${PROJECT_SOURCE_DIR}/integration/run_case.sh"
+                                          "${cases}/${arch}/${name}.case")
+    set_tests_properties(${arch}/${name} PROPERTIES LABELS "${kind};${triple}" TIMEOUT 300
+                                                    SKIP_RETURN_CODE 77)
+    foreach(label ${kind} ${triple})
+      add_dependencies(gridtest-tests-${label} ${arg_IMAGE}-${arch})
+      if(arg_NATIVE)
+        add_dependencies(gridtest-tests-${label} ${name}-expected)
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+function(gridtest_narrow_architectures result)
+  set(architectures ${GRIDTEST_ARCHITECTURES})
+  if(ARGN)
+    list(JOIN ARGN "|" pattern)
+    list(FILTER architectures INCLUDE REGEX "^(${pattern})$")
+  endif()
+  set(${result} ${architectures} PARENT_SCOPE)
+endfunction()
+
+# Quotes each argument for a POSIX shell and puts a space before it.
+function(gridtest_shell_words result)
+  set(words "")
+  math(EXPR last "${ARGC} - 1")
+  foreach(index RANGE 1 ${last})
+    string(REPLACE "'" "'\\''" word "${ARGV${index}}")
+    string(APPEND words " '${word}'")
+  endforeach()
+  set(${result} "${words}" PARENT_SCOPE)
+endfunction()
+
+# The list is what the bundle carries, so that it has no case left over from an older build.
+function(gridtest_list_cases)
+  get_property(cases GLOBAL PROPERTY GRIDTEST_CASES)
+  file(WRITE "${PROJECT_BINARY_DIR}/cases/list" "${cases}")
+endfunction()
+cmake_language(DEFER CALL gridtest_list_cases)

@@ -1,0 +1,3 @@
+if(NOT GRIDTEST_BUILD_TESTS)
+  return()
+endif()

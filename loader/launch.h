@@ -1,0 +1,82 @@
+// The nouns that the supervisor, the worker and the back ends share.
+#pragma once
+
+#include "gridtest/protocol/simulator.h"
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace gridtest::loader {
+
+using Extent = std::array<uint32_t, 3>;
+
+struct Grid {
+  Extent blocks{1, 1, 1};
+  Extent threads{1, 1, 1}; ///< Of one block.
+
+  /// Both saturate instead of overflowing.
+  uint64_t threads_per_block() const;
+  uint64_t thread_count() const;
+};
+
+struct Launch {
+  std::string kernel;
+  Grid grid;
+  std::vector<uint64_t> arguments; ///< Integers and pointers, each cut to its parameter's size.
+  uint32_t shared_bytes = 0;       ///< Dynamic shared memory.
+  uint64_t stack_bytes = 0;        ///< 0 means `--stack-size`.
+  double timeout_s = 0;            ///< 0 means no limit.
+  std::string label;               ///< Names the launch in the note that it is slow.
+  /// A device block that is zeroed before the launch, and one whose bytes come back in
+  /// `Outcome::result` if it completes. They save a caller two round trips to the worker.
+  uint64_t zero_address = 0, zero_size = 0;
+  uint64_t result_address = 0, result_size = 0;
+};
+
+/// How a launch ended. The worker survives only `Completed` and `Refused`.
+enum class Ending : uint8_t {
+  Completed,
+  Refused, ///< The device cannot run this grid, shared memory or stack. Nothing was launched.
+  Exited,  ///< The program called `exit`.
+  Aborted,
+  Trapped,
+  Faulted, ///< A bad access, a deadlock, or a broken host call.
+  TimedOut,
+  WorkerLost,  ///< The worker crashed, or was killed from outside.
+  Interrupted, ///< The supervisor got SIGINT or SIGTERM.
+  Broken,      ///< The loader could not do its job, which says nothing of the program.
+};
+
+struct Outcome {
+  Ending ending = Ending::Completed;
+  int status = 0;     ///< Of `exit`, or of `main`; or the number of the interrupting signal.
+  std::string detail; ///< Unless completed, what happened, as a phrase: "timed out after 2 s".
+  double seconds = 0; ///< Host time from the launch to its end.
+  std::string result;
+};
+
+/// What a simulator saw.
+struct Finding {
+  protocol::FindingKind kind = protocol::FindingKind::Fault;
+  uint32_t line = 0;
+  std::string file;
+  std::string text;
+};
+
+struct DeviceInfo {
+  std::string name;      ///< The driver's name for it.
+  std::string processor; ///< "sm_90", "gfx942"
+  std::string id;        ///< The same for every process on the machine.
+  std::string driver;    ///< "CUDA 13.0"
+  uint32_t index = 0;    ///< The N of `--device gpu:N`.
+  bool simulated = false;
+
+  /// For reports: "NVIDIA H100 (sm_90, CUDA 13.0)" or "simulated gfx942".
+  std::string description() const;
+};
+
+enum class OutputStream : uint8_t { Out, Error };
+
+} // namespace gridtest::loader

@@ -1,0 +1,81 @@
+// One image on one device, as the supervisor sees it.
+//
+// The driver lives in a worker process, because a GPU fault poisons a process and no call cancels
+// a kernel. A session starts that worker, has it launch kernels, and enforces timeouts. When a
+// launch damages the worker, the session kills it; `start` then makes a new one, in which the
+// image has fresh globals and a fresh heap. The supervisor must stay single-threaded: it forks.
+#pragma once
+
+#include "loader/image/image.h"
+#include "loader/launch.h"
+#include "loader/options.h"
+
+namespace gridtest::loader {
+
+/// Hears what happens during a launch, in order, on the caller's thread. Trust none of it.
+class Listener {
+public:
+  virtual ~Listener() = default;
+  /// Whole lines, but for what a thread flushes or leaves unfinished when the launch ends. An
+  /// error, such as a closed pipe, ends the launch as `Broken`.
+  virtual llvm::Error on_output(OutputStream stream, llvm::StringRef text) = 0;
+  /// What one lane sent with `Opcode::Message`.
+  virtual void on_message(llvm::StringRef /*bytes*/) {}
+  /// A simulator's findings come before the launch's outcome; after a timeout they give positions.
+  virtual void on_finding(const Finding &finding) = 0;
+};
+
+/// Catches SIGINT and SIGTERM and ignores SIGPIPE. A second signal ends the process at once.
+void catch_signals();
+
+/// The number of the signal that was caught, or 0.
+int interrupting_signal();
+
+class WorkerProcess;
+
+class Session {
+public:
+  /// Opens no driver. `worker` may outlive the session and serve the next one, if undamaged.
+  Session(const Image &image, const Options &options, WorkerProcess &worker);
+  ~Session();
+
+  /// Loads the image afresh, in a new worker if the last one was damaged, and fills the runtime's
+  /// globals. Waits for a job slot. Launches nothing. Also fails when interrupted.
+  llvm::Error start();
+  bool alive() const;
+  /// Valid once `start` has succeeded.
+  const DeviceInfo &device() const { return device_; }
+  /// Keeps the notice about falling back to the simulator off stderr, as a listing must.
+  void silence() { silent_ = true; }
+
+  /// `_begin`, `_start` and `_end`. The status of a completed `run_main` is that of `main`.
+  Outcome run_begin(double timeout_s, Listener &listener);
+  Outcome run_main(const Grid &grid, double timeout_s, Listener &listener);
+  Outcome run_end(int status, double timeout_s, Listener &listener);
+  /// Any kernel, with zeroed thread slots.
+  Outcome launch(const Launch &launch, Listener &listener);
+
+  // Device memory, between launches. Blocks last until the next `start`. After an error the
+  // worker may be gone.
+  llvm::Expected<uint64_t> global_address(llvm::StringRef name);
+  llvm::Expected<uint64_t> allocate_zeroed(uint64_t size);
+  llvm::Error write(uint64_t address, llvm::StringRef bytes);
+  llvm::Expected<std::string> read(uint64_t address, uint64_t size);
+
+  // These do nothing on hardware.
+  /// Ends the simulator's scope, with its findings going to `listener`, and begins another.
+  llvm::Error mark_scope(bool checked, Listener &listener);
+  llvm::Error set_schedule_seed(uint64_t seed);
+  llvm::Expected<protocol::Counters> read_counters();
+
+private:
+  const Image &image_;
+  Options options_;
+  WorkerProcess &worker_;
+  DeviceInfo device_;
+  bool silent_ = false;
+  bool started_ = false;
+  std::vector<uint64_t> main_arguments_; ///< argc, argv, envp and the result's address.
+};
+
+} // namespace gridtest::loader

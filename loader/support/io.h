@@ -1,0 +1,37 @@
+// File descriptors, and writes that report a closed pipe or a full disk.
+#pragma once
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <utility>
+
+namespace gridtest::loader {
+
+/// Owns a file descriptor.
+class Descriptor {
+public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor &&other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor &operator=(Descriptor &&other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+private:
+  int number_ = -1;
+};
+
+/// Writes all of `bytes`. `name` stands for the descriptor in the error.
+llvm::Error write_all(int descriptor, llvm::StringRef bytes, llvm::StringRef name);
+
+/// Creates missing folders. A reader finds the old contents or the new, never a part. A path that
+/// is no regular file, such as /dev/stdout, is written in place.
+llvm::Error write_file_atomically(llvm::StringRef path, llvm::StringRef bytes);
+
+} // namespace gridtest::loader
