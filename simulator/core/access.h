@@ -49,9 +49,10 @@ struct Window {
 /// A direct-mapped cache of windows.
 class Windows {
 public:
-  Window &slot(uint64_t address) { return slots_[address / Allocation::k_piece_bytes % k_slots]; }
+  Window &slot(uint64_t address) { return slots_[slot_number(address)]; }
 
   /// Finds the window around an access and caches it. Null if the device has no memory there.
+  /// The window holds `address`, but perhaps not all the bytes after it.
   const Window *fill(uint64_t address, uint64_t bytes, unsigned device);
 
   /// Forgets every window if memory has been released since the last call.
@@ -59,7 +60,11 @@ public:
   void clear();
 
 private:
-  static constexpr unsigned k_slots = 128;
+  static constexpr unsigned k_slots = 64;
+
+  static unsigned slot_number(uint64_t address) {
+    return (address >> 12 ^ address >> 18) % k_slots;
+  }
 
   Window slots_[k_slots];
   std::shared_ptr<Allocation> owners_[k_slots]; ///< The host may free what a kernel is using.

@@ -56,7 +56,7 @@ struct AllocationRequest {
 class Pages {
 public:
   Pages() = default;
-  explicit Pages(size_t size);
+  explicit Pages(size_t size, size_t alignment = 64);
   Pages(Pages &&other) noexcept { *this = std::move(other); }
   Pages &operator=(Pages &&other) noexcept;
   ~Pages();
@@ -93,7 +93,7 @@ private:
   std::atomic<uint64_t> devices_ = 0;
   Pages pages_;
   std::mutex poison_mutex_;
-  std::vector<bool> unpoisoned_pieces_;
+  std::vector<std::atomic<bool>> poisoned_pieces_; ///< Empty if all were filled at once.
 };
 
 /// Thread-safe.
@@ -120,6 +120,8 @@ public:
   /// Changes whenever an address that was valid may have ceased to be.
   uint64_t generation() const { return generation_.load(std::memory_order_acquire); }
 
+  void invalidate_windows() { ++generation_; }
+
   /// Words where an address that no allocation holds is: "4 bytes past the end of ...".
   std::string describe_stray(uint64_t address) const;
 
@@ -143,6 +145,9 @@ std::string describe(const Allocation &allocation, uint64_t address);
 
 /// The object that holds an offset, or null. `objects` are sorted.
 const Object *find_object(const std::vector<Object> &objects, uint64_t offset);
+
+/// The same, or else the closest one. Null if there are none.
+const Object *nearest_object(const std::vector<Object> &objects, uint64_t offset);
 
 // A kernel's loads and stores of unsigned integers. The host and other simulated blocks may use the
 // same bytes meanwhile, so aligned accesses are real atomics.

@@ -33,7 +33,8 @@ struct Arrival {
   unsigned barrier = 0;
   unsigned threads = 0; ///< How many it waits for. Zero: all of the block that have not retired.
   bool waits = true;
-  LaneMask votes = 0; ///< The arriving lanes whose predicate is true, for a reduction.
+  LaneMask votes = 0;      ///< The arriving lanes whose predicate is true, for a reduction.
+  LaneMask masked_off = 0; ///< In lockstep: the arriving lanes that are not executing.
 };
 
 struct BarrierResult {
@@ -193,11 +194,13 @@ private:
   }
 
   std::byte *locate_slowly(const Access &access, unsigned lane, uint64_t address);
+  bool yields_before_store(const Access &access, unsigned lane);
+  std::byte *locate_shared(const Access &access, unsigned lane, uint64_t offset);
   std::byte *locate_global(const Access &access, unsigned lane, uint64_t address);
   bool locate_together(const Access &access, LaneMask lanes, const uint64_t *addresses,
                        std::byte **places);
   std::byte *refuse(Ending ending, const Access &access, unsigned lane, uint64_t address,
-                    const std::string &where);
+                    const std::string &where, const std::string &details = {});
   bool take_turn();
 
   const Launch *launch_ = nullptr;
@@ -211,7 +214,12 @@ private:
   LaneMask live_ = 0;
   LaneMask waiting_ = 0;
   LaneMask unchecked_ = 0;
+  LaneMask arrived_at_[k_barriers] = {};
   LaneMask held_by_[k_barriers] = {};
+  uint64_t last_store_pc_ = 0;
+  const std::byte *watched_ = nullptr; ///< The word of host memory that it last polled.
+  uint32_t watched_value_ = 0;
+  bool has_posted_ = false; ///< Whether it has written host memory since it last awaited a reply.
   uint64_t bytes_moved_[2] = {}; ///< Loaded, stored.
   uint64_t warp_instructions_ = 0;
   uint64_t thread_instructions_ = 0;

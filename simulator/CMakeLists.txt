@@ -1,0 +1,11 @@
+# The simulated devices: a shared core, an interpreter and a driver library for each vendor.
+
+# The interpreters must round exactly as written, and never fuse or set errno.
+add_compile_options(-ffp-contract=off -fno-math-errno)
+
+add_library(gridtest-sim-core STATIC
+  core/access.cpp core/arithmetic.cpp core/block.cpp core/environment.cpp core/findings.cpp
+  core/heap.cpp core/machine.cpp core/memory.cpp core/scheduler.cpp core/warp.cpp
+  checkers/checkers.cpp checkers/leak.cpp)
+gridtest_link_llvm(gridtest-sim-core demangle)
+

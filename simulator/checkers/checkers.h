@@ -1,0 +1,14 @@
+// The checks that --check turns on. Each is an observer of the execution core.
+#pragma once
+
+#include "simulator/core/machine.h"
+
+namespace gridtest::simulator {
+
+/// Replaces `observers` by the checkers that a list such as "race,leak" or "all" names.
+/// Returns why the list is refused, or an empty string.
+std::string make_checkers(std::string_view list, Observers &observers);
+
+std::shared_ptr<Observer> make_leak_checker();
+
+} // namespace gridtest::simulator

@@ -1,0 +1,284 @@
+// Checks and translates the accesses that the inline fast path declines, and words the bad ones.
+#include "simulator/core/block.h"
+
+#include <algorithm>
+
+namespace gridtest::simulator {
+namespace {
+
+/// A private address this far out is a stray pointer, not a deep stack.
+constexpr uint64_t k_stray_private_offset = uint64_t{1} << 28;
+
+/// Sets `places` for addresses that all lie in [first, first + span], and says whether they do.
+template <unsigned Lanes>
+[[gnu::always_inline]] inline bool
+translate(LaneMask lanes, const uint64_t *__restrict addresses, std::byte **__restrict places,
+          uint64_t first, uint64_t span, uint64_t alignment, uintptr_t host, uint64_t lane_stride) {
+  // The top bit ends up set for an address that is below, above or misaligned.
+  uint64_t bad = 0;
+  for (uint64_t lane = 0; lane < Lanes; ++lane) {
+    const uint64_t offset = addresses[lane] - first;
+    bad |= (offset | (span - offset) | -(addresses[lane] & (alignment - 1))) & lanes << (63 - lane);
+    places[lane] = reinterpret_cast<std::byte *>(host + offset + lane * lane_stride);
+  }
+  return bad >> 63 == 0;
+}
+
+template <typename... Arguments>
+GRIDTEST_VECTORIZED bool translate_with_vectors(unsigned width, Arguments... arguments) {
+  return width == 32 ? translate<32>(arguments...) : translate<64>(arguments...);
+}
+
+std::string describe_shared(const Launch &launch, uint64_t offset) {
+  const auto signed_offset = static_cast<uint64_t>(static_cast<int32_t>(offset));
+  if (const Object *object = nearest_object(launch.shared_objects, signed_offset))
+    return describe(*object, signed_offset - object->offset) + " in shared memory";
+  return "offset " + std::to_string(static_cast<int32_t>(offset)) + " of the block's " +
+         count_of(launch.shared_bytes, "byte") + " of shared memory";
+}
+
+std::string capitalized(std::string text) {
+  text[0] = static_cast<char>(std::toupper(text[0]));
+  return text;
+}
+
+} // namespace
+
+std::string describe(const Access &access) {
+  constexpr const char *k_kinds[] = {"read", "write", "atomic update"};
+  return k_kinds[static_cast<int>(access.kind)] + (" of " + count_of(access.size, "byte"));
+}
+
+std::string describe_place(const Touch &touch) {
+  if (touch.is_shared())
+    return describe_shared(touch.warp.launch(), touch.address);
+  return touch.in_heap ? machine().heap.describe(touch.address).where
+                       : describe(*touch.allocation, touch.address);
+}
+
+const Window *Windows::fill(uint64_t address, uint64_t bytes, unsigned device) {
+  std::shared_ptr<Allocation> &owner = owners_[slot_number(address)];
+  Window &window = slot(address);
+  window = {};
+  if (!owner || !owner->contains(address, 1))
+    owner = machine().memory.find(address);
+  if (!owner || !owner->is_visible_to(device))
+    return nullptr;
+
+  constexpr uint64_t k_piece = Allocation::k_piece_bytes;
+  const AllocationRequest &request = owner->request();
+  const uint64_t offset = address - owner->base();
+  uint64_t begin = offset / k_piece * k_piece;
+  uint64_t end = std::min((offset + bytes + k_piece - 1) / k_piece * k_piece, request.size);
+  window.writable = offset >= request.read_only_bytes;
+  if (window.writable)
+    begin = std::max(begin, request.read_only_bytes);
+  else if (offset + bytes <= request.read_only_bytes)
+    end = std::min(end, request.read_only_bytes);
+  if (window.writable && request.only_objects) {
+    const Object *object = find_object(request.objects, offset);
+    if (object == nullptr)
+      return nullptr;
+    begin = std::max(begin, object->offset);
+    end = std::min(end, object->offset + object->size);
+  }
+  window.begin = owner->base() + begin;
+  window.size = end - begin;
+  window.allocation = owner.get();
+  machine().heap.clip(window, address);
+  window.host = owner->bytes(window.begin - owner->base(), window.size);
+  return &window;
+}
+
+void Windows::refresh() {
+  const uint64_t generation = machine().memory.generation();
+  if (std::exchange(generation_, generation) != generation)
+    clear();
+}
+
+void Windows::clear() {
+  std::ranges::fill(slots_, Window{});
+  std::ranges::fill(owners_, nullptr);
+}
+
+std::byte *Warp::refuse(Ending ending, const Access &access, unsigned lane, uint64_t address,
+                        const std::string &where, const std::string &details) {
+  const char *adjective = ending == Ending::Misaligned ? "misaligned " : "invalid ";
+  fail(ending, lane, capitalized(adjective + describe(access)) + ": " + where + ".");
+  block_->failure_->outcome = {ending, address, access.writes()};
+  block_->failure_->finding.text += details;
+  return nullptr;
+}
+
+/// A lost update needs a switch between a load and its store, so a seed aims for that place.
+bool Warp::yields_before_store(const Access &access, unsigned lane) {
+  if (!access.writes())
+    last_store_pc_ = 0;
+  if (access.kind != AccessKind::Store || std::exchange(last_store_pc_, pc(lane)) == pc(lane) ||
+      choose(2) == 0)
+    return false;
+  interruption_ = Stop::Preempted;
+  return true;
+}
+
+std::byte *Warp::locate_slowly(const Access &access, unsigned lane, uint64_t address) {
+  const Space space = resolve(access.space, address);
+  if (address % access.alignment != 0)
+    return refuse(Ending::Misaligned, access, lane, address,
+                  (space == Space::Global ? "the address " : "the offset ") + hexadecimal(address) +
+                      " is not a multiple of " + std::to_string(access.alignment));
+  std::byte *place = nullptr;
+  if (space == Space::Private) {
+    if (address >= k_stray_private_offset)
+      return refuse(Ending::BadPrivateAddress, access, lane, address,
+                    "offset " + hexadecimal(address) + " is outside the thread's stack");
+    place = reserve_private(lane, address + access.size) ? private_memory(lane) + address : nullptr;
+  } else if (!seeded_ || !yields_before_store(access, lane)) {
+    place = space == Space::Shared ? locate_shared(access, lane, address)
+                                   : locate_global(access, lane, address);
+  }
+  if (place != nullptr)
+    bytes_moved_[access.writes()] += access.size;
+  return place;
+}
+
+std::byte *Warp::locate_shared(const Access &access, unsigned lane, uint64_t offset) {
+  if (!shared_.admits(offset, access.size))
+    return refuse(Ending::BadSharedAddress, access, lane, offset,
+                  describe_shared(*launch_, offset));
+  for (const auto &observer : block_->grid_.observers)
+    observer->accessed({*this, lane, access, offset, nullptr, false});
+  return shared_.bytes + offset;
+}
+
+std::byte *Warp::locate_global(const Access &access, unsigned lane, uint64_t address) {
+  if (access.ordered && !take_turn())
+    return nullptr;
+  const auto refuse_at = [&](const std::string &where, const std::string &details = {}) {
+    return refuse(Ending::BadAddress, access, lane, address, where, details);
+  };
+  const Window *window = &windows_->slot(address);
+  if (!window->covers(address, access.size))
+    window = windows_->fill(address, access.size, launch_->device);
+  if (window == nullptr) {
+    const std::shared_ptr<Allocation> allocation = machine().memory.find(address);
+    if (!allocation)
+      return refuse_at(hexadecimal(address) + " is " + machine().memory.describe_stray(address));
+    const uint64_t offset = address - allocation->base();
+    const Object *object = nearest_object(allocation->request().objects, offset);
+    if (allocation->is_visible_to(launch_->device) && object != nullptr)
+      return refuse_at(describe(*object, offset - object->offset));
+    return refuse_at(describe(*allocation, address) + ", to which this device has no access");
+  }
+  const Allocation &allocation = *window->allocation;
+  if (!window->is_live(address, access.size) && !is_unchecked(lane)) {
+    const HeapPlace place = machine().heap.describe(address);
+    return refuse_at(place.where, place.history);
+  }
+  if (!window->covers(address, access.size))
+    return refuse_at("it runs past the end, from " + describe(allocation, address));
+  if (access.writes() && !window->writable)
+    return refuse_at(describe(allocation, address) + ", which is constant");
+
+  std::byte *place = window->host + (address - window->begin);
+  if (access.ordered && allocation.request().placement == Placement::Host) {
+    has_posted_ |= access.writes();
+    if (!access.writes() && access.size >= 4 && address % 4 == 0) {
+      watched_ = place;
+      watched_value_ = load<uint32_t>(place);
+    }
+  }
+  for (const auto &observer : block_->grid_.observers)
+    observer->accessed({*this, lane, access, address, &allocation, window->reach != nullptr});
+  return place;
+}
+
+/// The common case: every lane's access lies in the object or window of the first lane's.
+bool Warp::locate_together(const Access &access, LaneMask lanes, const uint64_t *addresses,
+                           std::byte **places) {
+  const uint64_t leader = addresses[first_lane(lanes)];
+  uint64_t offset = leader;
+  const Space space = resolve(access.space, offset);
+  if (space != Space::Private && (observed_ || access.ordered))
+    return false;
+
+  Window range{leader - offset, private_reserved_, private_.data()};
+  if (space == Space::Shared) {
+    if (!shared_.admits(offset, access.size))
+      return false;
+    const Object *object = find_object(launch_->shared_objects, offset);
+    const uint64_t begin = object != nullptr ? object->offset : 0;
+    range = {range.begin + begin, shared_.ends[offset / 16] - begin, shared_.bytes + begin};
+  } else if (space == Space::Global) {
+    range = windows_->slot(leader);
+    if (!range.admits(access, leader))
+      return false;
+  }
+  if (range.size < access.size ||
+      !translate_with_vectors(lanes_, lanes, addresses, places, range.begin,
+                              range.size - access.size, uint64_t{access.alignment},
+                              reinterpret_cast<uintptr_t>(range.host),
+                              uint64_t{space == Space::Private ? private_stride_ : 0}))
+    return false;
+  if (range.reach != nullptr)
+    for (const unsigned lane : each_lane(lanes))
+      if (!range.is_live(addresses[lane], access.size))
+        return false;
+  bytes_moved_[access.writes()] += uint64_t{access.size} * std::popcount(lanes);
+  return true;
+}
+
+bool Warp::locate(const Access &access, LaneMask lanes, const uint64_t *addresses,
+                  std::byte **places) {
+  static const bool k_has_vectors = host_has_vectors();
+  const bool is_several = (lanes & (lanes - 1)) != 0;
+  if (is_several && k_has_vectors && locate_together(access, lanes, addresses, places))
+    return true;
+
+  const size_t stride = private_stride_;
+  for (const unsigned lane : each_lane(lanes)) {
+    places[lane] = locate(access, lane, addresses[lane]);
+    if (places[lane] == nullptr)
+      return false;
+  }
+  // Private memory moves when it grows.
+  if (stride != private_stride_)
+    for (const unsigned lane : each_lane(lanes))
+      if (uint64_t offset = addresses[lane]; resolve(access.space, offset) == Space::Private)
+        places[lane] = private_memory(lane) + offset;
+  return true;
+}
+
+bool Warp::reserve_private(unsigned lane, uint64_t bytes) {
+  if (bytes <= private_reserved_)
+    return true;
+  uint64_t limit = launch_->private_bytes;
+  if (bytes > limit) {
+    if (!block_->overflow_)
+      block_->overflow_ = {Site::of(*this, lane), 0};
+    block_->overflow_->bytes = std::max(block_->overflow_->bytes, bytes);
+    interruption_ = Stop::Failed;
+    if (bytes > limit + k_overflow_allowance)
+      return false;
+    limit = bytes;
+  }
+
+  const uint64_t reserved = std::min((bytes + 63) / 64 * 64, limit);
+  const unsigned lanes = std::min<uint64_t>(lanes_, launch_->threads.count());
+  if (reserved > private_stride_) {
+    // The odd multiple of a cache line spreads the lanes over the host's cache sets.
+    const size_t stride = std::bit_ceil(std::max<uint64_t>(reserved, 128)) + 64;
+    std::vector<std::byte> larger(stride * lanes);
+    for (unsigned each = 0; each < lanes && private_reserved_ != 0; ++each)
+      std::memcpy(&larger[each * stride], private_memory(each), private_reserved_);
+    private_ = std::move(larger);
+    private_stride_ = stride;
+  }
+  for (unsigned each = 0; each < lanes; ++each)
+    std::memset(private_memory(each) + private_reserved_, k_poison_byte,
+                reserved - private_reserved_);
+  private_reserved_ = reserved;
+  return true;
+}
+
+} // namespace gridtest::simulator

@@ -1,0 +1,243 @@
+// Runs the warps of a block in turn, opens its barriers, and notices when none can go on.
+#include "simulator/core/block.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+namespace gridtest::simulator {
+namespace {
+
+constexpr uint32_t k_slice = 4096;
+constexpr unsigned k_slices_after_overflow = 2048;
+constexpr unsigned k_replies_in_a_slice = 64;
+constexpr uint64_t k_ticks_per_sleep = 1000;
+constexpr auto k_reply_wait = std::chrono::milliseconds(2);
+
+uint32_t extent(uint32_t whole, uint32_t last, uint32_t position, uint32_t blocks) {
+  return last != 0 && position == blocks - 1 ? last : whole;
+}
+
+} // namespace
+
+unsigned Grid::choose(unsigned count) {
+  // SplitMix64.
+  uint64_t bits = random_state += 0x9e3779b97f4a7c15;
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+  return (bits ^ bits >> 31) % count;
+}
+
+Block::Block(Grid &grid) : grid_(grid), shared_(grid.launch.shared_bytes) {}
+
+void Block::start(uint64_t number) {
+  const Launch &launch = grid_.launch;
+  number_ = number;
+  position_ = launch.blocks.position_of(number);
+  threads_ = {extent(launch.threads.x, launch.last_block_threads.x, position_.x, launch.blocks.x),
+              extent(launch.threads.y, launch.last_block_threads.y, position_.y, launch.blocks.y),
+              extent(launch.threads.z, launch.last_block_threads.z, position_.z, launch.blocks.z)};
+  live_threads_ = threads();
+  warp_count_ = (live_threads_ + launch.lanes - 1) / launch.lanes;
+  has_turn_ = wants_turn_ = was_idle_ = false;
+  std::ranges::fill(shared_, std::byte{k_poison_byte});
+  std::ranges::fill(barriers_, Barrier{});
+  for (const auto &observer : grid_.observers)
+    observer->block_started(*this);
+  for (unsigned index = 0; index < warp_count_; ++index)
+    start_warp(index);
+}
+
+void Block::start_warp(unsigned index) {
+  const Launch &launch = grid_.launch;
+  if (index == warps_.size()) {
+    Warp &made = *warps_.emplace_back(launch.kernel->make_warp());
+    made.launch_ = &launch;
+    made.block_ = this;
+    made.windows_ = &windows_;
+    made.shared_ = {shared_.data(), launch.shared_bytes, grid_.shared_ends.data()};
+    made.index_ = index;
+    made.lanes_ = launch.lanes;
+    made.seeded_ = grid_.is_seeded;
+    made.observed_ = grid_.is_seeded || !grid_.observers.empty();
+    made.tracks_undefined_ = std::ranges::any_of(grid_.observers, &Observer::tracks_undefined);
+  }
+  Warp &warp = *warps_[index];
+  warp.present_ = warp.live_ =
+      lowest_lanes(std::min(launch.lanes, threads() - index * launch.lanes));
+  warp.waiting_ = warp.unchecked_ = 0;
+  std::ranges::fill(warp.arrived_at_, 0);
+  warp.private_reserved_ = 0;
+  warp.has_posted_ = false;
+  warp.runnable_ = true;
+  warp.start();
+}
+
+void Block::run_round() {
+  was_idle_ = true;
+  for (unsigned index = 0; index < warp_count_ && !failure_; ++index)
+    if (warps_[index]->runnable_)
+      run_warp(*warps_[index], k_slice);
+  end_round();
+}
+
+void Block::run_random_slice() {
+  was_idle_ = true;
+  const unsigned first = grid_.choose(warp_count_);
+  for (unsigned step = 0; step < warp_count_ && !failure_; ++step) {
+    Warp &warp = *warps_[(first + step) % warp_count_];
+    if (warp.runnable_) {
+      run_warp(warp, 1 + grid_.choose(4U << grid_.choose(10)));
+      break;
+    }
+  }
+  end_round();
+}
+
+void Block::run_warp(Warp &warp, uint32_t budget) {
+  Stop stop = Stop::Preempted;
+  unsigned replies = 0;
+  do {
+    windows_.refresh();
+    warp.watched_ = nullptr;
+    stop = warp.run(budget);
+  } while (stop == Stop::Sleeping && ++replies < k_replies_in_a_slice && await_host(warp));
+
+  if (overflow_)
+    finish_overflow(warp, stop);
+  if (stop == Stop::Sleeping)
+    machine().totals.idle_ticks += k_ticks_per_sleep;
+  was_idle_ &= stop == Stop::Sleeping || (stop == Stop::Preempted && warp.watched_ != nullptr);
+  wants_turn_ |= stop == Stop::Deferred;
+  if (stop == Stop::Blocked)
+    warp.runnable_ = false;
+}
+
+/// A warp that has asked the host something keeps its slice until the answer comes, so that the
+/// host's timing seldom changes the order of warps.
+bool Block::await_host(Warp &warp) {
+  if (warp.watched_ == nullptr || !std::exchange(warp.has_posted_, false))
+    return false;
+  const auto deadline = std::chrono::steady_clock::now() + k_reply_wait;
+  while (load<uint32_t>(warp.watched_) == warp.watched_value_) {
+    if (std::chrono::steady_clock::now() > deadline)
+      return false;
+    std::this_thread::yield();
+  }
+  return true;
+}
+
+void Block::finish_overflow(Warp &warp, Stop stop) {
+  for (unsigned slice = 0; stop == Stop::Preempted && slice < k_slices_after_overflow; ++slice)
+    stop = warp.run(k_slice);
+
+  const Launch &launch = grid_.launch;
+  const uint64_t had = launch.private_bytes - launch.fixed_private_bytes;
+  const uint64_t needed = overflow_->bytes - launch.fixed_private_bytes;
+  std::string text = "Stack overflow: the stack has " + count_of(had, "byte") + ", and ";
+  if (overflow_->bytes > launch.private_bytes + k_overflow_allowance)
+    text += "the thread needs more than " + std::to_string(had + k_overflow_allowance) +
+            ". Look for endless recursion or a huge local array before raising --stack-size.";
+  else
+    text += "the thread needs at least " + std::to_string(needed) + ". Try --stack-size " +
+            std::to_string(std::bit_ceil(needed)) + ".";
+  failure_ = {{Ending::StackOverflow},
+              finding_at(protocol::FindingKind::Fault, overflow_->site, text)};
+  overflow_.reset();
+}
+
+void Block::end_round() {
+  uint64_t counts[4] = {};
+  bool can_go_on = false;
+  for (unsigned index = 0; index < warp_count_; ++index) {
+    Warp &warp = *warps_[index];
+    counts[0] += std::exchange(warp.warp_instructions_, 0);
+    counts[1] += std::exchange(warp.thread_instructions_, 0);
+    counts[2] += std::exchange(warp.bytes_moved_[0], 0);
+    counts[3] += std::exchange(warp.bytes_moved_[1], 0);
+    can_go_on |= warp.runnable_;
+  }
+  instructions_run_ += counts[0];
+  Totals &totals = machine().totals;
+  totals.warp_instructions += counts[0];
+  totals.thread_instructions += counts[1];
+  totals.bytes_loaded += counts[2];
+  totals.bytes_stored += counts[3];
+  if (can_go_on || live_threads_ == 0 || failure_)
+    return;
+
+  Positions positions;
+  add_positions(positions);
+  const std::vector<Finding> groups = positions.findings();
+  Finding finding{protocol::FindingKind::Fault, groups.back().file, groups.back().line,
+                  "Deadlock: every thread of the block waits at a barrier or a lane operation "
+                  "that the others cannot reach."};
+  for (const Finding &group : groups)
+    finding.text += "\n" + group.text;
+  failure_ = {{Ending::Deadlock}, std::move(finding)};
+}
+
+void Block::add_positions(Positions &positions) const {
+  for (unsigned index = 0; index < warp_count_; ++index)
+    positions.add(*warps_[index]);
+}
+
+void Block::open_if_complete(unsigned id) {
+  const Barrier barrier = barriers_[id];
+  if (barrier.arrived == 0 || (barrier.expected == 0 && barrier.arrived < live_threads_))
+    return;
+  // A barrier with a thread count counts whole warps, however few of their lanes are live.
+  const auto has_arrived = [&](const Warp &warp) {
+    return warp.arrived_at_[id] != 0 && (warp.live_ & ~warp.arrived_at_[id]) == 0;
+  };
+  if (barrier.expected != 0) {
+    unsigned counted = 0;
+    for (unsigned index = 0; index < warp_count_; ++index)
+      counted += has_arrived(*warps_[index]) ? grid_.launch.lanes : 0;
+    if (counted < barrier.expected)
+      return;
+  }
+
+  for (const auto &observer : grid_.observers)
+    observer->barrier_opens(*this, id, barrier.expected == 0);
+  barriers_[id] = {barrier.expected};
+  for (unsigned index = 0; index < warp_count_; ++index) {
+    Warp &warp = *warps_[index];
+    if (!has_arrived(warp)) {
+      barriers_[id].arrived += std::popcount(warp.arrived_at_[id]);
+      continue;
+    }
+    warp.arrived_at_[id] = 0;
+    const LaneMask held = std::exchange(warp.held_by_[id], 0);
+    if (held == 0)
+      continue;
+    warp.waiting_ &= ~held;
+    warp.runnable_ = true;
+    warp.released(held, {barrier.arrived, barrier.votes});
+  }
+}
+
+void Warp::arrive(LaneMask lanes, const Arrival &arrival) {
+  for (const auto &observer : block_->grid_.observers)
+    observer->arrived(*this, lanes, arrival);
+  Block::Barrier &barrier = block_->barriers_[arrival.barrier];
+  barrier.expected = arrival.threads;
+  barrier.arrived += std::popcount(lanes & ~arrived_at_[arrival.barrier]);
+  barrier.votes += std::popcount(arrival.votes);
+  arrived_at_[arrival.barrier] |= lanes;
+  if (arrival.waits) {
+    held_by_[arrival.barrier] |= lanes;
+    waiting_ |= lanes;
+  }
+  block_->open_if_complete(arrival.barrier);
+}
+
+void Warp::retire(LaneMask lanes) {
+  block_->live_threads_ -= std::popcount(lanes & live_);
+  live_ &= ~lanes;
+  for (unsigned barrier = 0; barrier < k_barriers; ++barrier)
+    if (block_->barriers_[barrier].arrived != 0)
+      block_->open_if_complete(barrier);
+}
+
+} // namespace gridtest::simulator

@@ -1,0 +1,109 @@
+// A resident block: its warps, its shared memory and its barriers.
+#pragma once
+
+#include "simulator/core/findings.h"
+#include "simulator/core/machine.h"
+#include "simulator/core/warp.h"
+
+#include <optional>
+#include <utility>
+
+namespace gridtest::simulator {
+
+/// What all blocks of a launch share.
+struct Grid {
+  const Launch &launch;
+  Observers observers;
+  std::vector<uint32_t> shared_ends; ///< See `SharedView::ends`.
+  bool is_seeded = false;
+  uint64_t random_state = 0;
+
+  /// From [0, count). A seeded launch runs on one host thread.
+  unsigned choose(unsigned count);
+};
+
+struct Failure {
+  Outcome outcome;
+  Finding finding;
+};
+
+class Block {
+public:
+  explicit Block(Grid &grid);
+
+  /// Becomes the block with this number. Until `give_turn`, it stops short of anything by which it
+  /// could synchronise with another block or the host.
+  void start(uint64_t number);
+  void give_turn() { has_turn_ = true; }
+
+  /// Gives each warp that can run one slice.
+  void run_round();
+
+  /// Gives one warp, chosen by the seed, a slice of random length.
+  void run_random_slice();
+
+  bool is_finished() const { return live_threads_ == 0 && !failure_; }
+  bool wants_turn() const { return wants_turn_; }
+  bool was_idle() const { return was_idle_; } ///< Whether its warps only waited, when it last ran.
+  const std::optional<Failure> &failure() const { return failure_; }
+  uint64_t take_instructions_run() { return std::exchange(instructions_run_, 0); }
+
+  uint64_t number() const { return number_; }
+  unsigned threads() const { return threads_.count(); }
+  unsigned live_threads() const { return live_threads_; }
+  unsigned warp_count() const { return warp_count_; }
+  const Warp &warp(unsigned index) const { return *warps_[index]; }
+  const Launch &launch() const { return grid_.launch; }
+
+  /// The lanes of a warp that have reached a barrier since it last opened.
+  LaneMask arrivals(unsigned index, unsigned barrier) const {
+    return warps_[index]->arrived_at_[barrier];
+  }
+  LaneMask retired(unsigned index) const { return warps_[index]->present_ & ~warps_[index]->live_; }
+
+  void add_positions(Positions &positions) const;
+
+private:
+  friend class Warp;
+
+  struct Barrier {
+    unsigned expected = 0;
+    unsigned arrived = 0;
+    unsigned votes = 0;
+  };
+
+  /// The first access beyond the stack. The warp runs on for a little, to learn how much it needs.
+  struct Overflow {
+    Site site;
+    uint64_t bytes;
+  };
+
+  void start_warp(unsigned index);
+  void run_warp(Warp &warp, uint32_t budget);
+  bool await_host(Warp &warp);
+  void finish_overflow(Warp &warp, Stop stop);
+  void end_round();
+  void open_if_complete(unsigned barrier);
+
+  Grid &grid_;
+  Windows windows_;
+  std::vector<std::unique_ptr<Warp>> warps_;
+  std::vector<std::byte> shared_;
+  Barrier barriers_[k_barriers];
+  std::optional<Failure> failure_;
+  std::optional<Overflow> overflow_;
+  uint64_t number_ = 0;
+  uint64_t instructions_run_ = 0;
+  Dim3 position_;
+  Dim3 threads_;
+  unsigned warp_count_ = 0;
+  unsigned live_threads_ = 0;
+  bool has_turn_ = false;
+  bool wants_turn_ = false;
+  bool was_idle_ = false;
+};
+
+/// How far a warp that has overflowed its stack may go on, per thread.
+inline constexpr uint64_t k_overflow_allowance = uint64_t{512} << 10;
+
+} // namespace gridtest::simulator

@@ -1,0 +1,90 @@
+// What the simulator has to tell the user, and the wording that all such reports share.
+#pragma once
+
+#include "gridtest/protocol/simulator.h"
+#include "simulator/core/launch.h"
+
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gridtest::simulator {
+
+struct Finding {
+  protocol::FindingKind kind = protocol::FindingKind::Fault;
+  std::string file;
+  uint32_t line = 0;
+  std::string text;
+};
+
+/// A thread at an instruction. Cheap to keep; it is turned into source lines only for a report.
+struct Site {
+  std::shared_ptr<const Code> code;
+  Dim3 block;
+  Dim3 thread;
+  std::vector<uint64_t> pcs; ///< The instruction, then its callers.
+
+  static Site of(const Warp &warp, unsigned lane);
+
+  /// The innermost frame in the user's own code, or else the innermost.
+  SourceFrame blamed_frame() const;
+
+  /// "file:line" of that frame, or its function if the image has no line table.
+  std::string place() const;
+
+  /// "block (0,0,0), thread (1,0,0):" and a line for each frame.
+  std::string describe() const;
+};
+
+/// `headline`, then "In " and the site.
+Finding finding_at(protocol::FindingKind kind, const Site &site, const std::string &headline);
+
+/// Threads counted by where they are, for a deadlock or a timeout.
+class Positions {
+public:
+  void add(const Warp &warp);
+  bool empty() const { return groups_.empty(); }
+
+  /// One for each source line, the most crowded first.
+  std::vector<Finding> findings() const;
+
+private:
+  struct Group {
+    Site first;
+    uint64_t threads = 0;
+    bool at_barrier = false;
+  };
+
+  std::map<std::vector<uint64_t>, Group> groups_;
+};
+
+/// Thread-safe.
+class FindingLog {
+public:
+  void add(Finding finding);
+
+  /// Adds a checker's finding, unless this scope has had one with the same key, or too many.
+  void add_grouped(const std::string &key, Finding finding);
+  void begin_scope();
+
+  std::vector<Finding> take();
+
+private:
+  std::mutex mutex_;
+  std::vector<Finding> findings_;
+  std::set<std::string> keys_;
+};
+
+/// Whether a source file belongs to the compiler, the C++ library or the device runtime.
+bool is_library_file(std::string_view path);
+
+std::string demangled(const std::string &symbol);
+std::string hexadecimal(uint64_t value);
+
+/// "1 byte", "2 bytes".
+std::string count_of(uint64_t count, std::string_view noun);
+
+} // namespace gridtest::simulator

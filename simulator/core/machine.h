@@ -1,0 +1,60 @@
+// All that outlives a launch. A driver library has one machine, behind all its devices.
+#pragma once
+
+#include "simulator/core/findings.h"
+#include "simulator/core/heap.h"
+#include "simulator/core/observer.h"
+
+#include <atomic>
+#include <condition_variable>
+#include <optional>
+
+namespace gridtest::simulator {
+
+using Observers = std::vector<std::shared_ptr<Observer>>;
+
+struct Settings {
+  std::string processor;
+  std::optional<uint64_t> schedule_seed;
+  Observers observers;
+};
+
+struct Totals {
+  std::atomic<uint64_t> warp_instructions = 0;
+  std::atomic<uint64_t> thread_instructions = 0;
+  std::atomic<uint64_t> bytes_loaded = 0;
+  std::atomic<uint64_t> bytes_stored = 0;
+  std::atomic<uint64_t> idle_ticks = 0; ///< What sleeping and reading the clock have added to it.
+};
+
+/// Lets another thread ask where a running launch's threads are.
+struct Sampling {
+  std::atomic<uint64_t> request = 0; ///< Each host thread of the launch answers a new number once.
+  std::mutex mutex;
+  std::condition_variable changed;
+  bool is_running = false;
+  unsigned workers = 0;
+  unsigned answers = 0;
+  Positions positions;
+};
+
+struct Machine {
+  Memory memory;
+  Heap heap;
+  FindingLog findings;
+  Totals totals;
+  Sampling sampling;
+  std::mutex launch_mutex;
+  std::mutex settings_mutex;
+  Settings settings;
+
+  Settings copy_settings() {
+    const std::lock_guard lock(settings_mutex);
+    return settings;
+  }
+};
+
+/// Never destroyed, since a process may exit while a kernel runs.
+Machine &machine();
+
+} // namespace gridtest::simulator

@@ -1,0 +1,261 @@
+// Decides which block runs when.
+//
+// Each block first runs alone, until it ends or reaches an atomic or volatile access to global
+// memory. Up to there it cannot have synchronised with another block, so in a program without races
+// this part gives the same result on any host thread, and a long launch spreads it over several.
+// Blocks that stopped then become resident in the order of their numbers, and one host thread gives
+// the few resident blocks rounds in turn. The schedule thus does not depend on the number of cores.
+//
+// With a seed, blocks are resident from their start, and the seed picks every slice.
+#include "simulator/core/block.h"
+#include "simulator/core/driver_support.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+namespace gridtest::simulator {
+namespace {
+
+constexpr size_t k_resident_blocks = 8;
+constexpr size_t k_resident_blocks_when_seeded = 16;
+constexpr uint64_t k_parked_threads = 16384;
+constexpr size_t k_parked_blocks = 64;
+
+/// A block that has become resident gets these to itself, which is enough for most to finish.
+constexpr unsigned k_rounds_on_admission = 8;
+constexpr uint64_t k_instructions_before_helpers = 100'000;
+constexpr unsigned k_idle_rounds_before_sleep = 256;
+
+std::vector<uint32_t> shared_ends(const Launch &launch) {
+  std::vector<uint32_t> ends((launch.shared_bytes + 15) / 16,
+                             launch.shared_objects.empty() ? launch.shared_bytes : 0);
+  for (const Object &object : launch.shared_objects) {
+    const uint64_t end = std::min<uint64_t>(object.offset + object.size, launch.shared_bytes);
+    for (uint64_t piece = object.offset / 16; piece * 16 < end; ++piece)
+      ends[piece] = end;
+  }
+  return ends;
+}
+
+class Scheduler {
+public:
+  Scheduler(const Launch &launch, const Settings &settings)
+      : grid_{launch, settings.observers, shared_ends(launch), settings.schedule_seed.has_value(),
+              settings.schedule_seed.value_or(0)},
+        block_count_(launch.blocks.count()),
+        max_resident_(launch.cooperative ? block_count_
+                      : grid_.is_seeded  ? k_resident_blocks_when_seeded
+                                         : k_resident_blocks),
+        max_parked_(std::min<size_t>(k_parked_blocks, k_parked_threads / launch.threads.count())) {}
+
+  Outcome run() {
+    for (const auto &observer : grid_.observers)
+      observer->launch_started(grid_.launch);
+    if (grid_.is_seeded)
+      run_seeded();
+    else
+      run_in_order();
+    if (failure_)
+      machine().findings.add(failure_->finding);
+    return failure_ ? failure_->outcome
+                    : Outcome{is_cancelled() ? Ending::Cancelled : Ending::Completed};
+  }
+
+private:
+  using BlockPointer = std::unique_ptr<Block>;
+
+  bool is_cancelled() const { return grid_.launch.cancelled != nullptr && *grid_.launch.cancelled; }
+  bool is_over() const { return failure_ || is_cancelled(); }
+
+  BlockPointer spare_block() {
+    const std::lock_guard lock(mutex_);
+    if (spare_.empty())
+      return std::make_unique<Block>(grid_);
+    BlockPointer block = std::move(spare_.back());
+    spare_.pop_back();
+    return block;
+  }
+
+  void run_in_order() {
+    while (next_ < block_count_ && !is_over()) {
+      run_alone(true);
+      for (std::thread &helper : helpers_)
+        helper.join();
+      helpers_.clear();
+      for (auto &[number, block] : std::exchange(parked_, {}))
+        if (!is_over())
+          admit(std::move(block));
+    }
+    while (!resident_.empty() && !is_over())
+      run_residents();
+  }
+
+  /// Takes blocks in order and runs each until it finishes, fails or wants its turn.
+  void run_alone(bool is_main) {
+    uint64_t helper_answered = first_request_;
+    uint64_t &answered = is_main ? answered_ : helper_answered;
+    uint64_t instructions = 0;
+    count_worker(1);
+    BlockPointer block;
+    while (parked_count_ < max_parked_ && first_failed_ == k_none && !is_cancelled()) {
+      const uint64_t number = next_++;
+      if (number >= block_count_)
+        break;
+      if (!block)
+        block = spare_block();
+      block->start(number);
+      do {
+        block->run_round();
+        instructions += block->take_instructions_run();
+        if (is_main && instructions > k_instructions_before_helpers && helpers_.empty())
+          start_helpers();
+        answer_sampling(answered, block.get(), is_main);
+      } while (!block->is_finished() && !block->wants_turn() && !block->failure() &&
+               number < first_failed_ && !is_cancelled());
+      if (!block->is_finished())
+        park(std::move(block));
+    }
+    count_worker(-1);
+    const std::lock_guard lock(mutex_);
+    if (block)
+      spare_.push_back(std::move(block));
+  }
+
+  void start_helpers() {
+    const uint64_t left = block_count_ - std::min<uint64_t>(next_, block_count_);
+    const uint64_t wanted = std::min<uint64_t>(environment().cores - 1, left);
+    while (grid_.observers.empty() && helpers_.size() < wanted)
+      helpers_.emplace_back([this] { run_alone(false); });
+  }
+
+  void park(BlockPointer block) {
+    const std::lock_guard lock(mutex_);
+    if (block->failure())
+      first_failed_ = std::min<uint64_t>(first_failed_, block->number());
+    ++parked_count_;
+    const uint64_t number = block->number();
+    parked_[number] = std::move(block);
+  }
+
+  void admit(BlockPointer block) {
+    --parked_count_;
+    block->give_turn();
+    for (unsigned round = 0;
+         round < k_rounds_on_admission && !block->is_finished() && !block->failure(); ++round)
+      block->run_round();
+    resident_.push_back(std::move(block));
+    settle(resident_.size() - 1);
+    while (resident_.size() >= max_resident_ && !is_over())
+      run_residents();
+  }
+
+  void run_residents() {
+    bool all_idle = true;
+    for (size_t index = 0; index < resident_.size() && !failure_;) {
+      resident_[index]->run_round();
+      all_idle &= resident_[index]->was_idle();
+      index += settle(index) ? 0 : 1;
+    }
+    pace(all_idle);
+  }
+
+  void run_seeded() {
+    while (!is_over()) {
+      while (resident_.size() < max_resident_ && next_ < block_count_) {
+        Block &block = *resident_.emplace_back(spare_block());
+        block.start(next_++);
+        block.give_turn();
+      }
+      if (resident_.empty())
+        break;
+      const size_t index = grid_.choose(resident_.size());
+      resident_[index]->run_random_slice();
+      const bool was_idle = resident_[index]->was_idle();
+      settle(index);
+      pace(was_idle);
+    }
+  }
+
+  /// Notes how a resident block's turn ended. True if it is no longer resident.
+  bool settle(size_t index) {
+    if (resident_[index]->failure())
+      failure_ = resident_[index]->failure();
+    if (!resident_[index]->is_finished())
+      return false;
+    spare_.push_back(std::move(resident_[index]));
+    resident_.erase(resident_.begin() + index);
+    return true;
+  }
+
+  /// Leaves the core to the host while the device only waits.
+  void pace(bool idle) {
+    answer_sampling(answered_, nullptr, true);
+    idle_rounds_ = idle ? idle_rounds_ + 1 : 0;
+    if (idle_rounds_ > k_idle_rounds_before_sleep)
+      std::this_thread::sleep_for(std::chrono::microseconds(20));
+    else if (idle)
+      std::this_thread::yield();
+  }
+
+  static void count_worker(int change) {
+    const std::lock_guard lock(machine().sampling.mutex);
+    machine().sampling.workers += change;
+  }
+
+  void answer_sampling(uint64_t &answered, const Block *own, bool with_residents) {
+    Sampling &sampling = machine().sampling;
+    if (sampling.request.load(std::memory_order_relaxed) == answered)
+      return;
+    const std::lock_guard lock(sampling.mutex);
+    answered = sampling.request;
+    if (own != nullptr)
+      own->add_positions(sampling.positions);
+    if (with_residents)
+      for (const BlockPointer &block : resident_)
+        block->add_positions(sampling.positions);
+    ++sampling.answers;
+    sampling.changed.notify_all();
+  }
+
+  static constexpr uint64_t k_none = ~uint64_t{0};
+
+  Grid grid_;
+  const uint64_t block_count_;
+  const size_t max_resident_;
+  const size_t max_parked_;
+  const uint64_t first_request_ = machine().sampling.request;
+
+  std::atomic<uint64_t> next_ = 0;
+  std::atomic<uint64_t> first_failed_ = k_none;
+  std::atomic<size_t> parked_count_ = 0;
+  std::mutex mutex_; ///< Guards these two while there are helpers.
+  std::map<uint64_t, BlockPointer> parked_;
+  std::vector<BlockPointer> spare_;
+
+  std::vector<BlockPointer> resident_;
+  std::vector<std::thread> helpers_;
+  std::optional<Failure> failure_;
+  uint64_t answered_ = first_request_;
+  unsigned idle_rounds_ = 0;
+};
+
+void set_running(bool is_running) {
+  Sampling &sampling = machine().sampling;
+  const std::lock_guard lock(sampling.mutex);
+  sampling.is_running = is_running;
+  sampling.changed.notify_all();
+}
+
+} // namespace
+
+Outcome run_grid(const Launch &launch) {
+  const std::lock_guard lock(machine().launch_mutex);
+  Scheduler scheduler(launch, machine().copy_settings());
+  set_running(true);
+  const Outcome outcome = scheduler.run();
+  set_running(false);
+  return outcome;
+}
+
+} // namespace gridtest::simulator

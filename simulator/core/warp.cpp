@@ -1,0 +1,94 @@
+// The services of a warp that concern neither memory accesses nor barriers.
+#include "simulator/core/warp.h"
+
+#include "simulator/core/block.h"
+
+namespace gridtest::simulator {
+
+std::optional<Note> note_named(std::string_view symbol) {
+  constexpr std::pair<std::string_view, Note> k_notes[] = {
+      {protocol::k_note_heap, Note::Heap},
+      {protocol::k_note_allocated, Note::Allocated},
+      {protocol::k_note_freed, Note::Freed},
+      {protocol::k_note_unchecked, Note::Unchecked}};
+  for (const auto &[name, note] : k_notes)
+    if (symbol == name)
+      return note;
+  return std::nullopt;
+}
+
+Dim3 Warp::block_position() const { return block_->position_; }
+Dim3 Warp::block_threads() const { return block_->threads_; }
+
+bool Warp::take_turn() {
+  // A warp that runs on after a stack overflow must not be seen by the host.
+  interruption_ = block_->overflow_ ? Stop::Failed : Stop::Deferred;
+  return block_->has_turn_ && !block_->overflow_;
+}
+
+void Warp::synchronized(LaneMask lanes) {
+  for (const auto &observer : block_->grid_.observers)
+    observer->lanes_synchronized(*this, lanes);
+}
+
+bool Warp::note(Note note, unsigned lane, uint64_t first, uint64_t second) {
+  if (!take_turn())
+    return false;
+  const auto refuse_note = [&](const std::string &text, const std::string &details = {}) {
+    fail(Ending::BadAddress, lane, text);
+    block_->failure_->outcome.address = first;
+    block_->failure_->finding.text += details;
+    return false;
+  };
+  Heap &heap = machine().heap;
+  switch (note) {
+  case Note::Unchecked:
+    unchecked_ = static_cast<uint32_t>(first) != 0 ? unchecked_ | lane_bit(lane)
+                                                   : unchecked_ & ~lane_bit(lane);
+    return true;
+  case Note::Heap:
+    if (!heap.adopt(first, second))
+      return refuse_note("The heap at " + hexadecimal(first) + " is not within one allocation.");
+    windows_->refresh();
+    return true;
+  case Note::Allocated:
+    if (!heap.add_block(first, second, Site::of(*this, lane)))
+      return refuse_note("The heap is corrupt: it gave out a block at " + hexadecimal(first) + ".");
+    for (const auto &observer : block_->grid_.observers)
+      observer->allocated(*this, lane, first, second);
+    return true;
+  case Note::Freed: break;
+  }
+  if (first == 0 || heap.free_block(first, Site::of(*this, lane)))
+    return true;
+  if (!heap.contains(first))
+    return refuse_note("Invalid free: " + hexadecimal(first) + " is not in the heap.");
+  const HeapPlace place = heap.describe(first);
+  return refuse_note((place.is_start ? "Double free: " : "Invalid free: ") + place.where + ".",
+                     place.history);
+}
+
+Stop Warp::fail(Ending ending, unsigned lane, std::string what) {
+  using protocol::FindingKind;
+  const FindingKind kind = ending == Ending::Unsupported ? FindingKind::Unsupported
+                           : ending == Ending::Trap      ? FindingKind::Trap
+                                                         : FindingKind::Fault;
+  if (ending == Ending::Unsupported)
+    what = "The simulator does not support " + what + ".";
+  block_->failure_ = {{ending}, finding_at(kind, Site::of(*this, lane), what)};
+  return interruption_ = Stop::Failed;
+}
+
+uint64_t Warp::clock() {
+  Totals &totals = machine().totals;
+  return totals.warp_instructions + ++totals.idle_ticks;
+}
+
+unsigned Warp::choose(unsigned count) { return seeded_ ? block_->grid_.choose(count) : 0; }
+
+void Warp::used_undefined(unsigned lane, uint64_t origin_pc) {
+  for (const auto &observer : block_->grid_.observers)
+    observer->used_undefined(*this, lane, origin_pc);
+}
+
+} // namespace gridtest::simulator
