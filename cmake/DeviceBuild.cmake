@@ -1,12 +1,22 @@
-# Stages the device headers in the build tree.
+# How device code is built: headers and config files staged in lib/gridtest, libraries as bitcode
+# archives in lib/gridtest/<triple>, and images. Device code is compiled by custom commands, because
+# a CMake project has one C++ compiler and that one is the host's.
 
-# Everything that compiling and linking an image needs.
+set(GRIDTEST_TRIPLES amdgcn-amd-amdhsa nvptx64-nvidia-cuda)
+set(GRIDTEST_DEVICE_CLANG "${GRIDTEST_LLVM_PREFIX}/bin/clang")
+set(GRIDTEST_PLUGIN "${GRIDTEST_LIB_DIR}/gridtest-plugin.so")
+
+# Everything that compiling and linking an image needs. Its property LINKED_<triple> lists the
+# files that every image is linked with.
 add_custom_target(gridtest-device-support ALL)
+add_custom_target(gridtest-device-headers)
+add_dependencies(gridtest-device-support gridtest-device-headers)
 
 # Copies a folder's headers, keeping their relative paths, to lib/gridtest/include.
 function(gridtest_stage_headers target folder)
   cmake_path(ABSOLUTE_PATH folder)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${folder}" "${folder}/*")
+  list(FILTER headers EXCLUDE REGEX "(^|/)\\.")
   set(staged "")
   foreach(header IN LISTS headers)
     set(copy "${GRIDTEST_LIB_DIR}/include/${header}")
@@ -15,5 +25,162 @@ function(gridtest_stage_headers target folder)
     list(APPEND staged "${copy}")
   endforeach()
   add_custom_target(${target} DEPENDS ${staged})
-  add_dependencies(gridtest-device-support ${target})
+  add_dependencies(gridtest-device-headers ${target})
+endfunction()
+
+# Sets `result` to the triple of a processor such as sm_75 or gfx942.
+function(gridtest_triple_of arch result)
+  if(arch MATCHES "^sm_[0-9]+[af]?$")
+    set(${result} nvptx64-nvidia-cuda PARENT_SCOPE)
+  elseif(arch MATCHES "^gfx[0-9]")
+    set(${result} amdgcn-amd-amdhsa PARENT_SCOPE)
+  else()
+    message(FATAL_ERROR "'${arch}' is not a GPU architecture; use a name like sm_75 or gfx942")
+  endif()
+endfunction()
+
+# Sets `result` to clang's flags for a processor. `mode` is "offload" for CUDA and HIP sources, and
+# "plain" for the others and for linking.
+function(_gridtest_target_flags arch mode result)
+  gridtest_triple_of(${arch} triple)
+  if(triple STREQUAL "amdgcn-amd-amdhsa")
+    set(plain "--config=${GRIDTEST_LIB_DIR}/${triple}.cfg" -mcpu=${arch})
+    set(offload "--config=${GRIDTEST_LIB_DIR}/hip.cfg" --offload-arch=${arch} -x hip)
+  else()
+    file(STRINGS "${PROJECT_SOURCE_DIR}/toolchain/ptx_versions.def" row REGEX "\"${arch}\"")
+    set(version "")
+    if(row MATCHES ", ([0-9]+)")
+      set(version --cuda-feature=+ptx${CMAKE_MATCH_1})
+    endif()
+    set(plain "--config=${GRIDTEST_LIB_DIR}/${triple}.cfg" -march=${arch} ${version})
+    set(offload "--config=${GRIDTEST_LIB_DIR}/cuda.cfg" --offload-arch=${arch} ${version} -x cuda)
+  endif()
+  set(${result} ${${mode}} PARENT_SCOPE)
+endfunction()
+
+# Adds the first command that compiles each of the project's sources to the compile database.
+function(_gridtest_record_command source)
+  get_property(known GLOBAL PROPERTY "gridtest_recorded_${source}" SET)
+  cmake_path(IS_PREFIX PROJECT_SOURCE_DIR "${source}" ours)
+  cmake_path(IS_PREFIX PROJECT_BINARY_DIR "${source}" generated)
+  if(known OR generated OR NOT ours)
+    return()
+  endif()
+  set_property(GLOBAL PROPERTY "gridtest_recorded_${source}" TRUE)
+  set(arguments "${GRIDTEST_DEVICE_CLANG}" ${ARGN} -c "${source}")
+  list(TRANSFORM arguments REPLACE "([\\\"])" "\\\\\\1")
+  list(JOIN arguments "\", \"" arguments)
+  set_property(GLOBAL APPEND PROPERTY gridtest_device_commands
+    "{\"directory\": \"${PROJECT_BINARY_DIR}\", \"file\": \"${source}\", \"arguments\": [\"${arguments}\"]}")
+endfunction()
+
+function(_gridtest_write_database)
+  get_property(commands GLOBAL PROPERTY gridtest_device_commands)
+  list(JOIN commands ",\n" commands)
+  file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/device/compile_commands.json"
+       CONTENT "[\n${commands}\n]\n")
+endfunction()
+cmake_language(DEFER DIRECTORY "${PROJECT_SOURCE_DIR}" CALL _gridtest_write_database)
+
+function(_gridtest_compile source object)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "FLAGS;DEPENDS")
+  if(NOT source MATCHES "\\.c$")
+    list(PREPEND arg_FLAGS -std=c++20)
+  endif()
+  cmake_path(GET object PARENT_PATH folder)
+  file(MAKE_DIRECTORY "${folder}")
+  cmake_path(RELATIVE_PATH object BASE_DIRECTORY "${PROJECT_BINARY_DIR}" OUTPUT_VARIABLE shown)
+  set(depfile "${PROJECT_BINARY_DIR}/device/dependencies/${shown}.d")
+  cmake_path(GET depfile PARENT_PATH folder)
+  file(MAKE_DIRECTORY "${folder}")
+  add_custom_command(OUTPUT "${object}" DEPFILE "${depfile}" VERBATIM COMMAND_EXPAND_LISTS
+    COMMAND "${GRIDTEST_DEVICE_CLANG}" ${arg_FLAGS} -MD -MF "${depfile}" -c "${source}" -o "${object}"
+    DEPENDS "${source}" ${arg_DEPENDS}
+            "$<TARGET_PROPERTY:gridtest-device-support,CONFIG_FILES>"
+    COMMENT "Building device object ${shown}")
+  _gridtest_record_command("${source}" ${arg_FLAGS})
+endfunction()
+
+# Sets `result` to the path in `folder` of a source's object. The hash keeps equal names apart.
+function(_gridtest_object_path folder source result)
+  cmake_path(GET source FILENAME name)
+  string(MD5 hash "${source}")
+  string(SUBSTRING ${hash} 0 6 hash)
+  set(${result} "${folder}/${name}.${hash}.o" PARENT_SCOPE)
+endfunction()
+
+# A library that every image is linked with: lib<name>.a, or with OBJECT one source as <name>.o. It
+# is built once a triple, for all of its processors, and without the plugin. OPTIONS_<triple> are
+# further compile options for that triple.
+#   gridtest_add_device_library(name [OBJECT] SOURCES file... [COMPILE_OPTIONS flag...])
+function(gridtest_add_device_library name)
+  list(TRANSFORM GRIDTEST_TRIPLES PREPEND OPTIONS_ OUTPUT_VARIABLE per_triple)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OBJECT" "" "SOURCES;COMPILE_OPTIONS;${per_triple}")
+  # An AMD library that names a processor or a code object version links wrongly with the others.
+  set(generic_amdgcn-amd-amdhsa -Xclang -mcode-object-version=none)
+  set(generic_nvptx64-nvidia-cuda -march=sm_75)
+  set(outputs "")
+  foreach(triple IN LISTS GRIDTEST_TRIPLES)
+    set(flags "--config=${GRIDTEST_LIB_DIR}/config/${triple}-compile.cfg" ${generic_${triple}} -O2
+              ${GRIDTEST_WARNINGS} "-I${PROJECT_SOURCE_DIR}"
+              "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=gridtest" ${arg_COMPILE_OPTIONS}
+              ${arg_OPTIONS_${triple}})
+    set(objects "")
+    foreach(source IN LISTS arg_SOURCES)
+      cmake_path(ABSOLUTE_PATH source NORMALIZE)
+      _gridtest_object_path("${CMAKE_CURRENT_BINARY_DIR}/${name}.dir/${triple}" "${source}" object)
+      if(arg_OBJECT)
+        set(object "${GRIDTEST_LIB_DIR}/${triple}/${name}.o")
+      endif()
+      _gridtest_compile("${source}" "${object}" FLAGS ${flags})
+      list(APPEND objects "${object}")
+    endforeach()
+    set(output "${objects}")
+    if(NOT arg_OBJECT)
+      set(output "${GRIDTEST_LIB_DIR}/${triple}/lib${name}.a")
+      file(MAKE_DIRECTORY "${GRIDTEST_LIB_DIR}/${triple}")
+      add_custom_command(OUTPUT "${output}" DEPENDS ${objects} VERBATIM
+        COMMAND "${CMAKE_COMMAND}" -E rm -f "${output}"
+        COMMAND "${GRIDTEST_LLVM_PREFIX}/bin/llvm-ar" rcs "${output}" ${objects})
+    endif()
+    list(APPEND outputs "${output}")
+    set_property(TARGET gridtest-device-support APPEND PROPERTY LINKED_${triple} "${output}")
+  endforeach()
+  add_custom_target(${name} DEPENDS ${outputs})
+  add_dependencies(${name} gridtest-device-headers)
+  add_dependencies(gridtest-device-support ${name})
+endfunction()
+
+# An image for one processor, from C, C++, CUDA or HIP sources, at -O2 unless told otherwise. The
+# compile options also reach the link, where the code is generated. The target is not in `all`.
+#   gridtest_add_image(target ARCH arch OUTPUT file SOURCES file... [COMPILE_OPTIONS flag...]
+#                      [LINK_OPTIONS flag...] [DEPENDS file-or-target...])
+function(gridtest_add_image target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "ARCH;OUTPUT"
+                        "SOURCES;COMPILE_OPTIONS;LINK_OPTIONS;DEPENDS")
+  cmake_path(ABSOLUTE_PATH arg_OUTPUT BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  gridtest_triple_of(${arg_ARCH} triple)
+  _gridtest_target_flags(${arg_ARCH} plain plain)
+  _gridtest_target_flags(${arg_ARCH} offload offload)
+  set(objects "")
+  foreach(source IN LISTS arg_SOURCES)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    _gridtest_object_path("${CMAKE_CURRENT_BINARY_DIR}/${target}.dir" "${source}" object)
+    set(flags ${plain})
+    if(source MATCHES "\\.(cu|hip)$")
+      set(flags ${offload})
+    endif()
+    _gridtest_compile("${source}" "${object}" FLAGS ${flags} -O2 ${arg_COMPILE_OPTIONS}
+                      DEPENDS "${GRIDTEST_PLUGIN}" ${arg_DEPENDS})
+    list(APPEND objects "${object}")
+  endforeach()
+  cmake_path(GET arg_OUTPUT PARENT_PATH folder)
+  file(MAKE_DIRECTORY "${folder}")
+  add_custom_command(OUTPUT "${arg_OUTPUT}" VERBATIM COMMAND_EXPAND_LISTS
+    COMMAND "${GRIDTEST_DEVICE_CLANG}" ${plain} -O2 ${arg_COMPILE_OPTIONS} -Qunused-arguments
+            ${objects} ${arg_LINK_OPTIONS} -o "${arg_OUTPUT}"
+    DEPENDS ${objects} "$<TARGET_PROPERTY:gridtest-device-support,LINKED_${triple}>"
+    COMMENT "Linking image ${target}")
+  add_custom_target(${target} DEPENDS "${arg_OUTPUT}")
+  add_dependencies(${target} gridtest-device-support)
 endfunction()

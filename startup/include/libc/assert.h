@@ -1,0 +1,18 @@
+// assert. It has no include guard, because each inclusion follows NDEBUG anew.
+#include <gridtest/linkage.h>
+
+GRIDTEST_BEGIN_C
+__attribute__((noreturn)) void __assert_fail(const char *, const char *, unsigned, const char *);
+GRIDTEST_END_C
+
+#undef assert
+#ifdef NDEBUG
+#define assert(...) ((void)0)
+#else
+#define assert(...)                                                                                \
+  ((__VA_ARGS__) ? (void)0 : __assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __PRETTY_FUNCTION__))
+#endif
+
+#if !defined(__cplusplus) && __STDC_VERSION__ < 202311L
+#define static_assert _Static_assert
+#endif

@@ -1,0 +1,12 @@
+// The test library's channel to the loader.
+#include "startup/rpc/port.h"
+
+#include <gridtest/device.h>
+
+using namespace gridtest::startup;
+
+[[gnu::noinline]] void __gridtest_send_message(const void *data, size_t size) {
+  Port port(Lanes::active(), Opcode::Message);
+  port.send_stream(data, size);
+  port.receive();
+}

@@ -1,0 +1,29 @@
+# The plugin takes LLVM from the clang or linker that loads it, so it links nothing, and it cannot
+# be built with a sanitizer that they lack.
+add_library(gridtest-plugin MODULE
+  plugin/plugin.cpp
+  plugin/compile_fixes.cpp
+  plugin/link_fixes.cpp
+)
+set_target_properties(gridtest-plugin PROPERTIES PREFIX "")
+target_compile_options(gridtest-plugin PRIVATE -fno-sanitize=all -O1)
+target_link_options(gridtest-plugin PRIVATE -fno-sanitize=all)
+add_dependencies(gridtest-device-support gridtest-plugin)
+
+# The config files name the device libraries, which are known only once every folder is read.
+function(_gridtest_write_configs)
+  function(write name output)
+    configure_file("${PROJECT_SOURCE_DIR}/toolchain/config/${name}.cfg.in" "${output}")
+    set_property(TARGET gridtest-device-support APPEND PROPERTY CONFIG_FILES "${output}")
+  endfunction()
+
+  write(language "${GRIDTEST_LIB_DIR}/config/language.cfg")
+  foreach(triple IN LISTS GRIDTEST_TRIPLES)
+    get_property(libraries TARGET gridtest-device-support PROPERTY LINKED_${triple})
+    list(TRANSFORM libraries REPLACE "^.*/" "$-Xlinker $<CFGDIR>/${triple}/")
+    list(JOIN libraries "\n" libraries)
+    write(${triple}-compile "${GRIDTEST_LIB_DIR}/config/${triple}-compile.cfg")
+    write(${triple} "${GRIDTEST_LIB_DIR}/${triple}.cfg")
+  endforeach()
+endfunction()
+cmake_language(DEFER DIRECTORY "${PROJECT_SOURCE_DIR}" CALL _gridtest_write_configs)

@@ -1,0 +1,204 @@
+// Repairs and checks that need the whole program, and so run inside the linker.
+#include "toolchain/plugin/passes.h"
+
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+#include <cstdlib>
+
+namespace gridtest::toolchain {
+namespace {
+
+using namespace llvm;
+
+/// NVIDIA's linker wrapper prints an error from the context and then succeeds, so a failed link
+/// has to end the process itself.
+[[noreturn]] void fail_link(ArrayRef<std::string> errors) {
+  for (const std::string &error : errors)
+    errs() << "gridtest: error: " << error << '\n';
+  std::exit(1);
+}
+
+/// The name of a function or variable that refers to a value, or an empty one.
+std::string first_user(const Value &value) {
+  for (const User *user : value.users()) {
+    if (const auto *instruction = dyn_cast<Instruction>(user))
+      return demangle(instruction->getFunction()->getName());
+    if (isa<GlobalValue>(user))
+      return demangle(user->getName());
+    if (std::string name = first_user(*user); !name.empty())
+      return name;
+  }
+  return {};
+}
+
+/// Whether the CUDA driver supplies a symbol when it loads the image.
+bool is_supplied_by_driver(const GlobalValue &symbol) {
+  constexpr unsigned k_shared_space = 3;
+  const auto *function = dyn_cast<Function>(&symbol);
+  return function ? function->isIntrinsic() || function->getName() == "__nvvm_reflect"
+                  : symbol.getAddressSpace() == k_shared_space;
+}
+
+/// A depth-first walk over initialisers. It takes out each pointer that leads back to a variable
+/// that is still being visited, and has a constructor store it instead.
+class CycleBreaker {
+public:
+  explicit CycleBreaker(Module &module) : module_(module), builder_(module.getContext()) {}
+
+  bool run() {
+    for (GlobalVariable &variable : module_.globals())
+      visit(variable);
+    if (!constructor_)
+      return false;
+    builder_.CreateRetVoid();
+    appendToGlobalCtors(module_, constructor_, /*Priority=*/0);
+    return true;
+  }
+
+private:
+  void visit(GlobalVariable &variable) {
+    if (!variable.hasInitializer() || !seen_.insert(&variable).second)
+      return;
+    open_.insert(&variable);
+    variable.setInitializer(without_cycles(variable, variable.getInitializer(), 0));
+    open_.erase(&variable);
+  }
+
+  bool leads_back(Constant *value) {
+    if (auto *variable = dyn_cast<GlobalVariable>(value)) {
+      visit(*variable);
+      return open_.contains(variable);
+    }
+    return isa<ConstantExpr>(value) && any_of(value->operands(), [&](Value *operand) {
+             return leads_back(cast<Constant>(operand));
+           });
+  }
+
+  Constant *without_cycles(GlobalVariable &owner, Constant *value, uint64_t offset) {
+    Type *type = value->getType();
+    if (!isa<ConstantAggregate>(value)) {
+      if (!leads_back(value))
+        return value;
+      store_at_start(owner, value, offset);
+      return Constant::getNullValue(type);
+    }
+    const DataLayout &layout = module_.getDataLayout();
+    auto *record = dyn_cast<StructType>(type);
+    SmallVector<Constant *> parts;
+    for (unsigned index = 0; index < value->getNumOperands(); ++index) {
+      Constant *part = value->getAggregateElement(index);
+      const uint64_t at = record ? layout.getStructLayout(record)->getElementOffset(index)
+                                 : layout.getTypeAllocSize(part->getType()) * index;
+      parts.push_back(without_cycles(owner, part, offset + at));
+    }
+    if (record)
+      return ConstantStruct::get(record, parts);
+    return type->isArrayTy() ? ConstantArray::get(cast<ArrayType>(type), parts)
+                             : ConstantVector::get(parts);
+  }
+
+  void store_at_start(GlobalVariable &owner, Constant *value, uint64_t offset) {
+    if (!constructor_) {
+      constructor_ =
+          Function::Create(FunctionType::get(builder_.getVoidTy(), false),
+                           GlobalValue::InternalLinkage, "__gridtest_close_cycles", module_);
+      builder_.SetInsertPoint(BasicBlock::Create(module_.getContext(), "", constructor_));
+    }
+    owner.setConstant(false);
+    builder_.CreateAlignedStore(value,
+                                builder_.CreateConstGEP1_64(builder_.getInt8Ty(), &owner, offset),
+                                commonAlignment(owner.getAlign().valueOrOne(), offset));
+  }
+
+  Module &module_;
+  IRBuilder<> builder_;
+  Function *constructor_ = nullptr;
+  DenseSet<GlobalVariable *> seen_;
+  DenseSet<GlobalVariable *> open_;
+};
+
+} // namespace
+
+/// AMD code for two processors or wave sizes links without complaint into an image that cannot
+/// run. The libraries name neither, and take the wave size of the program here.
+bool match_processors(Module &module) {
+  if (!module.getTargetTriple().isAMDGCN())
+    return false;
+  const auto describe = [](const Function &function) {
+    const StringRef features = function.getFnAttribute("target-features").getValueAsString();
+    return std::pair(function.getFnAttribute("target-cpu").getValueAsString(),
+                     features.contains("+wavefrontsize64") ? "64" : "32");
+  };
+  const Function *model = nullptr;
+  for (const Function &function : module) {
+    const auto [processor, lanes] = describe(function);
+    if (function.isDeclaration() || processor.empty())
+      continue;
+    model = model ? model : &function;
+    if (const auto [wanted, wanted_lanes] = describe(*model);
+        processor != wanted || StringRef(lanes) != wanted_lanes)
+      fail_link((demangle(model->getName()) + " is compiled for " + wanted + " (wave" +
+                 wanted_lanes + ") and " + demangle(function.getName()) + " for " + processor +
+                 " (wave" + lanes + "); compile every file of an image for the same one")
+                    .str());
+  }
+  if (!model)
+    return false;
+  for (Function &function : module) {
+    if (function.isDeclaration() || !describe(function).first.empty())
+      continue;
+    function.addFnAttr(model->getFnAttribute("target-cpu"));
+    function.addFnAttr(model->getFnAttribute("target-features"));
+  }
+  return true;
+}
+
+/// crt1 passes three arguments whatever `main` takes. Left so, the call would be an indirect one
+/// with the wrong prototype, which PTX does not define.
+bool match_main_signature(Module &module) {
+  Function *main = module.getFunction("main");
+  if (!main)
+    return false;
+  for (User *user : make_early_inc_range(main->users())) {
+    auto *call = dyn_cast<CallInst>(user);
+    if (!call || call->getCalledOperand() != main || call->arg_size() <= main->arg_size() ||
+        call->getType() != main->getReturnType())
+      continue;
+    const SmallVector<Value *, 3> arguments(call->arg_begin(),
+                                            call->arg_begin() + main->arg_size());
+    call->replaceAllUsesWith(IRBuilder<>(call).CreateCall(main, arguments));
+    call->eraseFromParent();
+  }
+  return true;
+}
+
+/// A PTX initialiser can name only earlier variables, so the back end gives up on data that points
+/// at itself, as an empty std::map or std::list does.
+bool break_initialiser_cycles(Module &module) {
+  return module.getTargetTriple().isNVPTX() && CycleBreaker(module).run();
+}
+
+/// Names what would otherwise crash a back end, or on NVPTX fail only when a driver loads it.
+bool refuse_unsupported(Module &module) {
+  std::vector<std::string> errors;
+  for (const GlobalValue &symbol : module.global_values()) {
+    const bool undefined = module.getTargetTriple().isNVPTX() && symbol.isDeclaration() &&
+                           !is_supplied_by_driver(symbol);
+    if (!undefined && !symbol.isThreadLocal())
+      continue;
+    const std::string user = first_user(symbol);
+    if (user.empty())
+      continue;
+    const char *problem = undefined ? "undefined symbol: " : "a GPU has no thread_local variables: ";
+    errors.push_back(problem + demangle(symbol.getName()) + " (referenced by " + user + ")");
+  }
+  if (!errors.empty())
+    fail_link(errors);
+  return false;
+}
+
+} // namespace gridtest::toolchain

@@ -1,0 +1,22 @@
+// The plugin's passes. Each returns whether it changed the module, and reports errors through the
+// module's context. plugin.cpp says when each one runs.
+#pragma once
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace gridtest::toolchain {
+
+// For each source file.
+bool repair_constructor_lists(llvm::Module &module);
+bool split_static_guards(llvm::Module &module);
+bool call_math_library(llvm::Module &module);
+
+// For the linked program.
+bool match_processors(llvm::Module &module);
+bool match_main_signature(llvm::Module &module);
+bool break_initialiser_cycles(llvm::Module &module);
+bool refuse_unsupported(llvm::Module &module);
+
+} // namespace gridtest::toolchain
