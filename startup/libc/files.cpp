@@ -67,7 +67,7 @@ size_t fread(void *data, size_t size, size_t count, FILE *file) {
   const size_t total = size * count;
   size_t done = 0;
   while (done < total) {
-    const size_t part = __builtin_elementwise_min(total - done, k_max_stream_bytes);
+    const size_t part = __builtin_elementwise_min(uint64_t{total - done}, k_max_stream_bytes);
     const uint64_t stored = read_once(file, static_cast<char *>(data) + done, part);
     done += stored;
     if (stored < part)
