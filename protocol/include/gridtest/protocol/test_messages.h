@@ -1,0 +1,168 @@
+// What the test library and the loader tell each other while tests run.
+//
+// The loader writes a few globals between launches. The device sends *reports*, each as several
+// `Opcode::Message` calls from one thread: a `PartHead`, then bytes to add to one field of the
+// report. The `Head` field comes first. Nothing ends a report, so a trap half-way loses only the
+// rest of it. A passing test sends nothing.
+#pragma once
+
+#include <stdint.h>
+
+namespace gridtest::protocol {
+
+enum class ReportKind : uint8_t {
+  // Checks. The source field has the text of the macro's arguments, and there is an operand for
+  // each, unless noted.
+  Explicit, ///< FAIL, ADD_FAILURE and GTEST_SKIP; nothing.
+  Worded,   ///< No source; one operand with the whole text.
+  True,     ///< The operand, if any, is an AssertionResult's message.
+  False,
+  Equal,
+  NotEqual,
+  Less,
+  LessEqual,
+  Greater,
+  GreaterEqual,
+  CaseEqual,
+  CaseNotEqual,
+  Near,
+  Predicate, ///< The first source is the predicate, which has no operand.
+  NoFatalFailure,
+  Errno,
+  Death, ///< The operand is whether the predicate accepted the status.
+  Sweep, ///< As Worded. `items` counts inputs.
+
+  // The rest are no failures.
+  Progress,       ///< Only a head: a check has failed on `count` threads so far.
+  Property,       ///< Key and value.
+  Environment,    ///< One was registered; a function's name that has its type.
+  Parameter,      ///< The next value of an instantiation, and its name.
+  TypeName,       ///< What a typed suite's name generator said.
+  DeathStatement, ///< One was reached; its regular expression.
+  DeathSurvived,
+  DeathReturned,
+  Measurement, ///< A benchmark's ticks, items and bytes.
+  Count,
+};
+
+enum class Severity : uint8_t { Failure, Fatal, Skip, Note };
+
+/// Parts the macro's arguments in the source field.
+inline constexpr char k_source_separator = '\037';
+
+inline constexpr uint32_t k_max_operands = 5;
+
+/// The operands, the streamed text and the traces are pieces, as test_values.h describes.
+enum class Field : uint8_t {
+  Head,
+  File,
+  Source,
+  Streamed,
+  Traces,
+  Operand, ///< The first of `k_max_operands`.
+  Count = Operand + k_max_operands,
+};
+
+struct PartHead {
+  uint32_t token; ///< Names the report within a worker's life.
+  uint16_t version;
+  uint16_t field;
+};
+static_assert(sizeof(PartHead) == 8);
+
+inline constexpr uint16_t k_no_site = 0xffff;
+
+struct ReportHead {
+  ReportKind kind;
+  Severity severity;
+  uint16_t site; ///< The check's index in the tally. There is none in a launch of one thread.
+  uint32_t line;
+  uint32_t thread; ///< Its index in the grid.
+  uint32_t count;  ///< Threads that had failed this check when it was sent.
+  uint64_t rank;   ///< Of a site's reports, the one with the highest rank is shown.
+  uint64_t items;
+};
+static_assert(sizeof(ReportHead) == 32);
+
+/// A `Tally`. The loader reads and zeroes it after a launch in which a check failed.
+inline constexpr char k_tally_symbol[] = "__gridtest_test_tally";
+
+/// The most distinct checks that are told apart in a launch of several threads.
+inline constexpr uint32_t k_max_sites = 64;
+/// The most failures that a launch of one thread sends.
+inline constexpr uint32_t k_max_single_reports = 1000;
+
+struct Site {
+  uint64_t key;   ///< A hash of the check; 0 while the entry is free.
+  uint64_t rank;  ///< The highest yet. A thread reports when it raises this.
+  uint64_t lanes; ///< A bit for each lane number that failed.
+  uint64_t items;
+  uint32_t count;           ///< Of threads; each is counted once.
+  uint32_t inverted_lowest; ///< Inverted so that zero stands for none.
+  uint32_t highest;
+  uint32_t reserved;
+};
+
+struct Tally {
+  uint64_t unreported; ///< Failures beyond either limit.
+  uint64_t single_reports;
+  Site sites[k_max_sites];
+};
+static_assert(sizeof(Tally) == 16 + 48 * k_max_sites);
+
+/// A `TestContext`, which the loader writes when it changes.
+inline constexpr char k_context_symbol[] = "__gridtest_test_context";
+
+/// What a kernel other than a test's is to do.
+enum class Step : uint32_t { SetUp, TearDown, List, Select };
+
+struct TestContext {
+  uint32_t phase = 0;
+  uint32_t seed = 1;
+  Step step = Step::SetUp;
+  uint32_t index = 0; ///< Of an environment or a value; or a benchmark's iterations.
+
+  bool operator==(const TestContext &other) const {
+    return phase == other.phase && seed == other.seed && step == other.step && index == other.index;
+  }
+};
+
+/// Runs `TestContext::step` of the environment at `TestContext::index`.
+inline constexpr char k_environment_kernel[] = "__gridtest_run_environment";
+
+/// A pointer to a `uint64_t` in host memory, where the first thread notes its `Stage`. Device
+/// memory would be unreadable after a fault.
+inline constexpr char k_stage_word_symbol[] = "__gridtest_stage_word";
+
+enum class Stage : uint32_t { Unknown, Constructor, SetUp, Body, TearDown, Destructor };
+
+/// A `CurrentTest`, in images that ask for the running test's name.
+inline constexpr char k_current_test_symbol[] = "__gridtest_current_test";
+
+/// Texts with a NUL, cut to fit.
+struct CurrentTest {
+  char suite[256];
+  char name[256];
+  char type_param[256];
+  char value_param[256];
+  char file[1020];
+  int32_t line;
+};
+
+/// A `Deaths`, in images with death tests. A test executes the first death statement that has no
+/// verdict, which ends the worker. The loader adds the verdict and runs the test again.
+inline constexpr char k_deaths_symbol[] = "__gridtest_test_deaths";
+inline constexpr uint32_t k_max_deaths = 256;
+
+struct Verdict {
+  int32_t wait_status;
+  uint32_t died_as_told; ///< It died, and its output matched.
+};
+
+struct Deaths {
+  uint32_t reached; ///< The device's count.
+  uint32_t known;
+  Verdict verdicts[k_max_deaths];
+};
+
+} // namespace gridtest::protocol
