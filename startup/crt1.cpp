@@ -13,6 +13,10 @@ extern "C" {
 // The linker sorts the arrays by priority and defines their bounds.
 extern const Function __init_array_start[], __init_array_end[];
 extern const Function __fini_array_start[], __fini_array_end[];
+
+// Tells code built for no particular code object version where the grid's sizes are. Versions 5
+// and 6 agree.
+[[gnu::weak]] extern const __gpu_constant int __oclc_ABI_version = 500;
 #else
 // PTX has no sections, so the loader builds the arrays and stores their bounds here.
 GRIDTEST_EXPORT const Function *__init_array_start, *__init_array_end;
