@@ -9,6 +9,7 @@ class Module;
 namespace gridtest::toolchain {
 
 // For each source file.
+bool export_tests(llvm::Module &module);
 bool repair_constructor_lists(llvm::Module &module);
 bool split_static_guards(llvm::Module &module);
 bool call_math_library(llvm::Module &module);

@@ -52,7 +52,10 @@ inline constexpr char k_source_separator = '\037';
 
 inline constexpr uint32_t k_max_operands = 5;
 
-/// The operands, the streamed text and the traces are pieces, as test_values.h describes.
+/// The loader drops what a field has beyond this.
+inline constexpr uint32_t k_max_field_bytes = 1 << 16;
+
+/// The operands and the streamed text are pieces, as test_values.h describes.
 enum class Field : uint8_t {
   Head,
   File,
@@ -69,6 +72,13 @@ struct PartHead {
   uint16_t field;
 };
 static_assert(sizeof(PartHead) == 8);
+
+/// The traces field has one for each trace, innermost first, followed by its file and its pieces.
+struct TraceHead {
+  uint32_t line;
+  uint32_t file_size;
+  uint32_t text_size;
+};
 
 inline constexpr uint16_t k_no_site = 0xffff;
 
@@ -98,17 +108,16 @@ struct Site {
   uint64_t lanes; ///< A bit for each lane number that failed.
   uint64_t items;
   uint32_t count;           ///< Of threads; each is counted once.
-  uint32_t inverted_lowest; ///< Inverted so that zero stands for none.
   uint32_t highest;
-  uint32_t reserved;
 };
 
 struct Tally {
   uint64_t unreported; ///< Failures beyond either limit.
   uint64_t single_reports;
+  uint64_t late_reports; ///< Fatal failures and skips, which have a second allowance.
   Site sites[k_max_sites];
 };
-static_assert(sizeof(Tally) == 16 + 48 * k_max_sites);
+static_assert(sizeof(Tally) == 24 + 40 * k_max_sites);
 
 /// A `TestContext`, which the loader writes when it changes.
 inline constexpr char k_context_symbol[] = "__gridtest_test_context";

@@ -8,7 +8,7 @@
 // every function whose address is.
 //
 // It also checks that the result of `RUN_ALL_TESTS` goes straight out of `main`.
-#include "toolchain/export_tests.h"
+#include "toolchain/plugin/passes.h"
 
 #include "gridtest/protocol/test_records.h"
 

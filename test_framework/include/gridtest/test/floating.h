@@ -1,0 +1,52 @@
+// Distances between floating-point numbers, for half, bfloat16, float and double.
+#pragma once
+
+#include <gridtest/test/traits.h>
+
+GRIDTEST_BEGIN_HOST_DEVICE
+namespace testing::internal {
+
+template <class T> struct Floating {
+  static_assert(is_one_of<T, _Float16, __bf16, float, double>,
+                "this check takes _Float16, __bf16, float or double");
+
+  using Bits = std::conditional_t<sizeof(T) == 2, uint16_t,
+                                  std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>;
+  static constexpr uint64_t k_sign = uint64_t{1} << (8 * sizeof(T) - 1);
+  static constexpr int k_fraction_bits = __is_same(T, _Float16) ? 10
+                                         : sizeof(T) == 2       ? 7
+                                         : sizeof(T) == 4       ? 23
+                                                                : 52;
+  static constexpr uint64_t k_infinity = (k_sign - 1) >> k_fraction_bits << k_fraction_bits;
+
+  // These look at bits, so that they hold under -ffast-math and where denormals are flushed.
+  static uint64_t bits(T value) { return __builtin_bit_cast(Bits, value); }
+  static bool is_nan(T value) { return (bits(value) & ~k_sign) > k_infinity; }
+  static bool is_finite(T value) { return (bits(value) & ~k_sign) < k_infinity; }
+
+  /// The value's place among all values in order. Both zeros have the same.
+  static uint64_t ordinal(T value) {
+    const uint64_t size = bits(value) & ~k_sign;
+    return bits(value) & k_sign ? k_sign - size : k_sign + size;
+  }
+  static T from_ordinal(uint64_t place) {
+    return __builtin_bit_cast(
+        T, static_cast<Bits>(place < k_sign ? (k_sign - place) | k_sign : place - k_sign));
+  }
+
+  static uint64_t ulps_apart(T a, T b) {
+    return ordinal(a) < ordinal(b) ? ordinal(b) - ordinal(a) : ordinal(a) - ordinal(b);
+  }
+
+  /// GoogleTest's rule.
+  static bool almost_equal(T a, T b) { return !is_nan(a) && !is_nan(b) && ulps_apart(a, b) <= 4; }
+};
+
+/// The tag that prints a `T` with all its digits.
+template <class T>
+inline constexpr Tag k_full_tag = __is_same(T, float)    ? Tag::FullFloat
+                                  : __is_same(T, double) ? Tag::FullDouble
+                                                         : k_scalar_tag<T>;
+
+} // namespace testing::internal
+GRIDTEST_END_HOST_DEVICE

@@ -1,0 +1,57 @@
+// The parts of GoogleTest that have no meaning on a device. Each says so when it is compiled.
+#pragma once
+
+#include <gridtest/test/check_macros.h>
+
+#define GRIDTEST_NO_EXCEPTIONS_(name)                                                              \
+  do {                                                                                             \
+    static_assert(false, name " is not available: device code has no exceptions");                 \
+  } while (false);                                                                                 \
+  GTEST_SUCCEED()
+
+#define EXPECT_THROW(...) GRIDTEST_NO_EXCEPTIONS_("EXPECT_THROW")
+#define ASSERT_THROW(...) GRIDTEST_NO_EXCEPTIONS_("ASSERT_THROW")
+#define EXPECT_ANY_THROW(...) GRIDTEST_NO_EXCEPTIONS_("EXPECT_ANY_THROW")
+#define ASSERT_ANY_THROW(...) GRIDTEST_NO_EXCEPTIONS_("ASSERT_ANY_THROW")
+#define EXPECT_NO_THROW(...) GRIDTEST_NO_EXCEPTIONS_("EXPECT_NO_THROW")
+#define ASSERT_NO_THROW(...) GRIDTEST_NO_EXCEPTIONS_("ASSERT_NO_THROW")
+
+namespace testing {
+
+#define GRIDTEST_NO_LISTENERS_                                                                     \
+  [[gnu::unavailable("Gridtest has no listeners; read --gtest_output=json")]]
+class GRIDTEST_NO_LISTENERS_ TestEventListener {};
+class GRIDTEST_NO_LISTENERS_ EmptyTestEventListener {};
+class GRIDTEST_NO_LISTENERS_ TestEventListeners {};
+
+template <class... Arguments>
+[[gnu::unavailable("a test must be known when it is compiled; use TEST_P")]] void
+RegisterTest(Arguments... arguments);
+
+namespace internal {
+
+/// The loader has read its flags before `main` runs. This one is often set and changes nothing.
+struct DeathTestStyle {
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator)
+  template <class T> constexpr void operator=(const T & /*style*/) const {}
+};
+
+} // namespace internal
+
+inline constexpr internal::DeathTestStyle FLAGS_gtest_death_test_style;
+
+#define GRIDTEST_LOADER_FLAG_(name)                                                                \
+  [[gnu::unavailable("flags are read before main runs; pass --gtest_" #name                        \
+                     " to the loader")]] extern int FLAGS_gtest_##name
+GRIDTEST_LOADER_FLAG_(filter);
+GRIDTEST_LOADER_FLAG_(output);
+GRIDTEST_LOADER_FLAG_(repeat);
+GRIDTEST_LOADER_FLAG_(shuffle);
+GRIDTEST_LOADER_FLAG_(random_seed);
+GRIDTEST_LOADER_FLAG_(color);
+#undef GRIDTEST_LOADER_FLAG_
+
+} // namespace testing
+
+#define GTEST_FLAG(name) FLAGS_gtest_##name
+#define GTEST_FLAG_SET(name, value) (::testing::GTEST_FLAG(name) = (value))
