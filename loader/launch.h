@@ -55,6 +55,7 @@ struct Outcome {
   std::string detail; ///< Unless completed, what happened, as a phrase: "timed out after 2 s".
   double seconds = 0; ///< Host time from the launch to its end.
   std::string result;
+  uint64_t stage = 0; ///< The image's stage word when the launch ended, unless the worker was lost.
 };
 
 /// What a simulator saw.

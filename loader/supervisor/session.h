@@ -9,6 +9,8 @@
 #include "loader/image/image.h"
 #include "loader/launch.h"
 #include "loader/options.h"
+#include "loader/supervisor/signals.h"
+#include "loader/supervisor/worker_process.h"
 
 namespace gridtest::loader {
 
@@ -25,19 +27,13 @@ public:
   virtual void on_finding(const Finding &finding) = 0;
 };
 
-/// Catches SIGINT and SIGTERM and ignores SIGPIPE. A second signal ends the process at once.
-void catch_signals();
-
-/// The number of the signal that was caught, or 0.
-int interrupting_signal();
-
-class WorkerProcess;
+struct Reply;
+struct Request;
 
 class Session {
 public:
   /// Opens no driver. `worker` may outlive the session and serve the next one, if undamaged.
   Session(const Image &image, const Options &options, WorkerProcess &worker);
-  ~Session();
 
   /// Loads the image afresh, in a new worker if the last one was damaged, and fills the runtime's
   /// globals. Waits for a job slot. Launches nothing. Also fails when interrupted.
@@ -47,6 +43,9 @@ public:
   const DeviceInfo &device() const { return device_; }
   /// Keeps the notice about falling back to the simulator off stderr, as a listing must.
   void silence() { silent_ = true; }
+  /// Call before `start` with each block size to come, so that NVIDIA's JIT leaves it registers.
+  void expect_block(uint64_t threads) { largest_block_ = std::max(largest_block_, threads); }
+  WorkerProcess &worker() const { return worker_; }
 
   /// `_begin`, `_start` and `_end`. The status of a completed `run_main` is that of `main`.
   Outcome run_begin(double timeout_s, Listener &listener);
@@ -54,6 +53,8 @@ public:
   Outcome run_end(int status, double timeout_s, Listener &listener);
   /// Any kernel, with zeroed thread slots.
   Outcome launch(const Launch &launch, Listener &listener);
+  /// For a listener: the running launch times out `seconds` from now at the latest.
+  void limit_launch(double seconds);
 
   // Device memory, between launches. Blocks last until the next `start`. After an error the
   // worker may be gone.
@@ -69,12 +70,18 @@ public:
   llvm::Expected<protocol::Counters> read_counters();
 
 private:
+  llvm::Expected<Reply> ask(const Request &request, Listener *listener = nullptr);
+  Outcome run_compilers_kernel(const std::string &which, double timeout_s, Listener &listener);
+
   const Image &image_;
   Options options_;
   WorkerProcess &worker_;
   DeviceInfo device_;
   bool silent_ = false;
   bool started_ = false;
+  bool fell_back_ = false;
+  uint64_t largest_block_;
+  double deadline_ = 0;                  ///< Of the running launch, on the clock of `now`.
   std::vector<uint64_t> main_arguments_; ///< argc, argv, envp and the result's address.
 };
 

@@ -8,6 +8,9 @@
 
 namespace gridtest::loader {
 
+/// Seconds on a steady clock.
+double now();
+
 /// Owns a file descriptor.
 class Descriptor {
 public:
@@ -26,6 +29,10 @@ public:
 private:
   int number_ = -1;
 };
+
+/// If stdin, stdout or stderr is closed, puts a descriptor there that fails in the same way, so
+/// that no socket or report takes its number.
+void reserve_standard_descriptors();
 
 /// Writes all of `bytes`. `name` stands for the descriptor in the error.
 llvm::Error write_all(int descriptor, llvm::StringRef bytes, llvm::StringRef name);

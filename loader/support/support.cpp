@@ -8,6 +8,7 @@
 #include "llvm/Support/Path.h"
 
 #include <cerrno>
+#include <chrono>
 #include <cstring>
 #include <fcntl.h>
 #include <poll.h>
@@ -53,9 +54,19 @@ std::string printable(llvm::StringRef text) {
   return result;
 }
 
+double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 Descriptor::~Descriptor() {
   if (number_ >= 0)
     close(number_);
+}
+
+void reserve_standard_descriptors() {
+  for (int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    if (fcntl(number, F_GETFD) < 0)
+      open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
 llvm::Error write_all(int descriptor, llvm::StringRef bytes, llvm::StringRef name) {

@@ -1,0 +1,45 @@
+#include "loader/backends/driver.h"
+
+#include "loader/support/error.h"
+
+#include <dlfcn.h>
+
+namespace gridtest::loader {
+
+char NoDriver::ID;
+
+llvm::Expected<Library> Library::open(const std::string &name) {
+  Library library;
+  library.name_ = name;
+  library.handle_ = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!library.handle_) {
+    llvm::StringRef why = dlerror();
+    // A library that is there but lacks one of its own is a broken driver, not an absent one.
+    if (why.starts_with(name + ": cannot open shared object file: No such file"))
+      return llvm::make_error<NoDriver>(name + " was not found");
+    return fail("cannot open the driver " + why);
+  }
+  if (auto entry =
+          reinterpret_cast<protocol::SimulatorEntry>(library.find(protocol::k_simulator_entry))) {
+    library.simulator_ = entry(protocol::k_simulator_version);
+    if (!library.simulator_)
+      return fail(name + " is the simulator of another Gridtest release; use this one's");
+  }
+  return library;
+}
+
+void *Library::find(const char *name) const { return dlsym(handle_, name); }
+
+llvm::Error Library::lacks(const char *name) const {
+  return fail(name_ + " lacks " + name + "; it is too old, or not this vendor's driver");
+}
+
+std::string check_extent(const char *what, const Extent &extent, const Extent &limit) {
+  for (size_t axis = 0; axis < 3; ++axis)
+    if (extent[axis] == 0 || extent[axis] > limit[axis])
+      return std::to_string(extent[axis]) + " " + what + " along " + "xyz"[axis] +
+             " cannot run; this device takes 1 to " + std::to_string(limit[axis]);
+  return {};
+}
+
+} // namespace gridtest::loader

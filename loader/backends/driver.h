@@ -1,0 +1,92 @@
+// What the worker needs of a driver, whichever vendor's it is and whether or not it is simulated.
+#pragma once
+
+#include "loader/image/image.h"
+#include "loader/launch.h"
+
+#include <optional>
+
+namespace gridtest::loader {
+
+/// Host memory that a running kernel can reach.
+struct SharedBlock {
+  void *host = nullptr;
+  uint64_t device = 0;
+};
+
+/// A context on one device. It holds one image at a time, and the memory allocated for it.
+class Device {
+public:
+  virtual ~Device() = default;
+
+  /// `image` must last until `unload`. A `max_registers` of 0 is no cap.
+  virtual llvm::Error load(const Image &image, uint32_t max_registers) = 0;
+  /// Also frees all memory.
+  virtual llvm::Error unload() = 0;
+  virtual llvm::Expected<uint64_t> global_address(const std::string &name) = 0;
+  /// Of the clock that the device's `clock` reads, in hertz, if the driver tells.
+  virtual std::optional<uint64_t> clock_frequency() = 0;
+
+  /// Aligned to 256 bytes, and not zeroed.
+  virtual llvm::Expected<uint64_t> allocate(uint64_t size) = 0;
+  virtual llvm::Expected<SharedBlock> allocate_shared(uint64_t size) = 0;
+  virtual llvm::Error write(uint64_t address, const void *bytes, uint64_t size) = 0;
+  virtual llvm::Error read(void *bytes, uint64_t address, uint64_t size) = 0;
+  virtual llvm::Error zero(uint64_t address, uint64_t size) = 0;
+
+  /// Does the slow part of a launch. Returns why the device cannot run it, or an empty text.
+  virtual llvm::Expected<std::string> prepare(const Launch &launch) = 0;
+  /// Of the kernel last prepared.
+  virtual std::string resource_usage() const = 0;
+  /// Launches what was last prepared and waits for its end, for ever if need be.
+  virtual Outcome run(const Launch &launch) = 0;
+};
+
+class Driver {
+public:
+  virtual ~Driver() = default;
+
+  virtual llvm::ArrayRef<DeviceInfo> devices() const = 0;
+  virtual bool fits(uint32_t device, const Image &image) const = 0;
+  virtual llvm::Expected<std::unique_ptr<Device>> open(uint32_t device) = 0;
+};
+
+/// A machine without this driver or without a GPU, as opposed to one whose driver is broken.
+class NoDriver : public llvm::ErrorInfo<NoDriver, llvm::StringError> {
+public:
+  static char ID;
+  explicit NoDriver(const llvm::Twine &why) : ErrorInfo(why, llvm::inconvertibleErrorCode()) {}
+};
+
+/// A shared library. It stays open, since drivers leave threads and exit handlers behind.
+class Library {
+public:
+  /// The error is a `NoDriver` if there is no such file.
+  static llvm::Expected<Library> open(const std::string &name);
+
+  const std::string &name() const { return name_; }
+  /// The simulator's extension table, or null for a vendor's library.
+  const protocol::Simulator *simulator() const { return simulator_; }
+
+  template <class Function> llvm::Error bind(Function *&function, const char *name) const {
+    function = reinterpret_cast<Function *>(find(name));
+    return function ? llvm::Error::success() : lacks(name);
+  }
+
+private:
+  void *find(const char *name) const;
+  llvm::Error lacks(const char *name) const;
+
+  std::string name_;
+  void *handle_ = nullptr;
+  const protocol::Simulator *simulator_ = nullptr;
+};
+
+/// Each initialises the driver, so only a worker may call them.
+llvm::Expected<std::unique_ptr<Driver>> open_cuda(const Library &library);
+llvm::Expected<std::unique_ptr<Driver>> open_hsa(const Library &library);
+
+/// Why `extent` does not fit within `limit`, or an empty text.
+std::string check_extent(const char *what, const Extent &extent, const Extent &limit);
+
+} // namespace gridtest::loader

@@ -1,0 +1,24 @@
+#include "loader/launch.h"
+
+#include "llvm/Support/MathExtras.h"
+
+namespace gridtest::loader {
+namespace {
+
+uint64_t volume(const Extent &extent) {
+  return llvm::SaturatingMultiply<uint64_t>(uint64_t{extent[0]} * extent[1], extent[2]);
+}
+
+} // namespace
+
+uint64_t Grid::threads_per_block() const { return volume(threads); }
+
+uint64_t Grid::thread_count() const {
+  return llvm::SaturatingMultiply(volume(blocks), volume(threads));
+}
+
+std::string DeviceInfo::description() const {
+  return simulated ? "simulated " + processor : name + " (" + processor + ", " + driver + ")";
+}
+
+} // namespace gridtest::loader

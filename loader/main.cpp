@@ -1,0 +1,55 @@
+// amdhsa-loader and nvptx-loader. They differ only in which vendor's images they take.
+#include "loader/run_image.h"
+#include "loader/support/error.h"
+#include "loader/worker/program.h"
+
+#include <unistd.h>
+
+namespace gridtest::loader {
+namespace {
+
+constexpr Vendor k_vendor = Vendor::GRIDTEST_VENDOR;
+
+const char *loader_name(Vendor vendor) {
+  return vendor == Vendor::Amd ? "amdhsa-loader" : "nvptx-loader";
+}
+
+std::string help() {
+  return std::string("Usage: ") + loader_name(k_vendor) +
+         " [flags] IMAGE [program arguments]\n\n"
+         "Runs a device program or its tests on a GPU, or on the simulator. A test image takes\n"
+         "GoogleTest's flags as its arguments, and --help there lists them.\n\n" +
+         flag_help() +
+         "\nExit status: the program's own; 1 if a test failed or none ran; 124 if a program "
+         "timed\n"
+         "out; 125 if the loader could not do its job; 134 if a program trapped or faulted.\n";
+}
+
+llvm::Expected<int> run_loader(llvm::ArrayRef<const char *> command) {
+  Options options;
+  GRIDTEST_TRY(parse_options(command).moveInto(options));
+  if (options.help || options.version) {
+    std::string version = std::string(loader_name(k_vendor)) + " (Gridtest) " GRIDTEST_VERSION "\n";
+    GRIDTEST_TRY(write_all(STDOUT_FILENO, options.help ? help() : version, "stdout"));
+    return 0;
+  }
+  Image image;
+  GRIDTEST_TRY(Image::open(options.image).moveInto(image));
+  if (image.vendor() != k_vendor)
+    return fail(image.path() + " is an image for " + image.processor() + "; run it with " +
+                loader_name(image.vendor()));
+  GRIDTEST_TRY(check_runnable(image));
+  WorkerProcess worker;
+  return run_image(image, options, worker);
+}
+
+} // namespace
+} // namespace gridtest::loader
+
+int main(int argc, const char **argv) {
+  using namespace gridtest::loader;
+  reserve_standard_descriptors();
+  catch_signals();
+  llvm::Expected<int> status = run_loader({argv, argv + argc});
+  return pass_on_signal(status ? *status : report_error(status.takeError()));
+}

@@ -1,0 +1,53 @@
+// Formats a device's printf on the host, from its format and its variadic buffer.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gridtest::loader {
+
+class PrintfCall {
+public:
+  /// In a `packed` buffer, as on AMDGCN, 8-byte arguments are aligned to 4.
+  PrintfCall(llvm::StringRef format, bool packed);
+
+  size_t argument_bytes() const { return argument_bytes_; }
+  /// Missing bytes read as zero.
+  void set_arguments(std::string bytes);
+  /// The device pointers of the strings that are still to be fetched. The last is asked for first.
+  uint64_t next_string() const;
+  void set_next_string(llvm::StringRef text);
+
+  /// Nothing if the text would be over the limit of a stream.
+  std::optional<std::string> text() const;
+
+private:
+  /// Literal text, then at most one conversion.
+  struct Piece {
+    std::string literal;
+    std::string flags;
+    char conversion = 0;
+    unsigned bits = 32;
+    int64_t width = 0, precision = -1;
+    std::optional<size_t> width_at, precision_at;
+    size_t value_at = 0;
+    std::string string;
+  };
+
+  bool parse_conversion(llvm::StringRef &rest, Piece &piece);
+  size_t reserve(size_t size);
+  template <class Value> Value argument(size_t offset) const;
+  bool append(const Piece &piece, std::string &text) const;
+
+  bool packed_;
+  size_t argument_bytes_ = 0;
+  std::vector<Piece> pieces_;
+  std::string arguments_;
+  std::vector<size_t> pending_strings_; ///< Indices of pieces.
+};
+
+} // namespace gridtest::loader

@@ -1,0 +1,42 @@
+#include "loader/rpc/server.h"
+
+#include <algorithm>
+
+namespace gridtest::loader {
+
+RpcServer::RpcServer(void *block, protocol::RpcLayout layout, Services &services)
+    : mailboxes_(block, layout), services_(services), open_(layout.ports) {}
+
+bool RpcServer::poll() {
+  bool busy = false;
+  for (uint32_t index = 0; index < mailboxes_.ports(); ++index) {
+    if (!mailboxes_.intact(index)) {
+      if (!ending_)
+        ending_ = {.ending = Ending::Faulted, .detail = "overwrote the mailbox for host calls"};
+      continue;
+    }
+    if (!mailboxes_.hosts_turn(index))
+      continue;
+    busy = true;
+    std::unique_ptr<Port> &port = open_[index];
+    if (!port) {
+      port = std::make_unique<Port>(mailboxes_, index, ending_);
+      port->begin(converse(*port, services_));
+    }
+    if (port->resume())
+      port.reset();
+  }
+  if (busy)
+    services_.sink.commit();
+  return busy;
+}
+
+void RpcServer::drain(bool completed) {
+  // A device that has stopped has at most one step waiting on each port.
+  poll();
+  services_.files.flush_all();
+  if (completed && !ending_ && std::ranges::any_of(open_, [](auto &port) { return !!port; }))
+    ending_ = {.ending = Ending::Faulted, .detail = "ended in the middle of a host call"};
+}
+
+} // namespace gridtest::loader

@@ -1,0 +1,98 @@
+#include "loader/run_image.h"
+
+#include "loader/support/error.h"
+
+#include <unistd.h>
+
+namespace gridtest::loader {
+namespace {
+
+/// A shell sees only the low byte, and a failure must not read as success.
+int exit_status(int status) { return status != 0 && (status & 0xff) == 0 ? 1 : status & 0xff; }
+
+/// `_begin`, `_start` and `_end`, under one time limit.
+class ProgramRun final : Listener {
+public:
+  ProgramRun(const Options &options, Session &session) : options_(options), session_(session) {}
+
+  int run() {
+    if (llvm::Error error = session_.start())
+      return report_error(std::move(error));
+    if (!step("a constructor", [&] { return session_.run_begin(time_left(), *this); }))
+      return status();
+    if (llvm::Error error = session_.mark_scope(true, *this))
+      return report_error(std::move(error));
+    if (!step("main", [&] { return session_.run_main(options_.grid, time_left(), *this); }))
+      return status();
+    int result = outcome_.status;
+    if (!step("a destructor or exit handler",
+              [&] { return session_.run_end(result, time_left(), *this); })) {
+      // Older releases of LLVM's libc end every program so.
+      if (outcome_.ending == Ending::Exited && outcome_.status == 0)
+        outcome_.status = result;
+      return status();
+    }
+    if (llvm::Error error = session_.mark_scope(false, *this))
+      return report_error(std::move(error));
+    outcome_.status = result;
+    return status();
+  }
+
+private:
+  llvm::Error on_output(OutputStream stream, llvm::StringRef text) override {
+    return stream == OutputStream::Out ? write_all(STDOUT_FILENO, text, "stdout")
+                                       : write_all(STDERR_FILENO, text, "stderr");
+  }
+
+  void on_finding(const Finding &finding) override {
+    failed_ |= finding.kind == protocol::FindingKind::Checker;
+    std::string place =
+        finding.file.empty() ? "" : finding.file + ":" + std::to_string(finding.line) + ": ";
+    llvm::consumeError(on_output(OutputStream::Error, printable(place + finding.text + "\n")));
+  }
+
+  double time_left() const {
+    double limit = options_.timeout_s.value_or(0);
+    return limit > 0 ? std::max(limit - spent_s_, 1e-3) : 0;
+  }
+
+  bool step(const char *name, llvm::function_ref<Outcome()> launch) {
+    step_ = name;
+    outcome_ = launch();
+    spent_s_ += outcome_.seconds;
+    return outcome_.ending == Ending::Completed;
+  }
+
+  int status() const {
+    switch (outcome_.ending) {
+    case Ending::Completed:
+    case Ending::Exited:
+      return outcome_.status == 0 && failed_ ? k_status_failed : exit_status(outcome_.status);
+    case Ending::Refused:
+    case Ending::Broken: return report_error(fail(outcome_.detail));
+    default: break;
+    }
+    print_note(llvm::Twine(step_) + " " + outcome_.detail + " on " +
+               session_.device().description());
+    return outcome_.ending == Ending::TimedOut      ? k_status_timed_out
+           : outcome_.ending == Ending::Interrupted ? 128 + outcome_.status
+           : outcome_.ending == Ending::WorkerLost  ? k_status_cannot_run
+                                                    : k_status_crashed;
+  }
+
+  const Options &options_;
+  Session &session_;
+  const char *step_ = "";
+  Outcome outcome_;
+  double spent_s_ = 0;
+  bool failed_ = false;
+};
+
+} // namespace
+
+int run_image(const Image &image, const Options &options, WorkerProcess &worker) {
+  Session session(image, options, worker);
+  return ProgramRun(options, session).run();
+}
+
+} // namespace gridtest::loader

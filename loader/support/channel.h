@@ -1,0 +1,36 @@
+// Whole messages over a stream socket.
+#pragma once
+
+#include "loader/support/io.h"
+
+#include <optional>
+
+namespace gridtest::loader {
+
+class Channel {
+public:
+  Channel() = default;
+  explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
+
+  int descriptor() const { return socket_.get(); }
+
+  /// Adds a message to those that `flush` will send.
+  void post(llvm::StringRef message);
+  /// False if the other end has gone.
+  bool flush();
+
+  /// The next message, or nothing if none is whole after `timeout_s`, after a signal, or because
+  /// the other end has gone.
+  std::optional<std::string> receive(double timeout_s);
+  bool closed() const { return closed_; }
+
+private:
+  std::optional<std::string> take();
+
+  Descriptor socket_;
+  std::string outgoing_, incoming_;
+  size_t taken_ = 0;
+  bool closed_ = false;
+};
+
+} // namespace gridtest::loader

@@ -1,0 +1,170 @@
+#include "loader/worker/device_choice.h"
+
+#include "loader/support/error.h"
+#include "loader/support/paths.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <thread>
+
+namespace gridtest::loader {
+namespace {
+
+llvm::Expected<Library> open_library(Vendor vendor, const Options &options) {
+  bool nvidia = vendor == Vendor::Nvidia;
+  if (options.driver.empty() && options.device != DeviceKind::Simulator) {
+    // Looking first spares `auto` the start-up of a runtime that could do nothing.
+    if (!nvidia && options.device == DeviceKind::Auto && !llvm::sys::fs::exists("/dev/kfd"))
+      return llvm::make_error<NoDriver>("there is no /dev/kfd");
+    return Library::open(nvidia ? "libcuda.so.1" : "libhsa-runtime64.so.1");
+  }
+  llvm::Expected<Library> library =
+      Library::open(!options.driver.empty() ? options.driver
+                                            : library_dir() + (nvidia ? "/libgridtest-sim-cuda.so"
+                                                                      : "/libgridtest-sim-hsa.so"));
+  // A library that was asked for is never merely absent.
+  if (!library)
+    return fail(llvm::toString(library.takeError()));
+  if (options.device == DeviceKind::Simulator && !library->simulator())
+    return fail(library->name() + " is not a simulator; leave out --driver or --device sim");
+  return library;
+}
+
+bool wants_simulator(const Options &options) {
+  return !options.check.empty() || options.schedule_seed;
+}
+
+/// The devices that may run the image. If there is none, the error is a `NoDriver`.
+llvm::Expected<std::vector<DeviceInfo>> candidates(const Driver &driver, const Image &image,
+                                                   const Options &options) {
+  llvm::ArrayRef<DeviceInfo> devices = driver.devices();
+  if (devices.empty())
+    return llvm::make_error<NoDriver>("the driver finds no GPU");
+  if (options.device_index) {
+    if (*options.device_index >= devices.size())
+      return fail("there is no gpu:" + llvm::Twine(*options.device_index) +
+                  "; the last is gpu:" + llvm::Twine(devices.size() - 1));
+    devices = devices.slice(*options.device_index, 1);
+  }
+  std::vector<DeviceInfo> fitting;
+  for (const DeviceInfo &device : devices)
+    if (driver.fits(device.index, image))
+      fitting.push_back(device);
+  if (fitting.empty())
+    return llvm::make_error<NoDriver>("the image is for " + image.processor() + image.features() +
+                                      " and the GPU is " + devices.front().processor);
+  return fitting;
+}
+
+llvm::Expected<std::vector<DeviceInfo>> find_devices(const Image &image, Options options,
+                                                     ChosenDevice &chosen) {
+  if (options.device == DeviceKind::Auto && options.driver.empty() && wants_simulator(options))
+    options.device = DeviceKind::Simulator;
+  if (options.device == DeviceKind::Simulator && image.format() == ImageFormat::Cubin)
+    return fail(image.path() + " is a cubin, which only a GPU can run" +
+                (chosen.notice.empty() ? "" : ", and " + chosen.notice) +
+                "; build PTX for the simulator with 'gridtest cc'");
+
+  std::vector<DeviceInfo> devices;
+  llvm::Error error =
+      open_driver(image.vendor(), options, image.processor()).moveInto(chosen.driver);
+  if (!error)
+    error = candidates(*chosen.driver.driver, image, options).moveInto(devices);
+  if (!error)
+    return devices;
+  if (!error.isA<NoDriver>())
+    return error;
+  chosen.notice = llvm::toString(std::move(error));
+  if (options.device == DeviceKind::Simulator)
+    return fail("the simulator cannot run " + image.path() + ": " + chosen.notice);
+  if (options.device == DeviceKind::Gpu)
+    return fail("no GPU can run " + image.path() + ": " + chosen.notice +
+                "; see 'gridtest devices', or use --device sim");
+  chosen.driver = {};
+  options.device = DeviceKind::Simulator;
+  options.driver.clear();
+  return find_devices(image, options, chosen);
+}
+
+std::string describe_wait(const DeviceInfo &device, llvm::ArrayRef<pid_t> holders) {
+  std::string text = "gpu:" + std::to_string(device.index) + ", " + device.description();
+  for (size_t i = 0; i < holders.size(); ++i)
+    text += (i == 0 ? ", held by process " : " and ") + std::to_string(holders[i]);
+  return text;
+}
+
+llvm::Error take_slot(llvm::ArrayRef<DeviceInfo> devices, uint32_t limit,
+                      llvm::function_ref<void(llvm::StringRef)> waiting, ChosenDevice &chosen) {
+  std::vector<JobSlot> slots;
+  llvm::StringMap<bool> opened;
+  std::vector<const DeviceInfo *> owners;
+  for (const DeviceInfo &device : devices) {
+    // Partitions of one card can share its address, and then its slots.
+    if (std::exchange(opened[device.id], true))
+      continue;
+    owners.push_back(&device);
+    GRIDTEST_TRY(JobSlot::open((device.simulated ? "simulated-" : "") + device.id)
+                     .moveInto(slots.emplace_back()));
+  }
+  double start = now(), next_note = 2;
+  std::vector<std::string> busy(slots.size());
+  while (true) {
+    // An idle device is better than one with a slot to spare.
+    for (uint32_t load : {uint32_t{1}, limit}) {
+      for (auto [slot, device, note] : llvm::zip(slots, owners, busy)) {
+        std::vector<pid_t> holders;
+        bool taken = false;
+        GRIDTEST_TRY(slot.try_take(load, holders).moveInto(taken));
+        if (taken) {
+          chosen.slot = std::move(slot);
+          chosen.info = *device;
+          return llvm::Error::success();
+        }
+        note = describe_wait(*device, holders);
+      }
+    }
+    double waited = now() - start;
+    std::string note;
+    if (waited >= next_note) {
+      next_note = std::min(next_note * 4, next_note + 60);
+      note = "waiting for one of " + std::to_string(limit) + " job slots (--device-jobs) on " +
+             llvm::join(busy, "; or ");
+    }
+    waiting(note);
+    std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(waited / 8, 0.001, 0.05)));
+  }
+}
+
+} // namespace
+
+llvm::Expected<OpenDriver> open_driver(Vendor vendor, const Options &options,
+                                       const std::string &processor) {
+  llvm::Expected<Library> library = open_library(vendor, options);
+  if (!library)
+    return library.takeError();
+  OpenDriver opened{.simulator = library->simulator()};
+  if (opened.simulator) {
+    for (const auto &[key, value] : {std::pair{"processor", processor}, {"check", options.check}})
+      if (const char *why =
+              value.empty() ? nullptr : opened.simulator->configure(key, value.c_str()))
+        return fail(why);
+  } else if (wants_simulator(options)) {
+    return fail("--check and --schedule-seed work on the simulator only; use --device sim");
+  }
+  GRIDTEST_TRY((vendor == Vendor::Nvidia ? open_cuda(*library) : open_hsa(*library))
+                   .moveInto(opened.driver));
+  return opened;
+}
+
+llvm::Error choose_device(const Image &image, const Options &options,
+                          llvm::function_ref<void(llvm::StringRef)> waiting, ChosenDevice &chosen) {
+  std::vector<DeviceInfo> devices;
+  GRIDTEST_TRY(find_devices(image, options, chosen).moveInto(devices));
+  chosen.info = devices.front();
+  if (uint32_t limit = options.device_jobs.value_or(chosen.info.simulated ? 0 : 1))
+    GRIDTEST_TRY(take_slot(devices, limit, waiting, chosen));
+  return chosen.driver.driver->open(chosen.info.index).moveInto(chosen.device);
+}
+
+} // namespace gridtest::loader

@@ -1,0 +1,35 @@
+// Turns `--device`, `--driver` and `--device-jobs` into an open device. For workers only.
+#pragma once
+
+#include "loader/backends/driver.h"
+#include "loader/options.h"
+#include "loader/worker/job_slot.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+namespace gridtest::loader {
+
+struct OpenDriver {
+  std::unique_ptr<Driver> driver;
+  const protocol::Simulator *simulator = nullptr;
+};
+
+/// The slot is first, so that it is given up last.
+struct ChosenDevice {
+  JobSlot slot;
+  OpenDriver driver;
+  std::unique_ptr<Device> device;
+  DeviceInfo info;
+  std::string notice; ///< Why `auto` took the simulator, if it fell back.
+};
+
+/// The vendor's driver, or the library named by `options`. A simulator is set up for `processor`.
+llvm::Expected<OpenDriver> open_driver(Vendor vendor, const Options &options,
+                                       const std::string &processor);
+
+/// `waiting` is called again and again while all slots are taken, at times with a note to show.
+llvm::Error choose_device(const Image &image, const Options &options,
+                          llvm::function_ref<void(llvm::StringRef note)> waiting,
+                          ChosenDevice &chosen);
+
+} // namespace gridtest::loader

@@ -1,0 +1,53 @@
+// An image on a device, with all that its start-up code expects to find there.
+#pragma once
+
+#include "gridtest/protocol/rpc.h"
+#include "loader/backends/driver.h"
+#include "loader/options.h"
+
+namespace gridtest::loader {
+
+class Program {
+public:
+  Program(Device &device, const Image &image) : device_(device), image_(image) {}
+
+  /// Loads the image and fills its globals.
+  llvm::Error load(const Options &options, uint64_t largest_block, bool simulated);
+
+  /// Device addresses of argv, envp and the result of `main`, after argc.
+  const std::vector<uint64_t> &main_arguments() const { return main_arguments_; }
+  void *mailboxes() const { return mailboxes_.host; }
+  protocol::RpcLayout rpc_layout() const { return layout_; }
+  /// The heap, if it is the host's to hand out.
+  std::pair<uint64_t, uint64_t> arena() const { return arena_; }
+
+  /// Zeroes the stage word and the thread slots. Returns why the grid is too large, or nothing.
+  llvm::Expected<std::string> reset_for(const Grid &grid);
+  /// May be read while a kernel runs.
+  uint64_t stage() const;
+
+private:
+  template <class Value> llvm::Error fill(llvm::StringRef global, const Value &value);
+  llvm::Expected<uint64_t> upload(const std::vector<uint64_t> &words);
+  llvm::Expected<uint64_t> upload(const std::vector<std::string> &strings);
+  llvm::Error set_up_host_calls(uint32_t ports);
+  llvm::Error set_up_heap(uint64_t size, bool guarded);
+  llvm::Error set_up_arguments(const Options &options);
+  llvm::Error build_function_array(const std::string &array);
+
+  Device &device_;
+  const Image &image_;
+  std::vector<uint64_t> main_arguments_;
+  protocol::RpcLayout layout_{};
+  SharedBlock mailboxes_, stage_word_;
+  std::pair<uint64_t, uint64_t> arena_;
+  uint64_t slots_ = 0, slot_count_ = 0;
+};
+
+/// Whether our crt1 starts the image, rather than LLVM libc's.
+bool has_own_runtime(const Image &image);
+
+/// Refuses an image that has no start-up code, or whose runtime this loader cannot serve.
+llvm::Error check_runnable(const Image &image);
+
+} // namespace gridtest::loader

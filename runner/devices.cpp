@@ -1,0 +1,64 @@
+// Lists what each driver finds, or why it cannot be used.
+#include "runner/devices.h"
+
+#include "loader/devices.h"
+#include "loader/support/error.h"
+#include "loader/support/io.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <unistd.h>
+
+namespace gridtest::runner {
+namespace {
+
+using namespace loader;
+
+constexpr llvm::StringRef k_devices_help =
+    "Usage: gridtest devices [--architectures]\n\n"
+    "Lists the GPUs and the simulated devices, and why a driver cannot be used.\n\n"
+    "  --architectures  Print only the GPUs' processors, one a line\n";
+
+std::string describe_driver(Vendor vendor, const Options &options, const std::string &processor) {
+  llvm::Expected<std::vector<DeviceInfo>> devices = list_devices(vendor, options, processor);
+  if (!devices)
+    return "  none: " + llvm::toString(devices.takeError()) + "\n";
+  if (devices->empty())
+    return "  none: the driver finds no GPU\n";
+  if (options.device == DeviceKind::Simulator)
+    return "  sim    " + devices->front().description() + "\n";
+  std::string text;
+  for (const DeviceInfo &device : *devices)
+    text += "  gpu:" + std::to_string(device.index) + "  " + device.description() + "\n";
+  return text;
+}
+
+std::string describe_all() {
+  std::string text = "NVIDIA GPUs\n" + describe_driver(Vendor::Nvidia, {}, "");
+  text += "AMD GPUs\n" + describe_driver(Vendor::Amd, {.device = DeviceKind::Gpu}, "");
+  text += "Simulated devices\n";
+  for (const char *processor : k_simulated_architectures)
+    text += describe_driver(vendor_of(processor), {.device = DeviceKind::Simulator}, processor);
+  return text;
+}
+
+} // namespace
+
+int run_devices(llvm::ArrayRef<const char *> arguments) {
+  llvm::StringRef flag = arguments.empty() ? "" : arguments.front();
+  std::string text;
+  if (arguments.empty())
+    text = describe_all();
+  else if (arguments.size() == 1 && (flag == "--help" || flag == "-h"))
+    text = k_devices_help;
+  else if (arguments.size() == 1 && flag == "--architectures")
+    for (const std::string &architecture : native_architectures())
+      text += architecture + "\n";
+  else
+    return report_error(fail("unknown argument '" + llvm::Twine(arguments.back()) +
+                             "'; see 'gridtest devices --help'"));
+  llvm::Error error = write_all(STDOUT_FILENO, printable(text), "stdout");
+  return error ? report_error(std::move(error)) : 0;
+}
+
+} // namespace gridtest::runner

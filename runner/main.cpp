@@ -1,0 +1,59 @@
+// The gridtest command: picks a subcommand.
+#include "loader/options.h"
+#include "loader/supervisor/signals.h"
+#include "loader/support/error.h"
+#include "loader/support/io.h"
+#include "runner/cc/cc.h"
+#include "runner/devices.h"
+
+#include <unistd.h>
+
+namespace gridtest::runner {
+namespace {
+
+struct Subcommand {
+  llvm::StringRef name;
+  llvm::StringRef help;
+  int (*run)(llvm::ArrayRef<const char *> arguments);
+};
+
+constexpr Subcommand k_subcommands[] = {
+    {"cc", "Compile and link an image", run_cc},
+    {"devices", "List the GPUs and the simulated devices", run_devices},
+};
+
+int print(llvm::StringRef text) {
+  llvm::Error error = loader::write_all(STDOUT_FILENO, text, "stdout");
+  return error ? loader::report_error(std::move(error)) : 0;
+}
+
+int dispatch(llvm::ArrayRef<const char *> words) {
+  if (words.empty())
+    return loader::report_error(loader::fail("no command was named; see 'gridtest --help'"));
+  llvm::StringRef word = words.front();
+  std::string help = "Usage: gridtest COMMAND [arguments]\n\n";
+  std::vector<llvm::StringRef> names;
+  for (const Subcommand &subcommand : k_subcommands) {
+    if (word == subcommand.name)
+      return subcommand.run(words.drop_front());
+    names.push_back(subcommand.name);
+    help += "  " + subcommand.name.str() + std::string(10 - subcommand.name.size(), ' ') +
+            subcommand.help.str() + "\n";
+  }
+  if (word == "--version")
+    return print("gridtest " GRIDTEST_VERSION "\n");
+  if (word == "--help" || word == "-h" || word == "help")
+    return print(help + "\nEach takes --help.\n");
+  llvm::StringRef nearest = loader::nearest_word(word, names);
+  return loader::report_error(loader::fail(
+      "unknown command '" + word + "'; " +
+      (nearest.empty() ? "see 'gridtest --help'" : "did you mean '" + nearest.str() + "'?")));
+}
+
+} // namespace
+} // namespace gridtest::runner
+
+int main(int argc, const char **argv) {
+  gridtest::loader::reserve_standard_descriptors();
+  return gridtest::loader::pass_on_signal(gridtest::runner::dispatch({argv + 1, argv + argc}));
+}
