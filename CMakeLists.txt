@@ -21,3 +21,13 @@ foreach(folder protocol toolchain startup test_framework simulator loader runner
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+# The loaders, the gridtest command and the simulated drivers.
+add_custom_target(gridtest-programs ALL)
+foreach(program nvptx-loader amdhsa-loader gridtest gridtest-sim-cuda gridtest-sim-hsa)
+  if(TARGET ${program})
+    add_dependencies(gridtest-programs ${program})
+  endif()
+endforeach()
+add_custom_target(gridtest-product)
+add_dependencies(gridtest-product gridtest-programs gridtest-device-support)

@@ -1,0 +1,24 @@
+#!/bin/sh
+# Gathers BUILD/gridtest-bundle and its tarball from a build whose device tests are up to date.
+set -eu
+here=$(cd "$(dirname "$0")" && pwd)
+cd "$1"
+bundle=gridtest-bundle
+rm -rf $bundle
+mkdir -p $bundle/bin $bundle/lib/gridtest
+
+for program in bin/gridtest bin/amdhsa-loader bin/nvptx-loader lib/gridtest/libgridtest-sim-*.so; do
+  llvm-strip-22 -o "$bundle/$program" "$program"
+done
+while IFS= read -r case; do
+  arch=$(basename "$(dirname "$case")")
+  cp --parents "$case" "images/$arch/$(sed -n 's/^image //p' "$case")" $bundle
+done <cases/list
+cp -r --parents cases/list cases/data $bundle
+cp "$here/run" "$here/../run_case.sh" "$here/../../LICENSE" $bundle
+echo "Gridtest bundle, format 1, of $(git -C "$here" describe --always --dirty 2>/dev/null ||
+  echo "an unknown commit")" >$bundle/VERSION
+
+tar -czf $bundle.tar.gz $bundle
+echo "$1/$bundle.tar.gz: $(wc -l <cases/list) tests, $(du -m $bundle.tar.gz | cut -f1) MB." \
+  "Unpack it on a GPU machine and run $bundle/run."
