@@ -2,11 +2,24 @@ gridtest_stage_headers(gridtest-startup-headers include)
 
 gridtest_add_device_library(crt1 OBJECT SOURCES crt1.cpp)
 
-# The linker takes whole files from the archive, and a file that defines a global for the loader
+# The linker takes whole files from an archive, and a file that defines a global for the loader
 # makes the loader supply it. So what a program may well not need has a file of its own.
-gridtest_add_device_library(gridtest-runtime SOURCES
+gridtest_add_device_library(gridtest-c COMPILE_OPTIONS -nostdinc++ -fno-unroll-loops SOURCES
   abort.cpp exit.cpp thread_slots.cpp threads.cpp
+  heap/heap.cpp
   rpc/message.cpp rpc/port.cpp
-  libc/ctype.cpp libc/files.cpp libc/output.cpp libc/stdlib.cpp libc/string.cpp libc/time.cpp
+  libc/ctype.cpp libc/decimal.cpp libc/errors.cpp libc/files.cpp libc/format.cpp libc/output.cpp
+  libc/parse.cpp libc/stdlib.cpp libc/string.cpp libc/time.cpp
   cxx/guard.cpp
-  COMPILE_OPTIONS -nostdinc++ -fno-unroll-loops)
+  math/complex.cpp)
+
+gridtest_add_device_library(gridtest-cxx COMPILE_OPTIONS -fno-unroll-loops SOURCES
+  cxx/new.cpp cxx/standard_streams.cpp cxx/streambuf.cpp cxx/streams.cpp cxx/string.cpp
+  cxx/support.cpp)
+
+find_path(GRIDTEST_LIBCLC_DIR amdgcn-amd-amdhsa.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
+set(link_libclc -Xclang -mlink-builtin-bitcode -Xclang)
+gridtest_add_device_library(gridtest-m SOURCES math/libm.cpp
+  COMPILE_OPTIONS -nostdinc++ -Wno-linker-warnings
+  OPTIONS_amdgcn-amd-amdhsa ${link_libclc} "${GRIDTEST_LIBCLC_DIR}/amdgcn-amd-amdhsa.bc"
+  OPTIONS_nvptx64-nvidia-cuda ${link_libclc} "${GRIDTEST_LIBCLC_DIR}/nvptx64--.bc")
