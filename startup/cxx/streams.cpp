@@ -32,7 +32,7 @@ int look(std::istream &stream) {
 /// Gathers the characters of a number, looking one ahead.
 struct Token {
   std::istream &stream;
-  std::string text;
+  std::string text = {};
 
   [[gnu::noinline]] bool take(const char *choices) {
     const int character = look(stream);
