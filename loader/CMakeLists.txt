@@ -26,3 +26,7 @@ function(gridtest_add_loader api vendor)
 endfunction()
 gridtest_add_loader(amdhsa Amd)
 gridtest_add_loader(nvptx Nvidia)
+
+if(GRIDTEST_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

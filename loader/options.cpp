@@ -157,6 +157,17 @@ llvm::Error set_flag(const Flag &flag, Options &options, const llvm::Twine &sour
   return fail(source + " cannot be '" + text + "'; give " + wanted);
 }
 
+/// CTest names the resources that it has set aside for a test: "id:1,slots:1".
+llvm::Error take_resource_group(Options &options) {
+  StringRef group = std::getenv("CTEST_RESOURCE_GROUP_0_GPUS");
+  if (group.empty() || options.device_index || options.device == DeviceKind::Simulator)
+    return llvm::Error::success();
+  StringRef id = group.split(',').first;
+  if (id.consume_front("id:") && set_number(options.device_index, id, 0, 4095).empty())
+    return llvm::Error::success();
+  return fail("CTest's resource '" + group + "' is not a GPU; make each id a GPU's number");
+}
+
 llvm::Error unknown_flag(StringRef word) {
   if (word.starts_with("--gtest_"))
     return fail(word + " is the tests' flag, not the loader's; put it after the image");
@@ -218,6 +229,7 @@ llvm::Expected<Options> parse_options(llvm::ArrayRef<const char *> command) {
     return options;
   if (words.empty())
     return fail("no image was named; give [flags] IMAGE [arguments], or see --help");
+  GRIDTEST_TRY(take_resource_group(options));
   options.loader_command.assign(command.begin(), words.begin());
   options.image = words.front();
   options.arguments.assign(words.begin() + 1, words.end());

@@ -69,15 +69,16 @@ private:
   bool skip_statement(bool &had_body) {
     for (size_t depth = 0; !rest_.empty();) {
       // The text ends in its only NUL, so the C library's vectorised search is safe.
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
       rest_ = rest_.substr(std::strcspn(rest_.data(), depth ? "{}/\"" : "{}/\";"));
       if (rest_.empty() || skip_opaque())
         continue;
       char c = rest_.front();
       rest_ = rest_.drop_front();
       had_body |= c == '{';
-      depth += c == '{';
-      if (c == ';' || (c == '}' && (depth == 0 || --depth == 0)))
-        return c == ';' || had_body;
+      if (c == ';' || (c == '}' && depth <= 1))
+        return c == ';' || depth == 1;
+      depth += (c == '{') - (c == '}');
     }
     return false;
   }
