@@ -182,6 +182,9 @@ std::byte *Warp::locate_global(const Access &access, unsigned lane, uint64_t add
 
   std::byte *place = window->host + (address - window->begin);
   if (access.ordered && allocation.request().placement == Placement::Host) {
+    if (!allocation.request().coherent)
+      return refuse_at(describe(allocation, address) +
+                       ", which is not coherent with the host while a kernel runs");
     has_posted_ |= access.writes();
     if (!access.writes() && access.size >= 4 && address % 4 == 0) {
       watched_ = place;

@@ -31,6 +31,10 @@ std::string name_of(const Allocation &allocation) {
 
 } // namespace
 
+bool is_device_address(uint64_t address) {
+  return address - k_first_device_address < k_device_address_bytes;
+}
+
 Pages::Pages(size_t size, size_t alignment) : size_(size) {
   if (size < k_smallest_mapping) {
     data_ = static_cast<std::byte *>(std::aligned_alloc(alignment, round_up(size, alignment)));

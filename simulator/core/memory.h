@@ -50,7 +50,12 @@ struct AllocationRequest {
   std::vector<Object> objects;      ///< Sorted. They name things in reports.
   /// Whether a kernel faults on the writable bytes that lie in none of `objects`.
   bool only_objects = false;
+  /// Whether host memory can carry messages while a kernel runs. If not, atomic accesses fault.
+  bool coherent = true;
 };
+
+/// Whether an address is among those of device memory, allocated or not.
+bool is_device_address(uint64_t address);
 
 /// Zeroed host memory that costs nothing until it is touched.
 class Pages {

@@ -1,0 +1,205 @@
+// Turns the meaning of an operation, a function of one lane's values, into handlers.
+//
+// The function's signature gives the operands' types. `bool` is a lane's bit of a lane mask, or SCC
+// in a scalar operation. A 16-bit value is the low half of a word, and results clear the high half.
+#pragma once
+
+#include "simulator/amdgcn/wave.h"
+#include "simulator/core/arithmetic.h"
+
+#include <bit>
+#include <type_traits>
+#include <utility>
+
+namespace gridtest::simulator::amdgcn {
+
+/// Meanings receive a half as a `float`, and what they return is rounded to one.
+struct f16 {
+  explicit f16(double value) : bits(to_half(value)) {}
+  u16 bits;
+};
+
+/// A result with a second one of one bit: a carry, or SCC.
+template <typename T> struct Flagged {
+  T value;
+  bool flag;
+};
+
+/// A result that sets SCC unless it is zero.
+template <typename T> struct Tested : Flagged<T> {
+  explicit Tested(T result) : Flagged<T>{result, result != 0} {}
+};
+
+template <typename R> struct ResultOf {
+  using Value = R;
+  static constexpr bool k_flagged = std::is_same_v<R, bool>;
+};
+template <typename T> struct ResultOf<Flagged<T>> {
+  using Value = T;
+  static constexpr bool k_flagged = true;
+};
+template <typename T> struct ResultOf<Tested<T>> : ResultOf<Flagged<T>> {};
+
+template <typename T> using BitsOf = std::conditional_t<sizeof(T) == 8, u64, u32>;
+
+template <typename T> [[gnu::always_inline]] inline auto from_bits(BitsOf<T> bits) {
+  if constexpr (std::is_same_v<T, f16>)
+    return half_to_float(static_cast<u16>(bits));
+  else if constexpr (std::is_floating_point_v<T>)
+    return __builtin_bit_cast(T, bits);
+  else
+    return static_cast<T>(bits);
+}
+
+template <typename T> [[gnu::always_inline]] inline BitsOf<T> to_bits(T value) {
+  if constexpr (std::is_same_v<T, f16>)
+    return value.bits;
+  else if constexpr (std::is_floating_point_v<T>)
+    return __builtin_bit_cast(BitsOf<T>, value);
+  else
+    return static_cast<std::make_unsigned_t<T>>(value);
+}
+
+/// Whole rows, 32 lanes at a time, in the host's vector registers.
+namespace rows {
+
+inline constexpr unsigned k_chunk = 32;
+using Words [[clang::ext_vector_type(k_chunk), gnu::aligned(4), gnu::may_alias]] = u32;
+using Bits [[clang::ext_vector_type(k_chunk)]] = bool;
+
+struct Pair {
+  u32 *low;
+  u32 *high;
+};
+
+/// How many lanes there are to compute.
+inline unsigned extent(const Wave &wave) { return wave.active >> k_chunk != 0 ? 64 : 32; }
+
+[[gnu::always_inline]] inline void fill(u32 *row, u32 value, unsigned lanes) {
+  *reinterpret_cast<Words *>(row) = value;
+  if (lanes > k_chunk)
+    *reinterpret_cast<Words *>(row + k_chunk) = value;
+}
+
+// These may be called only where `host_has_vectors()`.
+void expand(u32 *row, LaneMask mask, unsigned lanes);
+LaneMask compress(const u32 *row, unsigned lanes);
+void merge(u32 *to, const u32 *from, LaneMask mask, unsigned lanes);
+
+/// A source as rows. A scalar is first spread over the staging rows of its position.
+template <typename T>
+[[gnu::always_inline]] inline Pair gather(Wave &wave, const Location &from, unsigned position,
+                                          unsigned lanes) {
+  const Pair staged{wave.staging[2 * position], wave.staging[2 * position + 1]};
+  if constexpr (std::is_same_v<T, bool>) {
+    expand(staged.low, wave.read64(from, 0), lanes);
+  } else {
+    if (from.is_vector())
+      return {&wave.words[from.word[0]], &wave.words[from.word[1]]};
+    fill(staged.low, wave.words[from.word[0]] ^ from.constant[0], lanes);
+    if constexpr (sizeof(T) == 8)
+      fill(staged.high, wave.words[from.word[1]] ^ from.constant[1], lanes);
+  }
+  return staged;
+}
+
+template <typename T> [[gnu::always_inline]] inline auto element(Pair from, size_t lane) {
+  if constexpr (sizeof(T) == 8)
+    return from_bits<T>(u64{from.high[lane]} << 32 | from.low[lane]);
+  else
+    return from_bits<T>(from.low[lane]);
+}
+
+} // namespace rows
+
+/// Runs a step's one-lane handler for each active lane. Any host can, and it is all that rare
+/// operations have.
+void for_each_lane(Wave &wave, const Step *step, unsigned lane);
+
+template <typename Meaning, typename Signature, typename Positions> struct Apply;
+
+template <typename Meaning, typename R, typename... A, size_t... I>
+struct Apply<Meaning, R(A...), std::index_sequence<I...>> {
+  using Value = typename ResultOf<R>::Value;
+  static constexpr bool k_flagged = ResultOf<R>::k_flagged;
+  static constexpr bool k_has_value = !std::is_same_v<R, bool>;
+  static constexpr bool k_wide = sizeof(Value) == 8;
+
+  static void scalar(Wave &wave, const Step *step, unsigned lane) {
+    compute(wave, *step, 0);
+    GRIDTEST_NEXT_STEP(wave, step + 1, lane);
+  }
+
+  static void one_lane(Wave &wave, const Step *step, unsigned lane) {
+    compute(wave, *step, lane);
+    [[clang::musttail]] return step[1].run[0](wave, step + 1, lane);
+  }
+
+  /// Computes inactive lanes too, so a meaning must be defined for all operands.
+  GRIDTEST_VECTORIZED static void all_lanes(Wave &wave, const Step *step, unsigned lane) {
+    const unsigned lanes = rows::extent(wave);
+    const rows::Pair in[] = {rows::gather<A>(wave, step->source[I], I, lanes)...};
+    const rows::Pair target{&wave.words[step->result[0]], &wave.words[step->result[1]]};
+    const bool full = wave.active_count == lanes;
+    const rows::Pair out = full ? target : rows::Pair{wave.staging[8], wave.staging[9]};
+    u32 *flags = wave.staging[10];
+#pragma clang loop unroll(disable)
+    for (size_t base = 0; base < lanes; base += rows::k_chunk) {
+#pragma clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(4)
+      for (size_t i = 0; i < rows::k_chunk; ++i) {
+        const R result = static_cast<R>(Meaning{}(rows::element<A>(in[I], base + i)...));
+        if constexpr (k_flagged)
+          flags[base + i] = flag_of(result) ? ~0U : 0;
+        if constexpr (k_has_value)
+          out.low[base + i] = static_cast<u32>(bits_of(result));
+        if constexpr (k_wide)
+          out.high[base + i] = static_cast<u32>(bits_of(result) >> 32);
+      }
+    }
+    if (k_has_value && !full) {
+      rows::merge(target.low, out.low, wave.active, lanes);
+      if constexpr (k_wide)
+        rows::merge(target.high, out.high, wave.active, lanes);
+    }
+    if constexpr (k_flagged)
+      wave.write64(step->flag, 0, rows::compress(flags, lanes) & wave.active);
+    [[clang::musttail]] return step[1].run[1](wave, step + 1, lane);
+  }
+
+private:
+  [[gnu::always_inline]] static bool flag_of(const R &result) {
+    if constexpr (k_has_value)
+      return result.flag;
+    else
+      return result;
+  }
+
+  [[gnu::always_inline]] static auto bits_of(const R &result) {
+    if constexpr (k_flagged)
+      return to_bits(result.value);
+    else
+      return to_bits(result);
+  }
+
+  template <typename T>
+  [[gnu::always_inline]] static auto read(const Wave &wave, const Location &from, unsigned lane) {
+    if constexpr (std::is_same_v<T, bool>)
+      return has_lane(wave.read64(from, 0), lane);
+    else if constexpr (sizeof(T) == 8)
+      return from_bits<T>(wave.read64(from, lane));
+    else
+      return from_bits<T>(wave.read32(from, lane));
+  }
+
+  [[gnu::always_inline]] static void compute(Wave &wave, const Step &step, unsigned lane) {
+    const R result = static_cast<R>(Meaning{}(read<A>(wave, step.source[I], lane)...));
+    if constexpr (k_wide)
+      wave.write64(step.result, lane, bits_of(result));
+    else if constexpr (k_has_value)
+      wave.words[step.result[0] + lane] = bits_of(result);
+    if constexpr (k_flagged)
+      wave.write64(step.flag, 0, u64{flag_of(result)} << lane);
+  }
+};
+
+} // namespace gridtest::simulator::amdgcn

@@ -1,0 +1,47 @@
+// Asks LLVM's DWARF reader where an instruction comes from.
+#include "simulator/amdgcn/debug_info.h"
+
+#include <llvm/DebugInfo/DWARF/DWARFContext.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+namespace gridtest::simulator::amdgcn {
+
+struct DebugInfo::Dwarf {
+  llvm::StringMap<std::unique_ptr<llvm::MemoryBuffer>> sections;
+  std::unique_ptr<llvm::DWARFContext> context;
+};
+
+DebugInfo::DebugInfo(const CodeObject &object)
+    : object_(object), dwarf_(std::make_unique<Dwarf>()) {
+  for (const Section &section : object.debug_sections)
+    if (section.name.starts_with(".debug_"))
+      dwarf_->sections[section.name.substr(1)] = llvm::MemoryBuffer::getMemBuffer(
+          {reinterpret_cast<const char *>(section.bytes.data()), section.bytes.size()}, "", false);
+  // Damaged debug information costs a report its lines, and is no reason to stop.
+  const auto ignore = [](llvm::Error error) { llvm::consumeError(std::move(error)); };
+  dwarf_->context = llvm::DWARFContext::create(dwarf_->sections, 8, true, ignore, ignore);
+}
+
+DebugInfo::~DebugInfo() = default;
+
+void DebugInfo::describe(u64 pc, std::vector<SourceFrame> &frames) {
+  using Specifier = llvm::DILineInfoSpecifier;
+  const llvm::DIInliningInfo inlined = dwarf_->context->getInliningInfoForAddress(
+      {pc, llvm::object::SectionedAddress::UndefSection},
+      {Specifier::FileLineInfoKind::RelativeFilePath, Specifier::FunctionNameKind::LinkageName});
+  const auto known = [](const std::string &text) {
+    return text == llvm::DILineInfo::BadString ? std::string() : text;
+  };
+  for (unsigned depth = 0; depth < inlined.getNumberOfFrames(); ++depth) {
+    const llvm::DILineInfo &frame = inlined.getFrame(depth);
+    frames.push_back({known(frame.FunctionName), known(frame.FileName), frame.Line});
+  }
+  if (inlined.getNumberOfFrames() == 0)
+    frames.emplace_back();
+  // Line tables name a function without its scope and parameters, which its symbol has.
+  for (const Symbol &symbol : object_.symbols)
+    if (symbol.is_function && pc - symbol.offset < symbol.size)
+      frames.back().function = symbol.name;
+}
+
+} // namespace gridtest::simulator::amdgcn

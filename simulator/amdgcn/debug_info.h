@@ -1,0 +1,26 @@
+// Source lines and inlined frames, from a code object's DWARF.
+#pragma once
+
+#include "simulator/amdgcn/code_object.h"
+#include "simulator/core/launch.h"
+
+#include <memory>
+
+namespace gridtest::simulator::amdgcn {
+
+class DebugInfo {
+public:
+  explicit DebugInfo(const CodeObject &object);
+  ~DebugInfo();
+
+  /// Appends at least one frame. Without DWARF it has only the function's name.
+  void describe(u64 pc, std::vector<SourceFrame> &frames);
+
+private:
+  struct Dwarf;
+
+  const CodeObject &object_;
+  std::unique_ptr<Dwarf> dwarf_;
+};
+
+} // namespace gridtest::simulator::amdgcn

@@ -1,0 +1,155 @@
+// Translates code a trace at a time, when a wave first gets there.
+//
+// Disassembling is by far the slowest part, and code repeats itself, so translations are remembered
+// by the instruction's encoding.
+#include "simulator/amdgcn/program.h"
+
+#include "simulator/amdgcn/debug_info.h"
+#include "simulator/amdgcn/disassembler.h"
+#include "simulator/amdgcn/translation.h"
+
+#include <cstring>
+#include <unordered_map>
+
+namespace gridtest::simulator::amdgcn {
+namespace {
+
+/// In instructions. It bounds the time between two looks at the budget.
+constexpr unsigned k_longest_trace = 512;
+
+/// No instruction is the start of another, so its words alone identify it.
+struct Encoding {
+  u32 words[3] = {};
+  u32 size_and_mode = 0;
+
+  Encoding(std::span<const uint8_t> bytes, Mode mode)
+      : size_and_mode(mode.bits << 4 | static_cast<u32>(bytes.size())) {
+    std::memcpy(words, bytes.data(), bytes.size());
+  }
+  bool operator==(const Encoding &) const = default;
+};
+
+struct EncodingHash {
+  size_t operator()(const Encoding &encoding) const {
+    const auto [first, second, third] = encoding.words;
+    return (u64{second} << 32 | first) + (u64{third} + encoding.size_and_mode) * 0x9e3779b97f4a7c15;
+  }
+};
+
+struct Instruction {
+  Translated translated;
+  unsigned size = 4;
+  Ending ending = Ending::Unsupported; ///< If it is refused.
+};
+
+} // namespace
+
+class Program::Translator {
+public:
+  Translator(const CodeObject &object, const Processor &processor)
+      : object_(object), processor_(processor) {
+    for (const Symbol &symbol : object.symbols)
+      if (const std::optional<Note> note = note_named(symbol.name))
+        notes_.emplace(symbol.offset, *note);
+  }
+
+  const Trace &trace(u32 pc, Mode mode) {
+    const auto [entry, is_new] = traces_.try_emplace(Trace::key_of(pc, mode));
+    if (is_new) {
+      steps_.clear();
+      entry->second.key = entry->first;
+      entry->second.registers = translate_trace(pc, mode);
+      entry->second.steps = steps_;
+    }
+    return entry->second;
+  }
+
+private:
+  void append(const Step &step, u32 pc, unsigned size) {
+    Step &placed = steps_.emplace_back(step);
+    placed.pc = pc;
+    placed.size = size;
+  }
+
+  RegisterCount translate_trace(u32 pc, Mode mode) {
+    RegisterCount registers;
+    if (const auto note = notes_.find(pc); note != notes_.end())
+      append(note_step(note->second), pc, 0);
+    u16 uncounted = 0;
+    for (unsigned length = 0; length < k_longest_trace; ++length) {
+      const Instruction &instruction = instruction_at(pc, mode);
+      const Translated &translated = instruction.translated;
+      if (!translated.refusal.empty()) {
+        append(failing_step(instruction.ending, &translated.refusal), pc, 0);
+        return registers;
+      }
+      for (const Step &step : translated.steps)
+        append(step, pc, instruction.size);
+      registers = {std::max(registers.vectors, translated.registers.vectors),
+                   std::max(registers.accumulators, translated.registers.accumulators)};
+      ++uncounted;
+      if (translated.counts)
+        steps_.back().executed = std::exchange(uncounted, 0);
+      if (translated.ends_trace)
+        return registers;
+      pc += instruction.size;
+    }
+    append(jump_step(), pc, 0);
+    steps_.back().executed = uncounted;
+    return registers;
+  }
+
+  const Instruction &instruction_at(u32 pc, Mode mode) {
+    std::span<const uint8_t> bytes = object_.code.subspan(pc - object_.code_offset);
+    bytes = bytes.first(std::min(bytes.size(), sizeof(Encoding::words)));
+    for (size_t size = 4; size <= bytes.size(); size += 4)
+      if (const auto known = known_.find({bytes.first(size), mode}); known != known_.end())
+        return known->second;
+
+    std::unique_ptr<Disassembler> &disassembler = disassemblers_[mode.lanes() / 64];
+    if (!disassembler)
+      disassembler = std::make_unique<Disassembler>(processor_.name, mode.lanes());
+    const std::optional<Disassembler::Decoded> decoded = disassembler->decode(bytes);
+    if (!decoded || decoded->text == "v_illegal" || decoded->text == "s_code_end")
+      return illegal_;
+    Translated translated = translate(decoded->text, processor_, mode);
+    if (translated.refusal == "the instruction")
+      translated.refusal += " '" + decoded->text + "'";
+    else if (!translated.refusal.empty())
+      translated.refusal += " in '" + decoded->text + "'";
+    return known_[{bytes.first(decoded->size), mode}] = {std::move(translated), decoded->size};
+  }
+
+  const CodeObject &object_;
+  const Processor &processor_;
+  const Instruction illegal_{{.refusal = "Illegal instruction."}, 4, Ending::IllegalInstruction};
+  std::unique_ptr<Disassembler> disassemblers_[2];
+  std::unordered_map<u64, Note> notes_;
+  std::unordered_map<Encoding, Instruction, EncodingHash> known_;
+  std::unordered_map<u64, Trace> traces_;
+  std::vector<Step> steps_;
+};
+
+Program::Program(std::unique_ptr<const CodeObject> object, const Processor &processor, u64 base)
+    : object_(std::move(object)), base_(base),
+      translator_(std::make_unique<Translator>(*object_, processor)) {}
+
+Program::~Program() = default;
+
+const Trace *Program::find_trace(u64 pc, Mode mode) {
+  if (pc - object_->code_offset >= object_->code.size() || pc % 4 != 0)
+    return nullptr;
+  const std::lock_guard lock(mutex_);
+  const Trace *found = &translator_->trace(pc, mode);
+  recent_slot(pc).store(found, std::memory_order_release);
+  return found;
+}
+
+void Program::describe(uint64_t pc, std::vector<SourceFrame> &frames) const {
+  const std::lock_guard lock(mutex_);
+  if (!debug_info_)
+    debug_info_ = std::make_unique<DebugInfo>(*object_);
+  debug_info_->describe(pc, frames);
+}
+
+} // namespace gridtest::simulator::amdgcn

@@ -1,0 +1,125 @@
+// The translation of one instruction into steps, and the tools with which translators build them.
+//
+// A translator need not check for errors. The first refusal is kept, and replaces all the steps.
+#pragma once
+
+#include "simulator/amdgcn/processor.h"
+#include "simulator/amdgcn/statement.h"
+#include "simulator/amdgcn/table.h"
+
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace gridtest::simulator::amdgcn {
+
+struct Translated {
+  std::vector<Step> steps;
+  RegisterCount registers;
+  bool counts = false;     ///< Whether the last step counts instructions.
+  bool ends_trace = false; ///< Whether the last step never goes on to the next.
+  std::string refusal;     ///< What is not simulated. Empty if all is.
+};
+
+Translated translate(std::string_view text, const Processor &processor, Mode mode);
+
+/// An operand, with the modifiers that are written on it.
+struct Operand {
+  Location location;
+  bool negated = false;
+  bool absolute = false;
+  bool sign_extended = false;
+  bool is_half = false; ///< Written with ".l" or ".h".
+  bool is_high = false;
+};
+
+inline constexpr Type k_word = type_of<u32>();
+inline constexpr Type k_double_word = type_of<u64>();
+
+class Translation {
+public:
+  Translation(std::string_view text, const Processor &processor, Mode mode)
+      : statement(text), processor(processor), mode(mode) {}
+
+  Statement statement;
+  const Processor &processor;
+  const Mode mode;
+
+  void refuse(std::string what);
+
+  // Operands, by their position in the text. The type says how a constant is encoded.
+  Operand operand(size_t index, Type type);
+  /// Refuses modifiers.
+  Location source(size_t index, Type type = k_word);
+  Location target(size_t index) { return source(index); }
+  /// An operand that is a plain number.
+  i64 number(size_t index);
+  /// The register `distance` after a location's first.
+  Location following(Location location, unsigned distance, bool wide = false) const;
+
+  /// VCC, EXEC or the like, as wide as the wave.
+  Location lane_mask(u16 word) const { return Location::of_scalar(word, mode.lanes() == 64); }
+  Location temporary(bool wide = false);
+
+  /// The result is valid until the next step is added.
+  Step &emit_either(Handler one_lane, Handler many_lanes, Location result = {},
+                    std::initializer_list<Location> sources = {});
+  Step &emit(Handler handler, Location result = {}, std::initializer_list<Location> sources = {}) {
+    return emit_either(handler, handler, result, sources);
+  }
+  void emit(const Row &row, Location result, std::span<const Location> sources, Location flag = {});
+
+  /// Runs a row of the table into a new temporary.
+  Location apply(std::string_view name, std::initializer_list<Location> sources);
+
+  /// Moves a temporary to a register. If it can, it has the step that made it write there instead.
+  void deliver(Location value, Location to);
+  /// The same for a 16-bit value, keeping the register's other half.
+  void deliver_half(Location value, Location to, bool high);
+  Location high_half(Location value);
+
+  void counts_instructions() { result_.counts = true; }
+  void ends_trace() { result_.counts = result_.ends_trace = true; }
+
+  /// Steps that follow values from inactive lanes, if that is asked for.
+  void track_result(const Row &row, Location result, std::span<const Location> sources);
+  void track_access(Location address, Location data, unsigned registers);
+  void track_definition(Location result, unsigned registers);
+
+  /// Refuses the modifiers that nobody took.
+  void check_modifiers();
+  Translated finish() &&;
+
+private:
+  Location parse_location(std::string_view text, Type type);
+  Location row_location(unsigned row, bool wide) const;
+
+  Translated result_;
+  unsigned temporaries_ = 0;
+  bool writes_exec_ = false;
+};
+
+// The translators of instructions that are found by the start of their name.
+void translate_packed(Translation &translation);
+void translate_mixed(Translation &translation);
+void translate_dual(Translation &translation, std::string_view second);
+void translate_memory(Translation &translation);
+void translate_scalar_load(Translation &translation);
+
+/// Moves lanes as the DPP modifiers say, and switches off those that may not write until `end_dpp`.
+Location begin_dpp(Translation &translation, Location source, bool wide);
+void end_dpp(Translation &translation);
+
+/// `v_mov_b32` while `s_set_gpr_idx_on` is in force.
+void translate_indexed_move(Translation &translation);
+
+/// The handler that follows a write to EXEC.
+extern const Handler k_exec_written;
+
+// Steps for a trace that no instruction asks for.
+Step jump_step(); ///< To the step's own pc.
+Step note_step(Note note);
+Step failing_step(Ending ending, const std::string *text);
+
+} // namespace gridtest::simulator::amdgcn

@@ -1,0 +1,162 @@
+// A wave: its registers and private memory, and what the handlers of steps do with them.
+#pragma once
+
+#include "simulator/amdgcn/step.h"
+#include "simulator/core/warp.h"
+
+#include <array>
+#include <string>
+#include <vector>
+
+namespace gridtest::simulator::amdgcn {
+
+class Dispatch;
+class Program;
+
+/// The lanes' private memory. Their words are interleaved as on hardware, so a wave that spills a
+/// register copies one row.
+class Scratch {
+public:
+  explicit Scratch(unsigned lanes) : lanes_(lanes) {}
+
+  u64 reserved() const { return reserved_; }
+  /// Makes this many bytes of every lane usable. Those that are new hold poison.
+  void reserve(u64 bytes);
+  u32 *row(u64 offset) { return &words_[offset / 4 * lanes_]; }
+
+  /// Accesses of any alignment, to a reserved range.
+  void read(unsigned lane, u64 offset, void *to, unsigned bytes);
+  void write(unsigned lane, u64 offset, const void *from, unsigned bytes);
+
+private:
+  std::byte &byte(unsigned lane, u64 offset) {
+    return reinterpret_cast<std::byte *>(row(offset) + lane)[offset % 4];
+  }
+
+  std::vector<u32> words_;
+  u64 reserved_ = 0;
+  u64 lanes_;
+};
+
+/// The lanes of a register that hold what a lane operation took from an inactive lane.
+struct Undefined {
+  LaneMask lanes = 0;
+  u32 origin = 0;
+};
+
+class Wave final : public Warp {
+public:
+  explicit Wave(const Dispatch &dispatch);
+
+  void start() override;
+  Stop run(uint32_t allowed) override;
+  uint64_t pc(unsigned /*lane*/) const override { return current != nullptr ? current->pc : 0; }
+  void callers(unsigned lane, std::vector<uint64_t> &pcs) const override;
+
+  u32 read32(const Location &from, unsigned lane) const {
+    return words[from.word[0] + (lane & from.lane_mask)] ^ from.constant[0];
+  }
+  u64 read64(const Location &from, unsigned lane) const {
+    const u32 high = words[from.word[1] + (lane & from.lane_mask)] ^ from.constant[1];
+    return u64{high} << 32 | read32(from, lane);
+  }
+  void write64(const u16 (&to)[2], unsigned lane, u64 value) {
+    words[to[0] + lane] = static_cast<u32>(value);
+    words[to[1] + lane] = static_cast<u32>(value >> 32);
+  }
+
+  /// Must follow every write to EXEC.
+  void update_active_lanes() {
+    set_active_lanes((u64{words[k_exec + 1]} << 32 | words[k_exec]) & all_lanes);
+  }
+  void set_active_lanes(LaneMask lanes) {
+    active = lanes;
+    const bool single = std::has_single_bit(lanes);
+    only_lane = single ? first_lane(lanes) : k_many_lanes;
+    active_count = single ? 1 : lanes == all_lanes ? width : std::popcount(lanes);
+  }
+  void account(const Step &step) {
+    budget -= step.executed;
+    thread_instructions += u64{step.executed} * active_count;
+  }
+
+  /// Checks an access to private memory, as `locate` does for the other spaces.
+  bool admit_private(const Access &access, unsigned lane, u64 offset) {
+    return offset + access.size <= scratch.reserved() || grow_private(access, lane, offset);
+  }
+  bool grow_private(const Access &access, unsigned lane, u64 offset);
+
+  Undefined &undefined_in(u16 word) { return undefined[(word - k_first_row) / width]; }
+
+  /// The lane that a report names for something that the whole wave does.
+  unsigned leader() const {
+    return first_lane((active & live()) != 0 ? active & live() : live()) % k_max_lanes;
+  }
+
+  // These end `run`. They return null, for a handler to return in turn.
+  const Step *pause(const Step *next, Stop why) {
+    resume = next;
+    stop = why;
+    return nullptr;
+  }
+  const Step *interrupted(const Step &step) { return pause(&step, interruption()); }
+  const Step *fail_at(const Step &step, Ending ending, std::string what);
+
+  /// Goes on with a trace, unless the budget is spent.
+  const Step *enter(const Trace &trace) {
+    const Step *first = trace.steps.data();
+    if (trace.registers.vectors > allocated.vectors ||
+        trace.registers.accumulators > allocated.accumulators) [[unlikely]]
+      return lacks_registers(trace);
+    if (budget > 0) [[likely]]
+      return first;
+    current = first;
+    return pause(first, Stop::Preempted);
+  }
+  const Step *lacks_registers(const Trace &trace);
+
+  struct Call {
+    u32 pc;
+    u32 returns_to;
+  };
+
+  const Dispatch &dispatch;
+  Program &program;
+  const unsigned width;
+  const LaneMask all_lanes;
+  const RegisterCount allocated;
+
+  LaneMask active = 0; ///< EXEC, except that DPP narrows it for one operation.
+  unsigned only_lane = k_many_lanes;
+  unsigned active_count = 0;
+  Mode mode;
+  i64 budget = 0;
+  u64 thread_instructions = 0;
+  const Step *current = nullptr; ///< Set before each call into the core, which may ask for the pc.
+  const Step *resume = nullptr;
+  Stop stop = Stop::Preempted;
+  std::vector<Call> calls;
+  Scratch scratch;
+  std::vector<Undefined> undefined; ///< For each row, if they are tracked.
+
+  /// Rows for a handler's own use: two for each source, two for the result, one for the flag.
+  alignas(64) u32 staging[11][k_max_lanes];
+  alignas(64) u32 words[k_first_row + k_rows * k_max_lanes];
+};
+
+/// Ends a handler.
+#define GRIDTEST_NEXT_STEP(wave, next, lane)                                                       \
+  [[clang::musttail]] return (next)->run[(lane) / k_many_lanes](wave, next, lane)
+
+/// Returns the step to run next, or null to stop.
+using StepBody = const Step *(Wave &wave, const Step &step, unsigned lane);
+
+/// Makes a handler of a step that may stop, branch or change EXEC.
+template <StepBody body> void chained(Wave &wave, const Step *step, unsigned lane) {
+  const Step *next = body(wave, *step, lane);
+  if (next == nullptr) [[unlikely]]
+    return;
+  GRIDTEST_NEXT_STEP(wave, next, wave.only_lane);
+}
+
+} // namespace gridtest::simulator::amdgcn

@@ -1,0 +1,12 @@
+find_path(GRIDTEST_HSA_INCLUDE_DIR hsa/hsa_ext_amd.h REQUIRED)
+
+add_library(gridtest-sim-hsa SHARED
+  agents.cpp executables.cpp packets.cpp pools.cpp queues.cpp runtime.cpp signals.cpp)
+target_include_directories(gridtest-sim-hsa SYSTEM PRIVATE "${GRIDTEST_HSA_INCLUDE_DIR}")
+target_compile_definitions(gridtest-sim-hsa PRIVATE HSA_EXPORT)
+target_link_libraries(gridtest-sim-hsa PRIVATE gridtest-sim-amdgcn)
+# Its threads may outlive dlclose.
+target_link_options(gridtest-sim-hsa PRIVATE -Wl,-z,nodelete
+                    "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+set_target_properties(gridtest-sim-hsa PROPERTIES LINK_DEPENDS
+                                                  "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -1,0 +1,186 @@
+// The agents and their instruction sets.
+//
+// A CPU and another accelerator are listed before the GPUs, so that a program must choose.
+#include "simulator/amdgcn/statement.h"
+#include "simulator/hsa/runtime.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+
+namespace gridtest::simulator::hsa {
+namespace {
+
+constexpr uint64_t k_isa_handle = 0x15a;
+
+/// The rate of the device's clock. Newer headers call it HSA_AMD_AGENT_INFO_TIMESTAMP_FREQUENCY.
+constexpr unsigned k_clock_rate_attribute = 0xa016;
+constexpr uint64_t k_device_ticks_per_second = 100'000'000;
+
+std::string uuid_of(unsigned device) {
+  char text[32];
+  std::snprintf(text, sizeof text, "GPU-%02x5117ed00000000", device);
+  return text;
+}
+
+/// An entry of ROCR_VISIBLE_DEVICES is an index, or the start of exactly one UUID.
+std::optional<unsigned> device_named(std::string_view entry, unsigned count) {
+  if (const std::optional<int64_t> index = amdgcn::parse_integer(entry))
+    return *index >= 0 && *index < count ? std::optional<unsigned>(*index) : std::nullopt;
+  std::vector<unsigned> matches;
+  for (unsigned device = 0; device < count; ++device)
+    if (entry.size() > std::strlen("GPU-") && uuid_of(device).starts_with(entry))
+      matches.push_back(device);
+  return matches.size() == 1 ? std::optional(matches[0]) : std::nullopt;
+}
+
+std::vector<unsigned> visible_devices() {
+  const unsigned count = environment().devices;
+  const char *list = std::getenv("ROCR_VISIBLE_DEVICES");
+  std::vector<unsigned> devices;
+  for (unsigned device = 0; list == nullptr && device < count; ++device)
+    devices.push_back(device);
+  for (const std::string_view entry : amdgcn::split(list != nullptr ? list : "", ',')) {
+    const std::optional<unsigned> device = device_named(entry, count);
+    if (!device || std::ranges::count(devices, *device) != 0)
+      break;
+    devices.push_back(*device);
+  }
+  return devices;
+}
+
+template <size_t k_size = 64> hsa_status_t answer_text(void *to, std::string_view text) {
+  std::array<char, k_size> padded = {};
+  text.copy(padded.data(), k_size - 1);
+  return answer(to, padded);
+}
+
+std::string isa_name() {
+  const amdgcn::Processor &processor = *runtime().processor;
+  return "amdgcn-amd-amdhsa--" + std::string(processor.name).append(processor.features);
+}
+
+/// The attributes of a GPU that are a `uint32_t`. They are zero for other agents.
+std::optional<uint32_t> gpu_number(const Agent &agent, unsigned attribute) {
+  const std::pair<unsigned, uint32_t> numbers[] = {
+      {HSA_AGENT_INFO_FEATURE, HSA_AGENT_FEATURE_KERNEL_DISPATCH},
+      {HSA_AGENT_INFO_WAVEFRONT_SIZE, runtime().processor->native_lanes},
+      {HSA_AGENT_INFO_WORKGROUP_MAX_SIZE, k_max_block_threads},
+      {HSA_AGENT_INFO_GRID_MAX_SIZE, UINT32_MAX},
+      {HSA_AGENT_INFO_FBARRIER_MAX_SIZE, 32},
+      {HSA_AGENT_INFO_QUEUES_MAX, k_max_queues},
+      {HSA_AGENT_INFO_QUEUE_MIN_SIZE, k_min_queue_size},
+      {HSA_AGENT_INFO_QUEUE_MAX_SIZE, k_max_queue_size},
+      {HSA_AGENT_INFO_QUEUE_TYPE, HSA_QUEUE_TYPE_MULTI},
+      {HSA_AGENT_INFO_NODE, agent.device + 1},
+      {HSA_AMD_AGENT_INFO_DRIVER_NODE_ID, agent.device + 1},
+      {HSA_AMD_AGENT_INFO_CHIP_ID, 0},
+      {HSA_AMD_AGENT_INFO_CACHELINE_SIZE, 64},
+      {HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, 8},
+      {HSA_AMD_AGENT_INFO_NUM_SIMDS_PER_CU, 4},
+      {HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU, 32},
+      {HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY, k_device_ticks_per_second / 1'000'000},
+      {HSA_AMD_AGENT_INFO_BDFID, (agent.device + 1) << 8},
+      {HSA_AMD_AGENT_INFO_DOMAIN, 0}};
+  for (const auto &[known, number] : numbers)
+    if (known == attribute)
+      return agent.is_gpu() ? number : 0;
+  return std::nullopt;
+}
+
+hsa_status_t describe(const Agent &agent, unsigned attribute, void *value) {
+  if (const std::optional<uint32_t> number = gpu_number(agent, attribute))
+    return answer(value, *number);
+  const bool is_cpu = agent.type == HSA_DEVICE_TYPE_CPU;
+  const std::string name(agent.is_gpu() ? runtime().processor->name : is_cpu ? "CPU" : "DSP");
+  constexpr uint16_t k_threads = k_max_block_threads;
+  switch (attribute) {
+  case HSA_AGENT_INFO_NAME: return answer_text(value, name);
+  case HSA_AGENT_INFO_VENDOR_NAME: return answer_text(value, is_cpu ? "CPU" : "AMD");
+  case HSA_AMD_AGENT_INFO_PRODUCT_NAME: return answer_text(value, "Simulated " + name);
+  case HSA_AMD_AGENT_INFO_UUID:
+    return answer_text<21>(value, agent.is_gpu() ? uuid_of(agent.device) : name + "-XX");
+  case HSA_AGENT_INFO_DEVICE: return answer(value, agent.type);
+  case HSA_AGENT_INFO_PROFILE: return answer(value, is_cpu ? HSA_PROFILE_FULL : HSA_PROFILE_BASE);
+  case HSA_AGENT_INFO_MACHINE_MODEL: return answer(value, HSA_MACHINE_MODEL_LARGE);
+  case HSA_AGENT_INFO_FAST_F16_OPERATION: return answer(value, agent.is_gpu());
+  case HSA_AGENT_INFO_WORKGROUP_MAX_DIM:
+    return answer(value, std::array{k_threads, k_threads, k_threads});
+  case HSA_AGENT_INFO_GRID_MAX_DIM:
+    return answer(value, hsa_dim3_t{UINT32_MAX, UINT32_MAX, UINT32_MAX});
+  case HSA_AGENT_INFO_CACHE_SIZE: return answer(value, std::array<uint32_t, 4>{});
+  case HSA_AGENT_INFO_ISA: return answer(value, hsa_isa_t{agent.is_gpu() ? k_isa_handle : 0});
+  case HSA_AGENT_INFO_VERSION_MAJOR:
+  case HSA_AGENT_INFO_VERSION_MINOR: return answer<uint16_t>(value, 1);
+  case HSA_AMD_AGENT_INFO_COOPERATIVE_QUEUES: return answer(value, false);
+  case k_clock_rate_attribute: return answer(value, k_device_ticks_per_second);
+  default: return HSA_STATUS_ERROR_INVALID_ARGUMENT;
+  }
+}
+
+} // namespace
+
+void add_agents() {
+  const auto add = [](hsa_device_type_t type, unsigned device) {
+    const auto agent = std::make_shared<Agent>(type, device);
+    agent->handle = runtime().agents.add(agent);
+    add_pools(agent);
+  };
+  add(HSA_DEVICE_TYPE_CPU, 0);
+  add(HSA_DEVICE_TYPE_DSP, 0);
+  for (const unsigned device : visible_devices())
+    add(HSA_DEVICE_TYPE_GPU, device);
+}
+
+} // namespace gridtest::simulator::hsa
+
+using namespace gridtest::simulator::hsa;
+
+hsa_status_t hsa_iterate_agents(hsa_status_t (*callback)(hsa_agent_t, void *), void *data) {
+  Call call(__func__);
+  if (call.failed() || callback == nullptr)
+    return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+  std::vector<uint64_t> handles;
+  for (const auto &[handle, agent] : runtime().agents)
+    handles.push_back(handle);
+  return iterate<hsa_agent_t>(call, handles, [&](auto each) { return callback(each, data); });
+}
+
+hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, void *value) {
+  const Call call(__func__);
+  if (call.failed() || value == nullptr)
+    return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+  const std::shared_ptr<Agent> found = runtime().agents.find(agent.handle);
+  // AMD's own attributes lie outside the enumeration.
+  return found ? describe(*found, std::bit_cast<unsigned>(attribute), value)
+               : HSA_STATUS_ERROR_INVALID_AGENT;
+}
+
+hsa_status_t hsa_agent_iterate_isas(hsa_agent_t agent, hsa_status_t (*callback)(hsa_isa_t, void *),
+                                    void *data) {
+  Call call(__func__);
+  if (call.failed() || callback == nullptr)
+    return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+  const std::shared_ptr<Agent> found = runtime().agents.find(agent.handle);
+  if (!found)
+    return HSA_STATUS_ERROR_INVALID_AGENT;
+  return iterate<hsa_isa_t>(call, std::vector<uint64_t>(found->is_gpu() ? 1 : 0, k_isa_handle),
+                            [&](auto each) { return callback(each, data); });
+}
+
+// As in AMD's runtime, the length counts a terminating NUL, which is written too.
+hsa_status_t hsa_isa_get_info_alt(hsa_isa_t isa, hsa_isa_info_t attribute, void *value) {
+  const Call call(__func__);
+  if (call.failed() || value == nullptr)
+    return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+  if (isa.handle != k_isa_handle)
+    return HSA_STATUS_ERROR_INVALID_ISA;
+  const std::string name = isa_name();
+  if (attribute == HSA_ISA_INFO_NAME_LENGTH)
+    return answer<uint32_t>(value, name.size() + 1);
+  if (attribute != HSA_ISA_INFO_NAME)
+    return HSA_STATUS_ERROR_INVALID_ARGUMENT;
+  std::memcpy(value, name.c_str(), name.size() + 1);
+  return HSA_STATUS_SUCCESS;
+}

@@ -1,0 +1,229 @@
+// Initialisation, shut-down, status texts, the runtime's own thread and the extension table.
+#include "simulator/hsa/runtime.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+namespace gridtest::simulator::hsa {
+namespace {
+
+#define GRIDTEST_STATUS(name, text) {HSA_STATUS_##name, "HSA_STATUS_" #name ": " text}
+constexpr std::pair<unsigned, const char *> k_status_texts[] = {
+    GRIDTEST_STATUS(SUCCESS, "The call succeeded."),
+    GRIDTEST_STATUS(INFO_BREAK, "A callback ended the iteration."),
+    GRIDTEST_STATUS(ERROR, "The call failed."),
+    GRIDTEST_STATUS(ERROR_INVALID_ARGUMENT, "An argument is not valid."),
+    GRIDTEST_STATUS(ERROR_INVALID_QUEUE_CREATION, "The agent cannot have such a queue."),
+    GRIDTEST_STATUS(ERROR_INVALID_ALLOCATION, "The memory that was asked for is not valid."),
+    GRIDTEST_STATUS(ERROR_INVALID_AGENT, "There is no such agent."),
+    GRIDTEST_STATUS(ERROR_INVALID_SIGNAL, "There is no such signal."),
+    GRIDTEST_STATUS(ERROR_INVALID_QUEUE, "There is no such queue."),
+    GRIDTEST_STATUS(ERROR_OUT_OF_RESOURCES, "The runtime is out of resources."),
+    GRIDTEST_STATUS(ERROR_INVALID_PACKET_FORMAT, "A packet is malformed."),
+    GRIDTEST_STATUS(ERROR_RESOURCE_FREE, "The object is still in use."),
+    GRIDTEST_STATUS(ERROR_NOT_INITIALIZED, "The runtime is not initialised."),
+    GRIDTEST_STATUS(ERROR_INCOMPATIBLE_ARGUMENTS, "The arguments do not fit each other."),
+    GRIDTEST_STATUS(ERROR_INVALID_ISA, "There is no such instruction set."),
+    GRIDTEST_STATUS(ERROR_INVALID_ISA_NAME, "The processor is not known."),
+    GRIDTEST_STATUS(ERROR_INVALID_CODE_OBJECT, "The code object is not valid."),
+    GRIDTEST_STATUS(ERROR_INVALID_EXECUTABLE, "There is no such executable."),
+    GRIDTEST_STATUS(ERROR_FROZEN_EXECUTABLE, "The executable is frozen."),
+    GRIDTEST_STATUS(ERROR_INVALID_SYMBOL_NAME, "No symbol has that name."),
+    GRIDTEST_STATUS(ERROR_VARIABLE_UNDEFINED, "A symbol is not defined."),
+    GRIDTEST_STATUS(ERROR_EXCEPTION, "A kernel raised an exception."),
+    GRIDTEST_STATUS(ERROR_INVALID_EXECUTABLE_SYMBOL, "There is no such symbol."),
+    GRIDTEST_STATUS(ERROR_INVALID_FILE, "The file cannot be read."),
+    GRIDTEST_STATUS(ERROR_INVALID_CODE_OBJECT_READER, "There is no such reader."),
+    GRIDTEST_STATUS(ERROR_INVALID_MEMORY_POOL, "There is no such memory pool."),
+    GRIDTEST_STATUS(ERROR_MEMORY_APERTURE_VIOLATION, "A kernel went beyond an aperture."),
+    GRIDTEST_STATUS(ERROR_ILLEGAL_INSTRUCTION, "A kernel ran an illegal instruction."),
+    GRIDTEST_STATUS(ERROR_MEMORY_FAULT, "A kernel accessed memory that it cannot."),
+};
+#undef GRIDTEST_STATUS
+
+std::string check_processor(std::string_view name) {
+  if (amdgcn::find_processor(name) != nullptr)
+    return "";
+  std::string text = std::string(name) + " is not simulated; the simulated AMD processors are ";
+  for (const amdgcn::Processor &processor : amdgcn::k_processors)
+    text.append(&processor == amdgcn::k_processors ? "" : ", ").append(processor.name);
+  return text;
+}
+
+void run_tasks() {
+  Runtime &state = runtime();
+  Lock lock(state.mutex);
+  while (state.task_thread.get_id() == std::this_thread::get_id()) {
+    const auto ready =
+        std::ranges::find_if(state.tasks, [](const Task &task) { return task.is_ready(); });
+    if (ready == state.tasks.end()) {
+      state.wait(lock);
+      continue;
+    }
+    Task task = std::move(*ready);
+    state.tasks.erase(ready);
+    if (task.run(lock))
+      state.tasks.push_back(std::move(task));
+  }
+}
+
+bool is_runtime_thread(const Runtime &state) {
+  const std::thread::id self = std::this_thread::get_id();
+  return state.task_thread.get_id() == self ||
+         std::ranges::any_of(state.queues, [&](const auto &entry) {
+           return entry.second->processor.get_id() == self;
+         });
+}
+
+void tear_down(Lock &lock, Runtime &state) {
+  while (!state.queues.empty())
+    destroy(lock, *state.queues.begin()->second);
+  if (std::thread thread = std::move(state.task_thread); thread.joinable()) {
+    state.notify();
+    lock.unlock();
+    thread.join();
+    lock.lock();
+  }
+  for (const auto &[handle, executable] : state.executables)
+    unload(*executable);
+  for (const auto &[base, pool] : state.allocations)
+    memory().release(base);
+  state.tasks.clear();
+  state.executables.clear();
+  state.readers.clear();
+  state.signals.clear();
+  state.allocations.clear();
+  state.locked_ranges.clear();
+  state.pools.clear();
+  state.agents.clear();
+  state.event_handlers.clear();
+  state.has_faulted = false;
+}
+
+} // namespace
+
+// Never destroyed: a kernel may still be running when the process exits.
+Runtime &runtime() {
+  static Runtime &the_runtime = *new Runtime;
+  return the_runtime;
+}
+
+void Runtime::notify() {
+  ++changes;
+  changed.notify_all();
+}
+
+void Runtime::wait(Lock &lock, std::chrono::nanoseconds longest) {
+  // Most kernels of a test run are over sooner than a sleeping thread wakes.
+  constexpr std::chrono::nanoseconds k_spin = std::chrono::microseconds(100);
+  const uint64_t seen = changes;
+  const auto start = std::chrono::steady_clock::now();
+  lock.unlock();
+  while (changes == seen && std::chrono::steady_clock::now() - start < std::min(k_spin, longest))
+    std::this_thread::yield();
+  lock.lock();
+  if (changes == seen && longest > k_spin)
+    changed.wait_until(lock, start + longest);
+}
+
+Call::Call(const char *name, CallKind kind) {
+  if (enter_call(name, kind))
+    status = HSA_STATUS_ERROR;
+  lock = Lock(runtime().mutex);
+  if (runtime().initializations == 0)
+    status = HSA_STATUS_ERROR_NOT_INITIALIZED;
+}
+
+hsa_status_t refuse(hsa_status_t status, const std::string &rule) {
+  report(protocol::FindingKind::Fault, rule);
+  return status;
+}
+
+void crash(const std::string &why) {
+  std::fprintf(stderr, "simulated HSA runtime: %s\n", why.c_str());
+  std::abort();
+}
+
+void add_task(Task task) {
+  Runtime &state = runtime();
+  state.tasks.push_back(std::move(task));
+  if (!state.task_thread.joinable())
+    state.task_thread = std::thread(run_tasks);
+  state.notify();
+}
+
+} // namespace gridtest::simulator::hsa
+
+using namespace gridtest::simulator;
+using namespace gridtest::simulator::hsa;
+
+extern "C" [[gnu::visibility("default")]] const gridtest::protocol::Simulator *
+gridtest_simulator(uint32_t version) {
+  return extension_table(version, check_processor);
+}
+
+hsa_status_t hsa_init() {
+  if (enter_call(__func__))
+    return HSA_STATUS_ERROR;
+  if (!environment().error.empty())
+    return refuse(HSA_STATUS_ERROR, environment().error);
+  Runtime &state = runtime();
+  const Lock lock(state.mutex);
+  if (state.initializations == 0) {
+    const std::string name = configured_processor();
+    state.processor = name.empty() ? amdgcn::k_processors : amdgcn::find_processor(name);
+    if (state.processor == nullptr)
+      return refuse(HSA_STATUS_ERROR, check_processor(name));
+    add_agents();
+  }
+  ++state.initializations;
+  return HSA_STATUS_SUCCESS;
+}
+
+hsa_status_t hsa_shut_down() {
+  Call call(__func__, CallKind::Teardown);
+  if (call.failed())
+    return call.status;
+  if (is_runtime_thread(runtime()))
+    return refuse(HSA_STATUS_ERROR, "hsa_shut_down in a callback would wait for that callback.");
+  if (runtime().initializations == 1)
+    tear_down(call.lock, runtime());
+  --runtime().initializations;
+  return HSA_STATUS_SUCCESS;
+}
+
+hsa_status_t hsa_status_string(hsa_status_t status, const char **status_string) {
+  // AMD's own codes lie outside the enumeration.
+  const auto code = std::bit_cast<unsigned>(status);
+  for (const auto &[known, text] : k_status_texts)
+    if (known == code && status_string != nullptr)
+      return answer(static_cast<void *>(status_string), text);
+  return HSA_STATUS_ERROR_INVALID_ARGUMENT;
+}
+
+hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void *value) {
+  const Call call(__func__);
+  if (call.failed() || value == nullptr)
+    return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+  const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+  switch (attribute) {
+  case HSA_SYSTEM_INFO_VERSION_MAJOR:
+  case HSA_SYSTEM_INFO_VERSION_MINOR: return answer<uint16_t>(value, 1);
+  case HSA_SYSTEM_INFO_TIMESTAMP: return answer<uint64_t>(value, now.count());
+  case HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY: return answer(value, k_ticks_per_second);
+  case HSA_SYSTEM_INFO_SIGNAL_MAX_WAIT: return answer<uint64_t>(value, UINT64_MAX);
+  case HSA_SYSTEM_INFO_ENDIANNESS: return answer(value, HSA_ENDIANNESS_LITTLE);
+  case HSA_SYSTEM_INFO_MACHINE_MODEL: return answer(value, HSA_MACHINE_MODEL_LARGE);
+  default: return HSA_STATUS_ERROR_INVALID_ARGUMENT;
+  }
+}
+
+hsa_status_t hsa_amd_register_system_event_handler(hsa_amd_system_event_callback_t callback,
+                                                   void *data) {
+  const Call call(__func__);
+  if (call.failed() || callback == nullptr)
+    return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+  runtime().event_handlers.emplace_back(callback, data);
+  return HSA_STATUS_SUCCESS;
+}

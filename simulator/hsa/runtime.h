@@ -1,0 +1,210 @@
+// The state of the simulated HSA runtime, and the way into it that every entry point takes.
+//
+// One mutex guards all of it, and one condition variable tells of every change to a signal or a
+// queue. The mutex is never held while a kernel or one of the program's callbacks runs.
+#pragma once
+
+#include "simulator/amdgcn/program.h"
+#include "simulator/core/driver_support.h"
+
+#include <hsa/hsa_ext_amd.h>
+
+#include <condition_variable>
+#include <cstring>
+#include <functional>
+#include <list>
+#include <map>
+#include <thread>
+
+namespace gridtest::simulator::hsa {
+
+inline constexpr uint32_t k_max_block_threads = 1024;
+inline constexpr uint32_t k_max_shared_bytes = 64 << 10;
+inline constexpr uint32_t k_min_queue_size = 64;
+inline constexpr uint32_t k_max_queue_size = 128 << 10;
+inline constexpr uint32_t k_max_queues = 128;
+inline constexpr uint64_t k_ticks_per_second = 1'000'000'000;
+
+/// AMD's own codes are not members of the enumeration.
+constexpr hsa_status_t amd_status(unsigned code) { return static_cast<hsa_status_t>(code); }
+
+using Lock = std::unique_lock<std::mutex>;
+
+/// Objects by their handles, which are never reused.
+template <typename T> class Handles {
+public:
+  uint64_t add(std::shared_ptr<T> object) {
+    objects_.emplace(++last_, std::move(object));
+    return last_;
+  }
+  std::shared_ptr<T> find(uint64_t handle) const {
+    const auto found = objects_.find(handle);
+    return found == objects_.end() ? nullptr : found->second;
+  }
+  bool remove(uint64_t handle) { return objects_.erase(handle) != 0; }
+  void clear() { objects_.clear(); }
+  auto begin() const { return objects_.begin(); }
+  auto end() const { return objects_.end(); }
+
+private:
+  std::map<uint64_t, std::shared_ptr<T>> objects_;
+  uint64_t last_ = uint64_t{sizeof(T)} << 32; // So that handles of different kinds seldom agree.
+};
+
+struct Agent {
+  hsa_device_type_t type;
+  unsigned device = 0; ///< Of a GPU, among all that exist, visible or not.
+  uint64_t handle = 0;
+
+  bool is_gpu() const { return type == HSA_DEVICE_TYPE_GPU; }
+};
+
+struct Pool {
+  std::shared_ptr<Agent> owner;
+  hsa_amd_segment_t segment;
+  uint32_t flags;
+};
+
+struct Queue;
+
+struct Signal {
+  hsa_signal_value_t value = 0;
+  std::weak_ptr<Queue> rings; ///< If it is a doorbell.
+};
+
+struct Queue {
+  std::shared_ptr<Agent> agent;
+  std::shared_ptr<Allocation> header; ///< The `hsa_queue_t` that the program and kernels see.
+  std::shared_ptr<Allocation> ring;
+  uint32_t size = 0;
+  uint64_t doorbell = 0;
+  void (*on_error)(hsa_status_t, hsa_queue_t *, void *) = nullptr;
+  void *error_context = nullptr;
+
+  uint64_t write_index = 0;
+  uint64_t read_index = 0;
+  uint64_t rung = 0;      ///< One more than the highest index that the doorbell was given.
+  uint64_t released = 0;  ///< The same, once the launch timing lets those packets start.
+  bool suspended = false; ///< By an error, for good.
+  std::atomic<bool> inactive = false;
+  std::thread processor;
+
+  hsa_queue_t *handle() const { return reinterpret_cast<hsa_queue_t *>(header->base()); }
+};
+
+struct Reader {
+  std::span<const uint8_t> bytes;
+  std::vector<uint8_t> owned; ///< The bytes, unless they are the program's.
+};
+
+/// A code object in one agent's memory.
+struct Loaded {
+  std::shared_ptr<Agent> agent;
+  std::shared_ptr<Allocation> memory;
+  std::shared_ptr<amdgcn::Program> program;
+  std::map<std::string_view, uint64_t> symbols; ///< Handles by name.
+  uint64_t reader = 0;
+  bool is_frozen = false;
+  unsigned running_kernels = 0;
+};
+
+struct Executable {
+  std::vector<std::shared_ptr<Loaded>> loaded;
+  bool is_frozen = false;
+};
+
+struct ExecutableSymbol {
+  std::shared_ptr<Loaded> loaded;
+  const amdgcn::Symbol *symbol;
+};
+
+/// Work for the runtime's own thread. `run` may unlock for a while, and returns true to stay.
+struct Task {
+  std::function<bool()> is_ready;
+  std::function<bool(Lock &)> run;
+};
+
+struct Runtime {
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::atomic<uint64_t> changes = 0;
+
+  unsigned initializations = 0;
+  const amdgcn::Processor *processor = nullptr;
+  Handles<Agent> agents;
+  Handles<Pool> pools;
+  Handles<Signal> signals;
+  Handles<Reader> readers;
+  Handles<Executable> executables;
+  Handles<ExecutableSymbol> symbols;
+  std::map<uint64_t, ExecutableSymbol> kernels; ///< By the address of the descriptor.
+  std::map<const hsa_queue_t *, std::shared_ptr<Queue>> queues;
+  std::map<uint64_t, std::shared_ptr<Pool>> allocations; ///< By their base.
+  std::multimap<uint64_t, size_t> locked_ranges;
+  std::vector<std::pair<hsa_amd_system_event_callback_t, void *>> event_handlers;
+  bool has_faulted = false;
+  std::list<Task> tasks;
+  std::thread task_thread;
+
+  void notify();
+  /// Returns after a change or the time, or earlier.
+  void wait(Lock &lock, std::chrono::nanoseconds longest = std::chrono::seconds(1));
+};
+
+Runtime &runtime();
+
+/// Injects faults, locks the runtime and checks that it is initialised.
+class Call {
+public:
+  explicit Call(const char *name, CallKind kind = CallKind::Ordinary);
+
+  bool failed() const { return status != HSA_STATUS_SUCCESS; }
+
+  hsa_status_t status = HSA_STATUS_SUCCESS;
+  Lock lock;
+};
+
+/// Leaves a finding that says which rule the program broke, and returns `status`.
+hsa_status_t refuse(hsa_status_t status, const std::string &rule);
+
+/// Ends the process, where the real runtime would crash or abort.
+[[noreturn]] void crash(const std::string &why);
+
+/// Writes an attribute, of exactly the size that the API gives it.
+template <typename T> hsa_status_t answer(void *to, const T &value) {
+  std::memcpy(to, &value, sizeof value);
+  return HSA_STATUS_SUCCESS;
+}
+
+/// Unlocks, and calls back with each handle until one call does not return success.
+template <typename Handle, typename Visit>
+hsa_status_t iterate(Call &call, const std::vector<uint64_t> &handles, Visit visit) {
+  call.lock.unlock();
+  for (const uint64_t handle : handles)
+    if (const hsa_status_t status = visit(Handle{handle}); status != HSA_STATUS_SUCCESS)
+      return status;
+  return HSA_STATUS_SUCCESS;
+}
+
+// These need the lock.
+
+void add_agents();
+void add_pools(const std::shared_ptr<Agent> &agent);
+void add_task(Task task);
+void unload(Executable &executable);
+
+/// Decrements a completion signal. The null handle has none.
+void complete(hsa_signal_t signal);
+
+void ring_doorbell(Lock &lock, Queue &queue, hsa_signal_value_t index);
+
+/// The host is waiting or polling, so the packets that were held back for that may start.
+void release_packets();
+
+/// Stops a queue's processor and forgets the queue.
+void destroy(Lock &lock, Queue &queue);
+
+/// Runs the packet at the read index, and suspends the queue if that fails.
+void process_packet(Lock &lock, Queue &queue, std::byte *slot);
+
+} // namespace gridtest::simulator::hsa
