@@ -28,7 +28,8 @@ find_package(Threads REQUIRED)
 add_compile_options(${GRIDTEST_WARNINGS} -fno-exceptions -ffunction-sections -fdata-sections)
 add_link_options(-fuse-ld=lld -Wl,--gc-sections -Wl,--as-needed)
 include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/protocol/include")
-include_directories(SYSTEM "${GRIDTEST_LLVM_PREFIX}/include")
+# Last, since that folder also has libc++abi's <cxxabi.h>, which must not hide the host library's.
+add_compile_options("-idirafter${GRIDTEST_LLVM_PREFIX}/include")
 if(GRIDTEST_SANITIZE)
   add_compile_options(-fsanitize=${GRIDTEST_SANITIZE} -fno-sanitize-recover=all -O1
                       -gline-tables-only)

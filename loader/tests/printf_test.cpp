@@ -38,7 +38,7 @@ TEST(Printf, AgreesWithTheCLibrary) {
   expect_as_native("[%-6d] [%+06d] [% d] [%.0d]", 1, 2, 3, 0);
   expect_as_native("[%*d] [%*d] [%.*f] [%.*f]", 4, 1, -4, 2, 2, 1.005, -1, 0.5);
   expect_as_native("%d %f %d %e %G %a", 1, -0.0, 2, 1e-310, double{INFINITY}, 1.5);
-  expect_as_native("%s|%5.2s|%c|%c|%s", "first", "second", 'x', 0, "third");
+  expect_as_native("%s|%5.2s|%c|%c|%s", "first", "second", int{'x'}, 0, "third");
   expect_as_native("%p %p %s", static_cast<void *>(nullptr), reinterpret_cast<void *>(16),
                    static_cast<const char *>(nullptr));
 }

@@ -1,0 +1,5 @@
+add_subdirectory(cc)
+
+add_executable(gridtest main.cpp devices.cpp)
+target_compile_definitions(gridtest PRIVATE GRIDTEST_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gridtest PRIVATE gridtest-runner-cc gridtest-loader-run)
