@@ -2,8 +2,8 @@ find_path(GRIDTEST_HSA_INCLUDE_DIR hsa/hsa_ext_amd.h REQUIRED)
 
 add_library(gridtest-sim-hsa SHARED
   agents.cpp executables.cpp packets.cpp pools.cpp queues.cpp runtime.cpp signals.cpp)
+set_target_properties(gridtest-sim-hsa PROPERTIES UNITY_BUILD ON)
 target_include_directories(gridtest-sim-hsa SYSTEM PRIVATE "${GRIDTEST_HSA_INCLUDE_DIR}")
-target_compile_definitions(gridtest-sim-hsa PRIVATE HSA_EXPORT)
 target_link_libraries(gridtest-sim-hsa PRIVATE gridtest-sim-amdgcn)
 # Its threads may outlive dlclose.
 target_link_options(gridtest-sim-hsa PRIVATE -Wl,-z,nodelete

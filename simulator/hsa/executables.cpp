@@ -34,8 +34,8 @@ hsa_status_t create(const char *name, hsa_executable_t *executable) {
   return HSA_STATUS_SUCCESS;
 }
 
-hsa_status_t load(hsa_executable_t handle, hsa_agent_t agent, uint64_t reader_handle,
-                  hsa_loaded_code_object_t *result) {
+hsa_status_t load_object(hsa_executable_t handle, hsa_agent_t agent, uint64_t reader_handle,
+                         hsa_loaded_code_object_t *result) {
   Runtime &state = runtime();
   const std::shared_ptr<Executable> executable = state.executables.find(handle.handle);
   const std::shared_ptr<Reader> reader = state.readers.find(reader_handle);
@@ -188,7 +188,8 @@ hsa_status_t hsa_executable_load_agent_code_object(hsa_executable_t executable, 
                                                    const char * /*options*/,
                                                    hsa_loaded_code_object_t *loaded_code_object) {
   const Call call(__func__);
-  return call.failed() ? call.status : load(executable, agent, reader.handle, loaded_code_object);
+  return call.failed() ? call.status
+                       : load_object(executable, agent, reader.handle, loaded_code_object);
 }
 
 hsa_status_t hsa_executable_freeze(hsa_executable_t executable, const char * /*options*/) {
@@ -297,5 +298,5 @@ hsa_status_t hsa_executable_load_code_object(hsa_executable_t executable, hsa_ag
                                              hsa_code_object_t code_object,
                                              const char * /*options*/) {
   const Call call(__func__);
-  return call.failed() ? call.status : load(executable, agent, code_object.handle, nullptr);
+  return call.failed() ? call.status : load_object(executable, agent, code_object.handle, nullptr);
 }

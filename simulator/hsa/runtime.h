@@ -7,7 +7,9 @@
 #include "simulator/amdgcn/program.h"
 #include "simulator/core/driver_support.h"
 
+#pragma GCC visibility push(default)
 #include <hsa/hsa_ext_amd.h>
+#pragma GCC visibility pop
 
 #include <condition_variable>
 #include <cstring>
