@@ -13,8 +13,11 @@ add_library(gridtest-loader STATIC
 target_link_libraries(gridtest-loader PUBLIC gridtest-loader-support)
 set_target_properties(gridtest-loader PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
 
+add_subdirectory(reporters)
+add_subdirectory(tests_run)
+
 add_library(gridtest-loader-run STATIC run_image.cpp)
-target_link_libraries(gridtest-loader-run PUBLIC gridtest-loader)
+target_link_libraries(gridtest-loader-run PUBLIC gridtest-loader-tests)
 
 function(gridtest_add_loader api vendor)
   add_executable(${api}-loader main.cpp)

@@ -1,6 +1,7 @@
 #include "loader/run_image.h"
 
 #include "loader/support/error.h"
+#include "loader/tests_run/tests_run.h"
 
 #include <unistd.h>
 
@@ -13,20 +14,23 @@ int exit_status(int status) { return status != 0 && (status & 0xff) == 0 ? 1 : s
 /// `_begin`, `_start` and `_end`, under one time limit.
 class ProgramRun final : Listener {
 public:
-  ProgramRun(const Options &options, Session &session) : options_(options), session_(session) {}
+  ProgramRun(const Image &image, const Options &options, Session &session)
+      : image_(image), options_(options), session_(session) {}
 
   int run() {
     if (llvm::Error error = session_.start())
       return report_error(std::move(error));
-    if (!step("a constructor", [&] { return session_.run_begin(time_left(), *this); }))
+    if (!step("a constructor", {},
+              [&](Listener &to) { return session_.run_begin(time_left(), to); }))
       return status();
     if (llvm::Error error = session_.mark_scope(true, *this))
       return report_error(std::move(error));
-    if (!step("main", [&] { return session_.run_main(options_.grid, time_left(), *this); }))
+    if (!step("main", options_.grid,
+              [&](Listener &to) { return session_.run_main(options_.grid, time_left(), to); }))
       return status();
     int result = outcome_.status;
-    if (!step("a destructor or exit handler",
-              [&] { return session_.run_end(result, time_left(), *this); })) {
+    if (!step("a destructor or exit handler", {},
+              [&](Listener &to) { return session_.run_end(result, time_left(), to); })) {
       // Older releases of LLVM's libc end every program so.
       if (outcome_.ending == Ending::Exited && outcome_.status == 0)
         outcome_.status = result;
@@ -56,9 +60,9 @@ private:
     return limit > 0 ? std::max(limit - spent_s_, 1e-3) : 0;
   }
 
-  bool step(const char *name, llvm::function_ref<Outcome()> launch) {
+  bool step(const char *name, const Grid &grid, llvm::function_ref<Outcome(Listener &)> launch) {
     step_ = name;
-    outcome_ = launch();
+    outcome_ = launch_with_checks(image_, session_, grid, *this, launch, failed_);
     spent_s_ += outcome_.seconds;
     return outcome_.ending == Ending::Completed;
   }
@@ -80,6 +84,7 @@ private:
                                                     : k_status_crashed;
   }
 
+  const Image &image_;
   const Options &options_;
   Session &session_;
   const char *step_ = "";
@@ -92,7 +97,9 @@ private:
 
 int run_image(const Image &image, const Options &options, WorkerProcess &worker) {
   Session session(image, options, worker);
-  return ProgramRun(options, session).run();
+  if (is_test_image(image))
+    return run_tests(image, options, session);
+  return ProgramRun(image, options, session).run();
 }
 
 } // namespace gridtest::loader

@@ -66,6 +66,7 @@ llvm::Error Session::start() {
 bool Session::alive() const { return started_ && worker_.alive(); }
 
 Outcome Session::launch(const Launch &launch, Listener &listener) {
+  own_deadline_.reset();
   Reply reply = exchange(worker_, {.kind = Request::Kind::Launch, .launch = launch},
                          {options_.setup_timeout_s, deadline_}, &listener);
   if (reply.error.empty())
@@ -74,7 +75,10 @@ Outcome Session::launch(const Launch &launch, Listener &listener) {
   return {.ending = Ending::Broken, .detail = reply.error};
 }
 
-void Session::limit_launch(double seconds) { deadline_ = std::min(deadline_, now() + seconds); }
+void Session::limit_launch(double seconds) {
+  own_deadline_ = own_deadline_.value_or(deadline_);
+  deadline_ = std::min(*own_deadline_, now() + seconds);
+}
 
 /// Later releases of LLVM's libc leave constructors and destructors to the compiler's kernels.
 Outcome Session::run_compilers_kernel(const std::string &which, double timeout_s,

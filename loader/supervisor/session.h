@@ -53,7 +53,8 @@ public:
   Outcome run_end(int status, double timeout_s, Listener &listener);
   /// Any kernel, with zeroed thread slots.
   Outcome launch(const Launch &launch, Listener &listener);
-  /// For a listener: the running launch times out `seconds` from now at the latest.
+  /// For a listener: the running launch times out `seconds` from now at the latest. A later
+  /// call replaces an earlier one.
   void limit_launch(double seconds);
 
   // Device memory, between launches. Blocks last until the next `start`. After an error the
@@ -82,6 +83,7 @@ private:
   bool fell_back_ = false;
   uint64_t largest_block_;
   double deadline_ = 0;                  ///< Of the running launch, on the clock of `now`.
+  std::optional<double> own_deadline_;   ///< What it was before `limit_launch`.
   std::vector<uint64_t> main_arguments_; ///< argc, argv, envp and the result's address.
 };
 

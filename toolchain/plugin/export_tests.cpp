@@ -158,9 +158,9 @@ public:
          {RecordText::Prefix, RecordText::Suite, RecordText::Name, RecordText::File})
       add(declared.text(member));
     Function *test = declared.function(RecordText::Kernel);
-    add(make_kernel(test, "test_" + stem));
-    add(make_kernel(declared.function(RecordText::SuiteKernel), "suite_" + stem));
-    add(make_kernel(declared.function(RecordText::TypeNameKernel), "name_" + stem));
+    add(make_kernel(test, protocol::k_test_kernel_prefix + stem));
+    add(make_kernel(declared.function(RecordText::SuiteKernel), "__gridtest_suite_" + stem));
+    add(make_kernel(declared.function(RecordText::TypeNameKernel), "__gridtest_name_" + stem));
     add(type_name(declared.function(RecordText::Type)));
     add(type_name(declared.function(RecordText::Fixture)));
     add(unit_);
@@ -187,7 +187,7 @@ private:
       return function->getName();
     // PTX has no other characters in names.
     std::ranges::replace_if(name, [](char c) { return !isAlnum(c); }, '_');
-    function->setName("__gridtest_" + name);
+    function->setName(name);
     function->setComdat(nullptr);
     function->setLinkage(GlobalValue::ExternalLinkage);
     function->setVisibility(GlobalValue::ProtectedVisibility);

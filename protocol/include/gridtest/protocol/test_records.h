@@ -14,6 +14,8 @@ namespace gridtest::protocol {
 inline constexpr uint32_t k_test_version = 1;
 
 inline constexpr char k_record_prefix[] = "__gridtest_record_";
+/// Starts the name of each kernel that is a record's `RecordText::Kernel`.
+inline constexpr char k_test_kernel_prefix[] = "__gridtest_test_";
 
 /// `void (const Declaration *)`. It has no definition: the plugin removes every call.
 inline constexpr char k_declare_function[] = "__gridtest_declare";

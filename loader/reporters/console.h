@@ -1,0 +1,47 @@
+// GoogleTest's console output and listing, which IDEs and CMake parse.
+#pragma once
+
+#include "loader/reporters/reporter.h"
+
+#include "llvm/ADT/Twine.h"
+
+namespace gridtest::loader {
+
+struct ConsoleStyle {
+  bool color = false;
+  bool brief = false;
+  bool print_time = true;
+};
+
+/// Writes to stdout, at once.
+class ConsoleReporter : public Reporter {
+public:
+  explicit ConsoleReporter(ConsoleStyle style = {}) : style_(style) {}
+
+  void run_started(const RunResult &run, const RunNotes &notes) override;
+  void environments_starting(bool set_up) override;
+  void suite_started(const SuiteResult &suite) override;
+  void test_started(const SuiteResult &suite, const TestResult &test) override;
+  void test_disabled(const SuiteResult &suite, const TestResult &test) override;
+  void entry_added(const Entry &entry) override;
+  void test_ended(const SuiteResult &suite, const TestResult &test,
+                  llvm::StringRef command) override;
+  void suite_ended(const SuiteResult &suite) override;
+  void run_ended(const RunResult &run) override;
+
+private:
+  enum class Color : char { Red = '1', Green = '2', Yellow = '3' };
+
+  std::string painted(Color color, const llvm::Twine &text) const;
+  std::string elapsed(const Result &result, llvm::StringRef suffix = "") const;
+  std::string failure_summary(const RunResult &run) const;
+  void print(const llvm::Twine &text);
+
+  ConsoleStyle style_;
+  bool runs_disabled_ = false;
+};
+
+/// What `--gtest_list_tests` prints, for the tests that are `reported`.
+std::string listing_text(const RunResult &run);
+
+} // namespace gridtest::loader

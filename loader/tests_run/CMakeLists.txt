@@ -1,0 +1,12 @@
+add_library(gridtest-loader-tests STATIC
+  catalog.cpp
+  collector.cpp
+  deaths.cpp
+  device_report.cpp
+  records.cpp
+  test_flags.cpp
+  test_program.cpp
+  tests_run.cpp
+)
+target_link_libraries(gridtest-loader-tests PUBLIC gridtest-loader gridtest-loader-reporters)
+set_target_properties(gridtest-loader-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)

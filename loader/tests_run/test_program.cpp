@@ -1,0 +1,417 @@
+#include "loader/tests_run/test_program.h"
+
+#include "loader/support/error.h"
+
+#include <cstring>
+
+namespace gridtest::loader {
+namespace {
+
+using llvm::Error;
+using llvm::StringRef;
+using protocol::ReportKind;
+using protocol::Step;
+using std::to_string;
+
+constexpr double k_default_timeout_s = 60;
+constexpr int64_t k_max_phases = 1'000'000;
+
+/// Keeps the failures, and passes the rest on if there is someone to hear it.
+class Aside : public Audience {
+public:
+  explicit Aside(Audience *output = nullptr) : output_(output) {}
+
+  Error show(OutputStream stream, StringRef text) override {
+    return output_ ? output_->show(stream, text) : Error::success();
+  }
+  void add(Entry entry) override { entries.push_back(std::move(entry)); }
+  void set_property(const std::string & /*key*/, const std::string & /*value*/) override {}
+
+  std::vector<Entry> entries;
+
+private:
+  Audience *output_;
+};
+
+template <class T> StringRef bytes_of(const T &value) {
+  return {reinterpret_cast<const char *>(&value), sizeof value};
+}
+
+template <size_t Size> void copy_text(char (&field)[Size], StringRef text) {
+  llvm::copy(text.take_front(Size - 1), field);
+}
+
+/// The `T` of "... [T = Name]".
+std::string environment_name(StringRef function) {
+  return "the environment " + function.split("[T = ").second.rsplit(']').first.str();
+}
+
+std::string stage_text(uint64_t stage, const Grid &grid) {
+  constexpr const char *k_places[] = {nullptr,      "the fixture's constructor", "SetUp()", nullptr,
+                                      "TearDown()", "the fixture's destructor"};
+  if (stage >= std::size(k_places) || !k_places[stage])
+    return "";
+  if (grid.thread_count() == 1)
+    return std::string("\nIt was in ") + k_places[stage] + ".";
+  if (stage == static_cast<uint64_t>(protocol::Stage::Destructor)) // Or it had finished.
+    return "\nThe first thread had reached " + std::string(k_places[stage]) + ".";
+  return std::string("\nThe first thread was in ") + k_places[stage] + ".";
+}
+
+Error read_extent(const protocol::GridExtent &given, StringRef option, Extent &extent) {
+  for (size_t axis = 0; given.given && axis < extent.size(); ++axis) {
+    if (given.size[axis] < 1 || given.size[axis] > UINT32_MAX)
+      return fail(option + " has a size of " + llvm::Twine(given.size[axis]));
+    extent[axis] = given.size[axis];
+  }
+  return Error::success();
+}
+
+} // namespace
+
+Entry blame(const Subject &subject, const Outcome &outcome, const Collector &collector,
+            const Grid &grid) {
+  Entry entry{.file = subject.file, .line = subject.line, .text = subject.name};
+  if (outcome.ending == Ending::Refused)
+    entry.text += " cannot run on this device: " + outcome.detail + ".";
+  else if (outcome.ending == Ending::Broken)
+    entry.text += " could not be run: " + outcome.detail + ".";
+  else if (outcome.ending == Ending::TimedOut && collector.hurried())
+    entry.text +=
+        " was stopped, because its other threads did not finish after an assertion had failed.";
+  else
+    entry.text += " " + outcome.detail + "." + stage_text(outcome.stage, grid);
+  for (const Finding &cause : collector.causes()) {
+    entry.text += "\n" + cause.text;
+    if (cause.kind != protocol::FindingKind::Position && &cause == collector.causes().data() &&
+        !cause.file.empty()) {
+      entry.file = cause.file;
+      entry.line = cause.line;
+    }
+  }
+  return entry;
+}
+
+llvm::Expected<Launch> launch_of(const Case &how, StringRef suite, const Options &options) {
+  const protocol::TestOptions &own = how.record->options;
+  Launch launch{.kernel = how.record->kernel};
+  // A test that names either half of its grid was not written for the loader's other half.
+  if (!own.blocks.given && !own.threads.extent.given && !how.swept_threads &&
+      !is_death_suite(suite))
+    launch.grid = options.grid;
+  GRIDTEST_TRY(read_extent(own.blocks, ".blocks", launch.grid.blocks));
+  GRIDTEST_TRY(read_extent(how.swept_threads ? *how.swept_threads : own.threads.extent, ".threads",
+                           launch.grid.threads));
+  if (own.shared_bytes < 0 || own.shared_bytes > UINT32_MAX)
+    return fail(".shared_bytes is " + llvm::Twine(own.shared_bytes));
+  if (own.stack_bytes < 0)
+    return fail(".stack_bytes is " + llvm::Twine(own.stack_bytes));
+  if (own.phases < 1 || own.phases > k_max_phases)
+    return fail(".phases is " + llvm::Twine(own.phases) + ", but must be from 1 to " +
+                llvm::Twine(k_max_phases));
+  launch.shared_bytes = own.shared_bytes;
+  launch.stack_bytes = own.stack_bytes;
+  launch.timeout_s =
+      own.timeout_s >= 0 ? own.timeout_s : options.timeout_s.value_or(k_default_timeout_s);
+  return launch;
+}
+
+double TestProgram::default_timeout_s() const {
+  return options_.timeout_s.value_or(k_default_timeout_s);
+}
+
+bool TestProgram::check(Error error, Audience &audience) {
+  if (!error)
+    return true;
+  const std::string text = toString(std::move(error));
+  audience.add({.text = "The loader could not go on: " + text + "."});
+  if (!halt_)
+    halt_ = {.ending = interrupting_signal() ? Ending::Interrupted : Ending::Broken,
+             .detail = text};
+  return false;
+}
+
+/// Does nothing for a global that the image has no use for.
+Error TestProgram::write_global(StringRef name, StringRef bytes) {
+  const Global *global = image_.find_global(name);
+  if (!global)
+    return Error::success();
+  if (global->size != bytes.size())
+    return fail(name + " has the wrong size; build the image with the same Gridtest");
+  uint64_t &address = addresses_[name];
+  if (address == 0)
+    GRIDTEST_TRY(session_.global_address(name).moveInto(address));
+  return session_.write(address, bytes);
+}
+
+Error TestProgram::set_context(uint32_t phase, Step step, uint32_t index) {
+  const protocol::TestContext wanted{phase, seed_, step, index};
+  if (std::exchange(context_, wanted) == wanted)
+    return Error::success();
+  return write_global(protocol::k_context_symbol, bytes_of(wanted));
+}
+
+void TestProgram::set_seeds(uint32_t random, std::optional<uint64_t> schedule) {
+  seed_ = random;
+  schedule_seed_ = schedule;
+}
+
+Error TestProgram::open() {
+  addresses_.clear();
+  context_ = {};
+  deaths_used_ = false;
+  return session_.start();
+}
+
+TestProgram::Ran TestProgram::attend(const Errand &errand, Audience &audience,
+                                     llvm::function_ref<Outcome(Listener &)> launch) {
+  Ran ran;
+  Collector collector(image_, session_, errand.grid, audience, errand.deaths);
+  ran.outcome = launch(collector);
+  const bool finished = check(collector.finish(errand.context), audience);
+  for (const DeviceReport *note : collector.notes(errand.wanted))
+    ran.notes.push_back(*note);
+
+  const Ending ending = ran.outcome.ending;
+  if (ending == Ending::Completed) {
+    ran.stopped = collector.stopped() || !finished;
+  } else if (errand.deaths && judge_death(*errand.deaths, ran.outcome)) {
+    ran.died_as_asked = true;
+  } else {
+    if (errand.deaths && errand.deaths->dying)
+      check(audience.show(OutputStream::Error, errand.deaths->dying->errors), audience);
+    Entry entry = blame(errand.subject, ran.outcome, collector, errand.grid);
+    entry.text += (errand.context.empty() ? "" : "\n") + errand.context;
+    audience.add(std::move(entry));
+    if (!halt_ && (ending == Ending::Broken || ending == Ending::Interrupted))
+      halt_ = ran.outcome;
+  }
+  return ran;
+}
+
+TestProgram::Ran TestProgram::run_step(const std::string &kernel, Step step, uint32_t index,
+                                       const Errand &errand, Audience &audience) {
+  if (halt_ || !check(set_context(0, step, index), audience))
+    return {};
+  return attend(errand, audience, [&](Listener &listener) {
+    return session_.launch(
+        {.kernel = kernel, .timeout_s = default_timeout_s(), .label = errand.subject.name},
+        listener);
+  });
+}
+
+bool TestProgram::begin(Audience &audience) {
+  if (!check(set_context(0, Step::SetUp, 0), audience))
+    return false;
+  environments_.clear();
+  const auto run = [&](const char *name, llvm::function_ref<Outcome(Listener &)> launch) {
+    Ran ran =
+        attend({.subject = {.name = name}, .wanted = ReportKind::Environment}, audience, launch);
+    for (const DeviceReport &note : ran.notes)
+      environments_.push_back(
+          {environment_name(note.source(0)), note.field(protocol::Field::File), note.head.line});
+    return ran.outcome;
+  };
+  const double timeout_s = default_timeout_s();
+  Outcome outcome = run("A global constructor", [&](Listener &listener) {
+    return session_.run_begin(timeout_s, listener);
+  });
+  if (outcome.ending != Ending::Completed)
+    return false;
+  outcome =
+      run("main", [&](Listener &listener) { return session_.run_main({}, timeout_s, listener); });
+  if (outcome.ending != Ending::Completed)
+    return false;
+  if (outcome.status != protocol::k_run_all_tests_status)
+    audience.add({.text = "main returned " + to_string(outcome.status) +
+                          " instead of RUN_ALL_TESTS(), so no test can run."});
+  return outcome.status == protocol::k_run_all_tests_status;
+}
+
+void TestProgram::end(Audience &audience) {
+  if (session_.alive() && !halt_)
+    attend({.subject = {.name = "A global destructor or exit handler"}}, audience,
+           [&](Listener &listener) { return session_.run_end(0, default_timeout_s(), listener); });
+}
+
+/// The set-up was heard the first time. It is reported again only if it no longer gets through.
+bool TestProgram::revive(Audience &audience) {
+  if (halt_ || session_.alive())
+    return !halt_;
+  if (!check(open(), audience))
+    return false;
+  Aside aside;
+  bool ready = begin(aside);
+  for (size_t i = 0; ready && i < environments_set_up_; ++i)
+    ready = run_environment(i, Step::SetUp, aside);
+  if (ready && suite_)
+    ready = run_suite_step(Step::SetUp, aside);
+  if (ready)
+    return true;
+  audience.add({.text = "Not run: the set-up failed when it was repeated in a new worker."});
+  for (Entry &entry : aside.entries)
+    audience.add(std::move(entry));
+  session_.worker().kill();
+  return false;
+}
+
+Descriptions TestProgram::describe(const std::vector<Record> &records, Audience &audience) {
+  Descriptions descriptions;
+  llvm::StringMap<Description> by_kernel; // The tests of a typed suite share one.
+  for (const Record &record : records) {
+    const std::string *kernel = describing_kernel(record);
+    if (!kernel)
+      continue;
+    const auto [found, is_new] = by_kernel.try_emplace(*kernel);
+    Description &description = found->second;
+    Aside aside(&audience);
+    if (is_new && revive(aside)) {
+      const bool has_values = record.kind == protocol::RecordKind::Instantiation;
+      const Errand errand{.subject = {"The generator of " + record.suite, record.file, record.line},
+                          .wanted = has_values ? ReportKind::Parameter : ReportKind::TypeName};
+      for (const DeviceReport &note : run_step(*kernel, Step::List, 0, errand, aside).notes)
+        description.values.push_back({note.operand(0), note.operand(has_values ? 1 : 0)});
+    }
+    llvm::append_range(description.failures, aside.entries);
+    descriptions[&record] = description;
+  }
+  return descriptions;
+}
+
+bool TestProgram::run_environment(size_t index, Step step, Audience &audience) {
+  Subject subject =
+      index < environments_.size() ? environments_[index] : Subject{"an environment", {}, 0};
+  subject.name = (step == Step::SetUp ? "SetUp of " : "TearDown of ") + subject.name;
+  return !run_step(protocol::k_environment_kernel, step, index,
+                   {.subject = subject, .context = "In " + subject.name + "."}, audience)
+              .stopped;
+}
+
+bool TestProgram::set_up_environments(Audience &audience) {
+  if (!environments_.empty() && !revive(audience))
+    return false;
+  // One whose set-up has failed is still torn down.
+  while (environments_set_up_ < environments_.size())
+    if (!run_environment(environments_set_up_++, Step::SetUp, audience))
+      return false;
+  return true;
+}
+
+void TestProgram::tear_down_environments(Audience &audience) {
+  while (environments_set_up_ > 0 && session_.alive())
+    run_environment(--environments_set_up_, Step::TearDown, audience);
+  environments_set_up_ = 0;
+}
+
+bool TestProgram::run_suite_step(Step step, Audience &audience) {
+  const Subject subject{(step == Step::SetUp ? "SetUpTestSuite of " : "TearDownTestSuite of ") +
+                            suite_->name,
+                        suite_->first->file, suite_->first->line};
+  return !run_step(suite_->first->suite_kernel, step, 0,
+                   {.subject = subject, .context = "In " + subject.name + "."}, audience)
+              .stopped;
+}
+
+bool TestProgram::set_up_suite(const Record &first, const std::string &name, Audience &audience) {
+  if (first.suite_kernel.empty())
+    return true;
+  if (!revive(audience))
+    return false;
+  suite_ = {&first, name};
+  return run_suite_step(Step::SetUp, audience);
+}
+
+void TestProgram::tear_down_suite(Audience &audience) {
+  if (suite_ && session_.alive())
+    run_suite_step(Step::TearDown, audience);
+  suite_.reset();
+}
+
+bool TestProgram::prepare_test(const Case &how, const SuiteResult &suite, const TestResult &test,
+                               const DeathLog &deaths, Audience &audience) {
+  if (!revive(audience))
+    return false;
+  if (const Record *values = how.instantiation) {
+    const Errand errand{
+        .subject = {"The generator of " + values->suite, values->file, values->line}};
+    // In a new worker it makes its values again, and what it prints was heard the first time.
+    Aside aside;
+    const bool selected =
+        !run_step(values->kernel, Step::Select, how.value_index, errand, aside).stopped;
+    for (Entry &entry : aside.entries)
+      audience.add(std::move(entry));
+    if (!selected)
+      return false;
+  }
+  protocol::CurrentTest current{};
+  copy_text(current.suite, suite.name);
+  copy_text(current.name, test.name);
+  copy_text(current.type_param, test.type_param);
+  copy_text(current.value_param, test.value_param);
+  copy_text(current.file, test.file);
+  current.line = test.line;
+  if (!check(write_global(protocol::k_current_test_symbol, bytes_of(current)), audience))
+    return false;
+  if (schedule_seed_ && !check(session_.set_schedule_seed(*schedule_seed_), audience))
+    return false;
+  if (!std::exchange(deaths_used_, false) && deaths.known.empty())
+    return true;
+  return check(write_global(protocol::k_deaths_symbol, deaths_for_device(deaths)), audience);
+}
+
+/// Returns whether a death statement has ended the worker, so that the test must be replayed.
+bool TestProgram::run_phases(const Case &how, Launch launch, Errand errand, Audience &audience) {
+  const int64_t phases = how.record->options.phases;
+  const double timeout_s = launch.timeout_s;
+  double spent_s = 0;
+  for (int64_t phase = 0; phase < phases; ++phase) {
+    if (!check(set_context(phase, Step::SetUp, 0), audience))
+      return false;
+    if (phases > 1)
+      errand.context = "In phase " + to_string(phase) + ".";
+    if (timeout_s > 0) // The limit is for the whole test.
+      launch.timeout_s = std::max(timeout_s - spent_s, 1e-3);
+    const Ran ran = attend(errand, audience, [&](Listener &listener) {
+      Outcome outcome = session_.launch(launch, listener);
+      if (outcome.ending == Ending::TimedOut && phase > 0)
+        outcome.detail = "timed out";
+      return outcome;
+    });
+    deaths_used_ |= errand.deaths->reached != 0;
+    spent_s += ran.outcome.seconds;
+    if (ran.stopped)
+      return ran.died_as_asked;
+  }
+  return false;
+}
+
+void TestProgram::run_test(const Case &how, const SuiteResult &suite, const TestResult &test,
+                           Audience &audience) {
+  llvm::Expected<Launch> launch = launch_of(how, suite.name, options_);
+  if (!launch)
+    return audience.add({.file = test.file,
+                         .line = test.line,
+                         .text = "The test cannot run: " + toString(launch.takeError()) + "."});
+  launch->label = suite.name + "." + test.name;
+  DeathLog deaths;
+  const Errand errand{
+      .subject = {"The test", test.file, test.line}, .grid = launch->grid, .deaths = &deaths};
+  const auto mark_scope = [&](bool checked) {
+    Collector collector(image_, session_, errand.grid, audience);
+    return check(session_.mark_scope(checked, collector), audience) &&
+           check(collector.finish(), audience);
+  };
+
+  bool replay = true;
+  while (replay && prepare_test(how, suite, test, deaths, audience) && mark_scope(true))
+    replay = run_phases(how, *launch, errand, audience);
+  if (replay)
+    return;
+  if (session_.alive() && !halt_ && mark_scope(false) && (deaths.is_repeating() || deaths.dying))
+    audience.add(
+        {.file = test.file,
+         .line = test.line,
+         .text = "The test took another path when it was replayed after a death statement."});
+}
+
+} // namespace gridtest::loader
