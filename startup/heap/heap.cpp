@@ -18,15 +18,20 @@ extern "C" {
 GRIDTEST_EXPORT gridtest::protocol::Heap __gridtest_heap;
 
 // A simulator intercepts these. The empty assembly keeps the calls and their arguments.
-GRIDTEST_EXPORT [[gnu::noinline]] void __gridtest_note_heap(void * /*base*/, size_t /*size*/) {
-  asm volatile("" ::: "memory");
+#ifdef __AMDGPU__
+#define GRIDTEST_USE(value) asm volatile("" ::"v"(value) : "memory")
+#else
+#define GRIDTEST_USE(value) asm volatile("" ::"l"(value) : "memory")
+#endif
+GRIDTEST_EXPORT [[gnu::noinline]] void __gridtest_note_heap(void *base, size_t size) {
+  GRIDTEST_USE(base);
+  GRIDTEST_USE(size);
 }
-GRIDTEST_EXPORT [[gnu::noinline]] void __gridtest_note_allocated(void * /*block*/, size_t /*size*/) {
-  asm volatile("" ::: "memory");
+GRIDTEST_EXPORT [[gnu::noinline]] void __gridtest_note_allocated(void *block, size_t size) {
+  GRIDTEST_USE(block);
+  GRIDTEST_USE(size);
 }
-GRIDTEST_EXPORT [[gnu::noinline]] void __gridtest_note_freed(void * /*block*/) {
-  asm volatile("" ::: "memory");
-}
+GRIDTEST_EXPORT [[gnu::noinline]] void __gridtest_note_freed(void *block) { GRIDTEST_USE(block); }
 
 } // extern "C"
 
