@@ -203,6 +203,7 @@ private:
     case Tag::Float: return print("%.*g", all_digits_ ? 9 : 6, from_float(bits));
     case Tag::Double: return print("%.*g", all_digits_ ? 17 : 6, real);
     case Tag::FullFloat: return print("%.*g", all_digits_ ? 9 : 8, from_float(bits));
+    case Tag::ExactFloat: return print("%.9g", from_float(bits));
     case Tag::FullDouble: return print("%.17g", real);
     case Tag::Streamed: return streamed(real);
     case Tag::Hex: return print("0x%llx", wide);

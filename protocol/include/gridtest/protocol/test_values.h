@@ -23,7 +23,8 @@ enum class Tag : uint8_t {
   BFloat,
   Float,
   Double,
-  FullFloat, ///< The same with all its digits.
+  FullFloat, ///< With the digits that EXPECT_FLOAT_EQ shows, which are one too few.
+  ExactFloat,
   FullDouble,
   Streamed, ///< A `double` in the format that the manipulators have set.
   Hex,
