@@ -10,10 +10,6 @@ namespace {
 
 constexpr Vendor k_vendor = Vendor::GRIDTEST_VENDOR;
 
-const char *loader_name(Vendor vendor) {
-  return vendor == Vendor::Amd ? "amdhsa-loader" : "nvptx-loader";
-}
-
 std::string help() {
   return std::string("Usage: ") + loader_name(k_vendor) +
          " [flags] IMAGE [program arguments]\n\n"

@@ -168,17 +168,6 @@ llvm::Error take_resource_group(Options &options) {
   return fail("CTest's resource '" + group + "' is not a GPU; make each id a GPU's number");
 }
 
-llvm::Error unknown_flag(StringRef word) {
-  if (word.starts_with("--gtest_"))
-    return fail(word + " is the tests' flag, not the loader's; put it after the image");
-  std::vector<StringRef> names;
-  for (const Flag &flag : k_flags)
-    names.push_back(flag.name);
-  StringRef nearest = nearest_word(word.ltrim('-').split('=').first, names);
-  return fail("unknown flag " + word + "; " +
-              (nearest.empty() ? "see --help" : "did you mean --" + nearest.str() + "?"));
-}
-
 } // namespace
 
 llvm::Expected<Options> options_from_environment() {
@@ -208,6 +197,20 @@ llvm::Expected<size_t> apply_flag(Options &options, llvm::ArrayRef<const char *>
     return fail("--" + name + " needs a value: --" + name + " " + flag->value);
   GRIDTEST_TRY(set_flag(*flag, options, "--" + name, joined ? value : separate ? words[1] : "1"));
   return separate ? 2 : 1;
+}
+
+llvm::Error unknown_flag(StringRef word, llvm::ArrayRef<StringRef> others) {
+  if (word.starts_with("--gtest_"))
+    return fail(word + " is the tests' flag, not the loader's; put it after the image");
+  std::vector<StringRef> names;
+  for (const Flag &flag : k_flags)
+    names.push_back(flag.name);
+  for (StringRef other : others)
+    if (other.consume_front("--"))
+      names.push_back(other);
+  StringRef nearest = nearest_word(word.ltrim('-').split('=').first, names);
+  return fail("unknown flag " + word + "; " +
+              (nearest.empty() ? "see --help" : "did you mean --" + nearest.str() + "?"));
 }
 
 llvm::Expected<Options> parse_options(llvm::ArrayRef<const char *> command) {

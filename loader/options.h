@@ -49,6 +49,9 @@ llvm::Expected<Options> options_from_environment();
 /// took. Otherwise returns 0.
 llvm::Expected<size_t> apply_flag(Options &options, llvm::ArrayRef<const char *> words);
 
+/// Suggests the nearest of the loader's flags and of `others`.
+llvm::Error unknown_flag(llvm::StringRef word, llvm::ArrayRef<llvm::StringRef> others = {});
+
 /// Reads `PROGRAM [flags] IMAGE [arguments]`.
 llvm::Expected<Options> parse_options(llvm::ArrayRef<const char *> command);
 

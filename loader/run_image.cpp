@@ -18,8 +18,6 @@ public:
       : image_(image), options_(options), session_(session) {}
 
   int run() {
-    if (llvm::Error error = session_.start())
-      return report_error(std::move(error));
     if (!step("a constructor", {},
               [&](Listener &to) { return session_.run_begin(time_left(), to); }))
       return status();
@@ -99,6 +97,12 @@ int run_image(const Image &image, const Options &options, WorkerProcess &worker)
   Session session(image, options, worker);
   if (is_test_image(image))
     return run_tests(image, options, session);
+  if (llvm::Error error = session.start())
+    return report_error(std::move(error));
+  return run_program(image, options, session);
+}
+
+int run_program(const Image &image, const Options &options, Session &session) {
   return ProgramRun(image, options, session).run();
 }
 

@@ -5,6 +5,7 @@
 #include "loader/support/io.h"
 #include "runner/cc/cc.h"
 #include "runner/devices.h"
+#include "runner/run/run.h"
 
 #include <unistd.h>
 
@@ -19,6 +20,7 @@ struct Subcommand {
 
 constexpr Subcommand k_subcommands[] = {
     {"cc", "Compile and link an image", run_cc},
+    {"run", "Build and run many tests, on several architectures", run_run},
     {"devices", "List the GPUs and the simulated devices", run_devices},
 };
 

@@ -7,7 +7,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/JSON.h"
 
 #include <ctime>
@@ -16,21 +15,6 @@ namespace gridtest::loader {
 namespace {
 
 using llvm::StringRef;
-
-/// Bytes that are no character, or one that XML forbids, become `\xNN`.
-std::string clean(StringRef text) {
-  std::string result;
-  while (!text.empty()) {
-    const unsigned char lead = text.front();
-    const StringRef character = text.take_front(llvm::getNumBytesForUTF8(lead));
-    const bool allowed = (lead >= ' ' || lead == '\t' || lead == '\n' || lead == '\r') &&
-                         llvm::isLegalUTF8Sequence(text.bytes_begin(), text.bytes_end()) &&
-                         character != "\uFFFE" && character != "\uFFFF";
-    result += allowed ? character.str() : "\\x" + llvm::utohexstr(lead, false, 2);
-    text = text.drop_front(allowed ? character.size() : 1);
-  }
-  return result;
-}
 
 std::string seconds(const Result &result) {
   const std::string text = std::to_string(result.elapsed_ms / 1000) + "." +
@@ -118,7 +102,7 @@ private:
 
   static std::string attribute(StringRef key, StringRef value) {
     std::string text = " " + key.str() + "=\"";
-    for (char c : clean(value)) {
+    for (char c : well_formed(value)) {
       switch (c) {
       case '<': text += "&lt;"; break;
       case '>': text += "&gt;"; break;
@@ -135,7 +119,7 @@ private:
   }
 
   static std::string data(StringRef value) {
-    const std::string cleaned = clean(value);
+    const std::string cleaned = well_formed(value);
     return "<![CDATA[" + llvm::join(llvm::split(cleaned, "]]>"), "]]>]]&gt;<![CDATA[") + "]]>";
   }
 
@@ -164,7 +148,9 @@ public:
     json_.attributeEnd();
   }
 
-  void field(StringRef key, StringRef value) { json_.attribute(clean(key), clean(value)); }
+  void field(StringRef key, StringRef value) {
+    json_.attribute(well_formed(key), well_formed(value));
+  }
   void number(StringRef key, size_t value) { json_.attribute(key, value); }
   void word(StringRef key, StringRef value) { field(key, value.upper()); }
   void times(const Result &result) {

@@ -27,6 +27,9 @@ int report_error(llvm::Error error);
 /// driver or a test cannot steer a terminal.
 std::string printable(llvm::StringRef text);
 
+/// For XML and JSON: bytes that are no character, or one that XML forbids, become `\xNN`.
+std::string well_formed(llvm::StringRef text);
+
 } // namespace gridtest::loader
 
 /// Returns the error of `expression` from the enclosing function, if there is one.

@@ -4,6 +4,7 @@
 #include "loader/support/paths.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -50,6 +51,20 @@ std::string printable(llvm::StringRef text) {
       result += "\\x" + llvm::toHex(byte);
     else
       result += character;
+  }
+  return result;
+}
+
+std::string well_formed(llvm::StringRef text) {
+  std::string result;
+  while (!text.empty()) {
+    const unsigned char lead = text.front();
+    const llvm::StringRef character = text.take_front(llvm::getNumBytesForUTF8(lead));
+    const bool allowed = (lead >= ' ' || lead == '\t' || lead == '\n' || lead == '\r') &&
+                         llvm::isLegalUTF8Sequence(text.bytes_begin(), text.bytes_end()) &&
+                         character != "\uFFFE" && character != "\uFFFF";
+    result += allowed ? character.str() : "\\x" + llvm::utohexstr(lead, false, 2);
+    text = text.drop_front(allowed ? character.size() : 1);
   }
   return result;
 }
