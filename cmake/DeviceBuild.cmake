@@ -144,7 +144,8 @@ function(gridtest_add_device_library name)
         COMMAND "${GRIDTEST_LLVM_PREFIX}/bin/llvm-ar" rcs "${output}" ${objects})
     endif()
     list(APPEND outputs "${output}")
-    set_property(TARGET gridtest-device-support APPEND PROPERTY LINKED_${triple} "${output}")
+    string(MAKE_C_IDENTIFIER LINKED_${triple} linked)
+    set_property(TARGET gridtest-device-support APPEND PROPERTY ${linked} "${output}")
   endforeach()
   add_custom_target(${name} DEPENDS ${outputs})
   add_dependencies(${name} gridtest-device-headers)
@@ -176,10 +177,11 @@ function(gridtest_add_image target)
   endforeach()
   cmake_path(GET arg_OUTPUT PARENT_PATH folder)
   file(MAKE_DIRECTORY "${folder}")
+  string(MAKE_C_IDENTIFIER LINKED_${triple} linked)
   add_custom_command(OUTPUT "${arg_OUTPUT}" VERBATIM COMMAND_EXPAND_LISTS
     COMMAND "${GRIDTEST_DEVICE_CLANG}" ${plain} -O2 ${arg_COMPILE_OPTIONS} -Qunused-arguments
             ${objects} ${arg_LINK_OPTIONS} -o "${arg_OUTPUT}"
-    DEPENDS ${objects} "$<TARGET_PROPERTY:gridtest-device-support,LINKED_${triple}>"
+    DEPENDS ${objects} "$<TARGET_PROPERTY:gridtest-device-support,${linked}>"
     COMMENT "Linking image ${target}")
   add_custom_target(${target} DEPENDS "${arg_OUTPUT}")
   add_dependencies(${target} gridtest-device-support)
