@@ -39,7 +39,7 @@ template <> inline constexpr bool is_character<char8_t> = true;
 /// Defines `name<T>`: whether the expression is valid for a `const T &value`.
 #define GRIDTEST_TRAIT_(name, ...)                                                                 \
   template <class T>                                                                               \
-  auto name##_probe(const T &value, int) -> decltype(void(__VA_ARGS__), char());                   \
+  auto name##_probe(const T &value, int) -> decltype(void((__VA_ARGS__)), char());                 \
   template <class T> int name##_probe(const T &, long);                                            \
   template <class T>                                                                               \
   inline constexpr bool name = sizeof(name##_probe<T>(std::declval<const T &>(), 0)) == 1
