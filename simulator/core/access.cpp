@@ -252,10 +252,8 @@ bool Warp::locate(const Access &access, LaneMask lanes, const uint64_t *addresse
   return true;
 }
 
-bool Warp::reserve_private(unsigned lane, uint64_t bytes) {
-  if (bytes <= private_reserved_)
-    return true;
-  uint64_t limit = launch_->private_bytes;
+bool Warp::grow_private(unsigned lane, uint64_t bytes, bool beyond_limit) {
+  uint64_t limit = beyond_limit ? bytes : launch_->private_bytes;
   if (bytes > limit) {
     if (!block_->overflow_)
       block_->overflow_ = {Site::of(*this, lane), 0};

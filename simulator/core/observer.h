@@ -41,10 +41,7 @@ public:
   virtual void scope_changed(bool /*next_is_checked*/) {}
 };
 
-/// Words an access: "write of 4 bytes".
-std::string describe(const Access &access);
-
-/// Words where it is: "offset 8 of 'table' (64 bytes) in shared memory".
+/// Words where an access is: "offset 8 of 'table' (64 bytes) in shared memory".
 std::string describe_place(const Touch &touch);
 
 } // namespace gridtest::simulator

@@ -42,6 +42,9 @@ struct BarrierResult {
   unsigned votes;
 };
 
+/// Words an access: "write of 4 bytes".
+std::string describe(const Access &access);
+
 /// The device heap's no-op functions; see protocol/simulator.h.
 enum class Note : uint8_t { Heap, Allocated, Freed, Unchecked };
 
@@ -69,7 +72,7 @@ public:
   /// Sets up the registers for a new block. Registers that nothing sets should hold poison.
   virtual void start() = 0;
 
-  /// Runs at most `budget` instructions, and reports them to `count`.
+  /// Runs about `budget` instructions, and reports them to `count`.
   virtual Stop run(uint32_t budget) = 0;
 
   /// The instruction that a lane is executing, or else the barrier at which it waits, or else the
@@ -100,20 +103,27 @@ public:
 
   /// Checks one lane's access, and says where the host keeps the bytes.
   [[gnu::always_inline]] std::byte *locate(const Access &access, unsigned lane, uint64_t address) {
-    if (std::byte *place = locate_quickly(access, lane, address)) [[likely]] {
-      bytes_moved_[access.writes()] += access.size;
-      return place;
-    }
-    return locate_slowly(access, lane, address);
+    std::byte *place = try_locate(access, lane, address);
+    return place != nullptr ? place : locate_slowly(access, lane, address);
   }
 
-  /// The same for several lanes. Both arrays have `launch().lanes` elements, indexed by lane; the
+  /// Only the inline part of that. Null means nothing but that `locate` must be asked.
+  [[gnu::always_inline]] std::byte *try_locate(const Access &access, unsigned lane, uint64_t address) {
+    std::byte *place = locate_quickly(access, lane, address);
+    if (place != nullptr) [[likely]]
+      bytes_moved_[access.writes()] += access.size;
+    return place;
+  }
+
+  /// `locate` for several lanes. Both arrays have `launch().lanes` elements, indexed by lane; the
   /// places of other lanes become meaningless. Places are valid until the next call.
   bool locate(const Access &access, LaneMask lanes, const uint64_t *addresses, std::byte **places);
 
   /// Makes the first `bytes` of each lane's private memory usable, or reports a stack overflow.
-  /// `locate` does this by itself.
-  bool reserve_private(unsigned lane, uint64_t bytes);
+  /// `locate` does this by itself. `beyond_limit` is for stack that a driver would have added.
+  bool reserve_private(unsigned lane, uint64_t bytes, bool beyond_limit = false) {
+    return bytes <= private_reserved_ || grow_private(lane, bytes, beyond_limit);
+  }
 
   /// A lane's private memory, unchecked and unobserved. It moves when more is reserved.
   std::byte *private_memory(unsigned lane) { return private_.data() + lane * private_stride_; }
@@ -138,6 +148,9 @@ public:
   /// Ends the launch, with a finding made of `what`, the thread and its call stack.
   /// Returns `Stop::Failed`. For `Ending::Unsupported`, `what` names the instruction.
   Stop fail(Ending ending, unsigned lane, std::string what);
+
+  /// Whether this slice has made an ordered read of host memory.
+  bool has_polled_host() const { return watched_ != nullptr; }
 
   Stop interruption() const { return interruption_; }
 
@@ -201,6 +214,7 @@ private:
                        std::byte **places);
   std::byte *refuse(Ending ending, const Access &access, unsigned lane, uint64_t address,
                     const std::string &where, const std::string &details = {});
+  bool grow_private(unsigned lane, uint64_t bytes, bool beyond_limit);
   bool take_turn();
 
   const Launch *launch_ = nullptr;

@@ -1,0 +1,298 @@
+// Operations across the lanes of a warp: shuffles, votes, matches, reductions and bar.warp.sync.
+//
+// Each waits for the live lanes of its member mask to reach an operation of the same kind with the
+// same mask, though not necessarily the same instruction.
+#include "simulator/core/findings.h"
+#include "simulator/ptx/decoder.h"
+#include "simulator/ptx/ptx_warp.h"
+
+#include <algorithm>
+
+namespace gridtest::simulator::ptx {
+namespace {
+
+// The operands of every step here.
+enum OperandIndex : uint8_t { k_result, k_flag, k_members, k_value, k_control };
+
+constexpr Type k_word = type_of<uint32_t>();
+
+/// Where each lane that takes part has its operands.
+class Meeting {
+public:
+  void add(const Instruction *ip, std::byte *rows, Mask mask) {
+    for (const unsigned lane : each_lane(mask))
+      seats_[lane] = {ip, rows};
+  }
+
+  const Instruction &step(unsigned lane) const { return *seats_[lane].ip; }
+  template <typename E = uint32_t> E &at(Operand operand, unsigned lane) const {
+    return operand.in<E>(seats_[lane].rows)[lane];
+  }
+  uint32_t &word(OperandIndex index, unsigned lane) const { return at(step(lane).operands[index], lane); }
+  uint64_t value(unsigned lane) const {
+    return step(lane).access.size == 8 ? at<uint64_t>(step(lane).operands[k_value], lane) : word(k_value, lane);
+  }
+
+private:
+  struct Seat {
+    const Instruction *ip;
+    std::byte *rows;
+  };
+
+  Seat seats_[k_lanes];
+};
+
+/// What one lane sees.
+struct View {
+  unsigned lane;
+  Mask members; ///< Those of its mask that are there.
+  const uint64_t *values;
+  uint32_t control; ///< A shuffle's b in the low 5 bits, and its c from bit 16.
+
+  Mask where(uint64_t value) const {
+    Mask found = 0;
+    for (const unsigned other : each_lane(members))
+      found |= values[other] == value ? lane_bit(other) : 0;
+    return found;
+  }
+};
+
+struct Answer {
+  uint32_t result = 0;
+  bool flag = false;
+  int source = -1; ///< The lane that a shuffle read.
+};
+
+enum class Direction : uint8_t { Up, Down, Butterfly, Index };
+
+template <Direction Way> Answer shuffle(const View &view) {
+  const int lane = view.lane;
+  const int b = view.control & 31;
+  const int segment = view.control >> 24 & 31;
+  const int bound = (lane & segment) | (view.control >> 16 & 31 & ~segment);
+  const int wanted = Way == Direction::Up          ? lane - b
+                     : Way == Direction::Down      ? lane + b
+                     : Way == Direction::Butterfly ? lane ^ b
+                                                   : (lane & segment) | (b & ~segment);
+  const bool is_in_range = Way == Direction::Up ? wanted >= bound : wanted <= bound;
+  const int source = is_in_range ? wanted : lane;
+  return {has_lane(view.members, source) ? static_cast<uint32_t>(view.values[source]) : k_poison_word, is_in_range, source};
+}
+
+template <typename T, typename Function> Answer reduce(const View &view) {
+  T total = view.values[first_lane(view.members)];
+  for (const unsigned lane : each_lane(view.members & (view.members - 1)))
+    total = Function()(total, static_cast<T>(view.values[lane]));
+  return {static_cast<uint32_t>(total)};
+}
+
+using Least = decltype([](auto a, auto b) { return std::min(a, b); });
+using Most = decltype([](auto a, auto b) { return std::max(a, b); });
+
+Answer match_any(const View &view) { return {view.where(view.values[view.lane])}; }
+
+Answer match_all(const View &view) {
+  const bool all = match_any(view).result == view.members;
+  return {all ? view.members : 0, all};
+}
+
+struct LaneOperation {
+  std::string_view name; ///< Without ".sync".
+  Answer (*answer)(const View &view);
+  bool is_same_for_all = true; ///< Whether lanes with one member mask get one answer.
+};
+
+constexpr LaneOperation k_operations[] = {
+    {"shfl.up.b32", shuffle<Direction::Up>, false},
+    {"shfl.down.b32", shuffle<Direction::Down>, false},
+    {"shfl.bfly.b32", shuffle<Direction::Butterfly>, false},
+    {"shfl.idx.b32", shuffle<Direction::Index>, false},
+    {"vote.ballot.b32", [](const View &v) { return Answer{v.where(1)}; }},
+    {"vote.all.pred", [](const View &v) { return Answer{v.where(0) == 0}; }},
+    {"vote.any.pred", [](const View &v) { return Answer{v.where(1) != 0}; }},
+    {"vote.uni.pred", [](const View &v) { return Answer{match_all(v).flag}; }},
+    {"match.any.b32", match_any, false},
+    {"match.any.b64", match_any, false},
+    {"match.all.b32", match_all},
+    {"match.all.b64", match_all},
+    {"redux.add.u32", reduce<uint32_t, std::plus<>>},
+    {"redux.add.s32", reduce<uint32_t, std::plus<>>},
+    {"redux.min.u32", reduce<uint32_t, Least>},
+    {"redux.min.s32", reduce<int32_t, Least>},
+    {"redux.max.u32", reduce<uint32_t, Most>},
+    {"redux.max.s32", reduce<int32_t, Most>},
+    {"redux.and.b32", reduce<uint32_t, std::bit_and<>>},
+    {"redux.or.b32", reduce<uint32_t, std::bit_or<>>},
+    {"redux.xor.b32", reduce<uint32_t, std::bit_xor<>>},
+    {"elect", [](const View &v) { return Answer{first_lane(v.members), first_lane(v.members) == v.lane}; }, false},
+    {"bar", [](const View &) { return Answer{}; }}};
+
+struct LaneStep {
+  const LaneOperation *operation;
+  std::optional<Operand> result_shadow;
+  std::optional<Operand> value_shadow;
+};
+
+/// A shuffle hands on the undefinedness of its source, and an absent source is undefined.
+void shuffle_shadows(const Meeting &meeting, Mask lanes, const Answer *answers) {
+  uint32_t shadows[k_lanes];
+  for (const unsigned lane : each_lane(lanes)) {
+    const std::optional<Operand> &shadow = meeting.step(lane).data_as<LaneStep>().value_shadow;
+    shadows[lane] = shadow ? meeting.at(*shadow, lane) : 0;
+  }
+  for (const unsigned lane : each_lane(lanes))
+    if (const std::optional<Operand> &shadow = meeting.step(lane).data_as<LaneStep>().result_shadow)
+      meeting.at(*shadow, lane) = has_lane(lanes, answers[lane].source) ? shadows[answers[lane].source]
+                                                                         : meeting.step(lane).immediate;
+}
+
+/// `lanes` are all the live ones of one member mask.
+void execute(PtxWarp &warp, const Meeting &meeting, Mask lanes) {
+  const unsigned leader = first_lane(lanes);
+  const LaneOperation &operation = *meeting.step(leader).data_as<LaneStep>().operation;
+  uint64_t values[k_lanes];
+  Answer answers[k_lanes];
+  for (const unsigned lane : each_lane(lanes))
+    values[lane] = meeting.value(lane);
+  for (const unsigned lane : each_lane(lanes))
+    answers[lane] = operation.is_same_for_all && lane != leader
+                        ? answers[leader]
+                        : operation.answer({lane, lanes, values, meeting.word(k_control, lane)});
+  for (const unsigned lane : each_lane(lanes)) {
+    meeting.word(k_result, lane) = answers[lane].result;
+    meeting.word(k_flag, lane) = answers[lane].flag ? 1 : 0;
+  }
+  if (warp.mode() == Mode::Tracked && answers[leader].source >= 0)
+    shuffle_shadows(meeting, lanes, answers);
+  warp.synchronized(lanes);
+}
+
+/// Executes for every member mask whose lanes are all `present`, and returns those lanes.
+Mask execute_complete(PtxWarp &warp, const Meeting &meeting, Mask present) {
+  Mask done = 0;
+  for (Mask left = present; left != 0;) {
+    const unsigned leader = first_lane(left);
+    const Mask members = meeting.word(k_members, leader);
+    const LaneOperation *operation = meeting.step(leader).data_as<LaneStep>().operation;
+    Mask agreeing = 0;
+    for (const unsigned lane : each_lane(members & left))
+      if (meeting.word(k_members, lane) == members && meeting.step(lane).data_as<LaneStep>().operation == operation)
+        agreeing |= lane_bit(lane);
+    if (agreeing == (members & warp.live())) {
+      execute(warp, meeting, agreeing);
+      done |= agreeing;
+    }
+    left &= ~agreeing;
+  }
+  return done;
+}
+
+/// True if all lanes of the running group could go on. Otherwise it has handed them back.
+bool meet(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+  const uint32_t *members = ip->operands[k_members].in<uint32_t>(rows);
+  for (const unsigned lane : each_lane(mask))
+    if (!has_lane(members[lane], lane)) {
+      warp.fault(ip, lane_bit(lane), Ending::IllegalInstruction,
+                 "Invalid lane operation: lane " + std::to_string(lane) + " is not in its own mask, " +
+                     hexadecimal(members[lane]) + ".");
+      return false;
+    }
+  warp.charge(ip, std::popcount(mask));
+  Meeting meeting;
+  meeting.add(ip, rows, mask);
+  const Mask done = execute_complete(warp, meeting, mask);
+  if (done == mask)
+    return true;
+  if (done != 0)
+    warp.queue(ip->edges[0], done);
+  warp.wait(ip, mask & ~done, Group::State::AtLaneOperation);
+  complete_lane_operations(warp);
+  return false;
+}
+
+void run_lane_operation(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+  if (meet(warp, ip, rows, mask)) {
+    GRIDTEST_PTX_FOLLOW(ip->edges[0]);
+  }
+}
+
+void decode_lane_operation(Decoder &decoder) {
+  const std::string_view opcode = decoder.opcode();
+  const bool is_synchronous = decoder.take("sync");
+  const std::string name = std::string(opcode) + decoder.take_rest();
+  const auto *operation = std::ranges::find(k_operations, name, &LaneOperation::name);
+  if (operation == std::end(k_operations) || !is_synchronous)
+    return decoder.refuse();
+  const size_t count = opcode == "shfl" ? 5 : opcode == "bar" ? 1 : opcode == "elect" ? 2 : 3;
+  decoder.expect_arguments(count);
+  const Type type = opcode == "vote" ? type_of<bool>() : name.ends_with("64") ? type_of<uint64_t>() : k_word;
+
+  Operand operands[Instruction::k_operands];
+  operands[k_members] = decoder.source(decoder.argument(count - 1), k_word);
+  operands[k_value] = count >= 3 ? decoder.source(decoder.argument(1), type) : decoder.constant(0);
+  operands[k_control] = count == 5 ? decoder.compute("$pack.b32", {decoder.source(decoder.argument(2), k_word),
+                                                                   decoder.source(decoder.argument(3), k_word)})
+                                   : decoder.constant(0);
+  const Argument sink;
+  const Argument &to = count == 1 ? sink : decoder.argument(0);
+  const bool is_pair = to.kind == Argument::Kind::Pair;
+  const Argument &result = is_pair ? to.parts[0] : to;
+  operands[k_result] = decoder.destination(result, name.ends_with("pred") ? type_of<bool>() : k_word);
+  operands[k_flag] = decoder.destination(is_pair ? to.parts[1] : sink, type_of<bool>());
+
+  LaneStep data{operation, {}, {}};
+  if (count == 5)
+    data = {operation, decoder.shadow(result), decoder.shadow(decoder.argument(1))};
+  Instruction &step = decoder.emit(run_lane_operation);
+  std::ranges::copy(operands, step.operands);
+  step.access.size = type.bytes;
+  step.data = decoder.own(data);
+  step.immediate = decoder.routine().code.size();
+  decoder.end_block({}, true);
+}
+
+void run_active_mask(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+  for (const unsigned lane : each_lane(mask))
+    ip->operands[0].in<uint32_t>(rows)[lane] = mask;
+  GRIDTEST_PTX_NEXT;
+}
+
+void decode_active_mask(Decoder &decoder) {
+  decoder.take("b32");
+  decoder.expect_arguments(1);
+  const Operand result = decoder.destination(decoder.argument(0), k_word);
+  decoder.emit(run_active_mask).operands[0] = result;
+}
+
+constexpr Family k_families[] = {{"shfl", decode_lane_operation},  {"vote", decode_lane_operation},
+                                 {"match", decode_lane_operation}, {"redux", decode_lane_operation},
+                                 {"elect", decode_lane_operation}, {"activemask", decode_active_mask}};
+
+} // namespace
+
+std::span<const Family> lane_families() { return k_families; }
+
+void decode_warp_barrier(Decoder &decoder) { decode_lane_operation(decoder); }
+
+void complete_lane_operations(PtxWarp &warp) {
+  std::vector<Group> &groups = warp.groups();
+  Meeting meeting;
+  Mask present = 0;
+  for (const Group &group : groups)
+    if (group.state == Group::State::AtLaneOperation) {
+      meeting.add(group.ip, group.frame->rows, group.mask);
+      present |= group.mask;
+    }
+  const Mask done = execute_complete(warp, meeting, present);
+  for (size_t index = groups.size(); index-- > 0;) {
+    const Group whole = groups[index];
+    if ((whole.mask & done) == 0)
+      continue;
+    groups[index].mask &= done;
+    warp.wake(groups[index]);
+    if ((whole.mask & ~done) != 0)
+      groups.emplace_back(whole).mask &= ~done;
+  }
+}
+
+} // namespace gridtest::simulator::ptx

@@ -1,0 +1,187 @@
+// The tokens and literals of PTX.
+#include "simulator/ptx/lexer.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+
+namespace gridtest::simulator::ptx {
+namespace {
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+constexpr std::array<bool, 256> k_name_characters = [] {
+  std::array<bool, 256> table{};
+  for (int c = 0; c < 128; ++c)
+    table[c] = is_digit(static_cast<char>(c)) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
+               c == '_' || c == '$';
+  return table;
+}();
+
+bool is_name_character(char c) { return k_name_characters[static_cast<uint8_t>(c)]; }
+
+bool read_integer(std::string_view text, int base, uint64_t &value) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
+  return error == std::errc() && end == text.end();
+}
+
+bool read_literal(std::string_view text, Literal &literal) {
+  const int prefix = text.size() > 2 && text[0] == '0' ? text[1] | 0x20 : 0;
+  if (prefix == 'f' || prefix == 'd') {
+    literal.kind = prefix == 'f' ? Literal::Kind::Float : Literal::Kind::Double;
+    return text.size() == (prefix == 'f' ? 10 : 18) && read_integer(text.substr(2), 16, literal.bits);
+  }
+  if (prefix != 'x' && text.find_first_of(".eE") != std::string_view::npos) {
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+    literal = {Literal::Kind::Double, std::bit_cast<uint64_t>(value)};
+    return error == std::errc() && end == text.end();
+  }
+  if (text.ends_with('U'))
+    text.remove_suffix(1);
+  if (prefix == 'x' || prefix == 'b')
+    return read_integer(text.substr(2), prefix == 'x' ? 16 : 2, literal.bits);
+  return read_integer(text, text.starts_with('0') ? 8 : 10, literal.bits);
+}
+
+} // namespace
+
+Lexer::Lexer(std::string_view whole, std::string_view part)
+    : whole_(whole), cursor_(part.data()), end_(part.data() + part.size()) {
+  scan();
+}
+
+void Lexer::skip_space() {
+  while (cursor_ != end_) {
+    const std::string_view rest(cursor_, end_);
+    if (*cursor_ == ' ' || *cursor_ == '\t' || *cursor_ == '\n' || *cursor_ == '\r') {
+      ++cursor_;
+    } else if (rest.starts_with("//")) {
+      cursor_ += std::min(rest.find('\n'), rest.size());
+    } else if (rest.starts_with("/*")) {
+      const size_t close = rest.find("*/", 2);
+      cursor_ += close == std::string_view::npos ? rest.size() : close + 2;
+    } else {
+      return;
+    }
+  }
+}
+
+void Lexer::scan() {
+  skip_space();
+  const char *start = cursor_;
+  if (cursor_ == end_) {
+    token_ = {Token::Kind::End, {start, 0}};
+    return;
+  }
+  const char first = *cursor_++;
+  Token::Kind kind = Token::Kind::Punctuation;
+  if (first == '"') {
+    kind = Token::Kind::String;
+    while (cursor_ != end_ && *cursor_ != '"' && *cursor_ != '\n')
+      cursor_ += *cursor_ == '\\' && cursor_ + 1 != end_ ? 2 : 1;
+    if (cursor_ == end_ || *cursor_++ != '"')
+      return fail("a string does not end");
+  } else if (first == '.' || first == '%' || is_name_character(first)) {
+    kind = first == '.'      ? Token::Kind::Directive
+           : is_digit(first) ? Token::Kind::Number
+                             : Token::Kind::Word;
+    while (cursor_ != end_) {
+      if (is_name_character(*cursor_) || (*cursor_ == '.' && first != '.'))
+        ++cursor_;
+      else if (std::string_view(cursor_, end_).starts_with("::"))
+        cursor_ += 2;
+      else
+        break;
+    }
+  }
+  token_ = {kind, {start, cursor_}};
+}
+
+std::string_view Lexer::next() {
+  const std::string_view text = token_.text;
+  scan();
+  return text;
+}
+
+bool Lexer::accept(std::string_view text) {
+  if (!at(text))
+    return false;
+  scan();
+  return true;
+}
+
+void Lexer::expect(std::string_view text) {
+  if (!accept(text))
+    fail("expected '" + std::string(text) + "'");
+}
+
+std::string_view Lexer::expect(Token::Kind kind, const char *what) {
+  if (!at(kind))
+    fail(std::string("expected ") + what);
+  return next();
+}
+
+Literal Lexer::literal() {
+  const bool negative = accept("-");
+  Literal literal;
+  if (!at(Token::Kind::Number) || !read_literal(token_.text, literal))
+    fail("expected a number");
+  scan();
+  if (negative && literal.kind == Literal::Kind::Integer)
+    literal.bits = -literal.bits;
+  else if (negative)
+    literal.bits ^= uint64_t{1} << (literal.kind == Literal::Kind::Float ? 31 : 63);
+  return literal;
+}
+
+uint64_t Lexer::integer(uint64_t most) {
+  const Literal value = literal();
+  if (value.kind == Literal::Kind::Integer && value.bits <= most)
+    return value.bits;
+  fail("expected a whole number of at most " + std::to_string(most));
+  return 0;
+}
+
+std::string_view Lexer::skip_braces() {
+  if (!at("{"))
+    fail("expected '{'");
+  const char *start = cursor_;
+  for (unsigned depth = 1; cursor_ != end_;) {
+    const char c = *cursor_;
+    if (c == '/' || c == '"') {
+      skip_space();
+      if (cursor_ != end_ && *cursor_ != '{' && *cursor_ != '}')
+        scan();
+      continue;
+    }
+    ++cursor_;
+    if (c == '{') {
+      ++depth;
+    } else if (c == '}' && --depth == 0) {
+      const std::string_view inside(start, cursor_ - 1);
+      scan();
+      return inside;
+    }
+  }
+  token_ = {};
+  fail("expected '}'");
+  return {};
+}
+
+void Lexer::skip_line() {
+  cursor_ = std::find(cursor_, end_, '\n');
+  scan();
+}
+
+void Lexer::fail(const std::string &message) {
+  if (error_.empty()) {
+    error_ = "line " + std::to_string(std::count(whole_.data(), cursor_, '\n') + 1) + ": " + message;
+    error_ += at_end() ? " at the end" : " near '" + std::string(token_.text.substr(0, 40)) + "'";
+  }
+  cursor_ = end_;
+  token_ = {};
+}
+
+} // namespace gridtest::simulator::ptx

@@ -1,0 +1,256 @@
+// Reads a function's body into statements, and resolves every name in them.
+//
+// Braces open a scope for registers, variables and labels alike. A label may be used before it is
+// defined, so names that are unknown when they are met are looked up again at the end.
+#include "simulator/ptx/syntax.h"
+
+#include <charconv>
+#include <utility>
+
+namespace gridtest::simulator::ptx {
+namespace {
+
+using Kind = Argument::Kind;
+
+constexpr uint64_t k_max_registers = 1 << 22;
+constexpr unsigned k_max_nesting = 64;
+
+class BodyParser {
+public:
+  BodyParser(const Module &module, const Function &function, Body &body)
+      : module_(module), function_(function), body_(body), lexer_(module.text, function.body) {}
+
+  std::string parse() {
+    scopes_.push_back({});
+    for (const auto *list : {&function_.results, &function_.parameters})
+      for (const Variable &variable : *list)
+        declare(variable);
+    while (!lexer_.at_end())
+      parse_item();
+    for (const auto &[statement, scope] : forward_references_)
+      for (Argument &argument : body_.statements[statement].arguments)
+        resolve_label(argument, scope);
+    for (size_t label = 0; label < body_.labels.size(); ++label)
+      for (Argument &target : body_.labels[label].targets)
+        resolve_label(target, label_scopes_[label]);
+    return lexer_.error();
+  }
+
+private:
+  struct Name {
+    Kind kind;
+    uint32_t index;
+    uint32_t count = 0; ///< Of registers declared as `%r<count>`.
+  };
+
+  struct Scope {
+    uint32_t parent = 0;
+    uint32_t outermost = 0;
+    unsigned depth = 0;
+    std::unordered_map<std::string_view, Name> names;
+    std::vector<std::pair<std::string_view, Name>> ranges;
+  };
+
+  void parse_item() {
+    if (lexer_.accept("{")) {
+      const auto number = static_cast<uint32_t>(scopes_.size());
+      const Scope &outer = scopes_[scope_];
+      if (outer.depth == k_max_nesting)
+        return lexer_.fail("scopes are nested too deeply");
+      scopes_.push_back({scope_, scope_ == 0 ? number : outer.outermost, outer.depth + 1, {}, {}});
+      scope_ = number;
+    } else if (lexer_.accept("}")) {
+      scope_ = scopes_[scope_].parent;
+    } else if (lexer_.at(Token::Kind::Directive)) {
+      parse_directive();
+    } else if (!lexer_.accept(";")) {
+      parse_statement();
+    }
+  }
+
+  void parse_directive() {
+    const std::optional<StateSpace> space = state_space_named(lexer_.peek().text);
+    if (lexer_.accept(".loc")) {
+      file_ = lexer_.integer(UINT32_MAX);
+      line_ = lexer_.integer(UINT32_MAX);
+      lexer_.skip_line();
+    } else if (lexer_.accept(".reg")) {
+      parse_registers();
+    } else if (lexer_.accept(".pragma")) {
+      skip_to_semicolon();
+    } else if (space && *space >= StateSpace::Shared) {
+      lexer_.next();
+      declare(parse_variable(lexer_, *space));
+      lexer_.expect(";");
+    } else {
+      lexer_.fail("a function cannot hold this directive");
+    }
+  }
+
+  void skip_to_semicolon() {
+    while (!lexer_.at_end() && lexer_.next() != ";") {
+    }
+  }
+
+  void declare(const Variable &variable) {
+    scopes_[scope_].names[variable.name] = {Kind::Local, static_cast<uint32_t>(body_.variables.size())};
+    body_.variables.push_back(variable);
+    body_.variable_scopes.push_back(scopes_[scope_].outermost);
+  }
+
+  void parse_registers() {
+    const std::string_view directive = lexer_.expect(Token::Kind::Directive, "a type");
+    const std::optional<Type> type = type_named(directive.substr(directive.empty() ? 0 : 1));
+    if (!type)
+      return lexer_.fail("'" + std::string(directive) + "' is not a register's type");
+    do {
+      const std::string_view name = lexer_.expect(Token::Kind::Word, "a register's name");
+      Name declared{Kind::Register, static_cast<uint32_t>(body_.register_bytes.size()), 1};
+      if (lexer_.accept("<")) {
+        declared.count = lexer_.integer(k_max_registers - std::min<uint64_t>(declared.index, k_max_registers));
+        lexer_.expect(">");
+        scopes_[scope_].ranges.emplace_back(name, declared);
+      } else {
+        scopes_[scope_].names[name] = declared;
+      }
+      body_.register_bytes.resize(declared.index + declared.count, type->bytes);
+    } while (lexer_.accept(","));
+    lexer_.expect(";");
+  }
+
+  void parse_label(std::string_view name) {
+    Label label{static_cast<uint32_t>(body_.statements.size()), true, {}};
+    if (lexer_.accept(".branchtargets")) {
+      label.is_code = false;
+      do
+        label.targets.push_back(
+            {.kind = Kind::Label, .name = lexer_.expect(Token::Kind::Word, "a label")});
+      while (lexer_.accept(","));
+    } else if (lexer_.accept(".callprototype") || lexer_.accept(".calltargets")) {
+      label.is_code = false;
+      skip_to_semicolon();
+    }
+    const Name declared{Kind::Label, static_cast<uint32_t>(body_.labels.size())};
+    if (!scopes_[scope_].names.emplace(name, declared).second)
+      lexer_.fail("'" + std::string(name) + "' is defined twice");
+    body_.labels.push_back(std::move(label));
+    label_scopes_.push_back(scope_);
+  }
+
+  void parse_statement() {
+    Statement statement{.function = &function_, .file = file_, .line = line_};
+    if (lexer_.accept("@"))
+      statement.guard = parse_simple();
+    statement.mnemonic = lexer_.expect(Token::Kind::Word, "an instruction");
+    if (!statement.guard && lexer_.accept(":"))
+      return parse_label(statement.mnemonic);
+    if (!lexer_.at(";"))
+      do
+        statement.arguments.push_back(parse_argument());
+      while (lexer_.accept(","));
+    lexer_.expect(";");
+    for (const Argument &argument : statement.arguments)
+      if (argument.kind == Kind::Label)
+        forward_references_.emplace_back(body_.statements.size(), scope_);
+    body_.statements.push_back(std::move(statement));
+  }
+
+  Argument parse_argument() {
+    if (lexer_.accept("[")) {
+      Argument address{.kind = Kind::Address, .parts = {parse_simple()}};
+      if (address.parts[0].kind != Kind::Literal)
+        address.literal = std::exchange(address.parts[0].literal, {});
+      // Textures and tensors list coordinates here. They are refused by name if they ever run.
+      while (lexer_.accept(","))
+        address.parts.push_back(parse_list_or_simple());
+      lexer_.expect("]");
+      return address;
+    }
+    Argument first = parse_list_or_simple();
+    if (!lexer_.accept("|"))
+      return first;
+    return {.kind = Kind::Pair, .parts = {std::move(first), parse_simple()}};
+  }
+
+  Argument parse_list_or_simple() {
+    if (!lexer_.at("{") && !lexer_.at("("))
+      return parse_simple();
+    const std::string_view close = lexer_.next() == "{" ? "}" : ")";
+    Argument list{.kind = Kind::List};
+    if (!lexer_.at(close))
+      do
+        list.parts.push_back(parse_simple());
+      while (lexer_.accept(","));
+    lexer_.expect(close);
+    return list;
+  }
+
+  Argument parse_simple() {
+    if (lexer_.at(Token::Kind::Number) || lexer_.at("-"))
+      return {.kind = Kind::Literal, .literal = lexer_.literal()};
+    Argument argument{.negated = lexer_.accept("!")};
+    argument.name = lexer_.expect(Token::Kind::Word, "an operand");
+    if (lexer_.accept("+") || lexer_.at("-"))
+      argument.literal = lexer_.literal();
+
+    const std::optional<Name> name = look_up(argument.name, scope_);
+    if (name) {
+      argument.kind = name->kind;
+      argument.index = name->index;
+    } else if (const auto symbol = module_.symbols.find(argument.name); symbol != module_.symbols.end()) {
+      argument.kind = symbol->second.is_function ? Kind::Function : Kind::Variable;
+      argument.index = symbol->second.index;
+    } else if (argument.name == "WARP_SZ") {
+      argument = {.kind = Kind::Literal, .literal = {.bits = 32}};
+    } else if (argument.name != "_") {
+      argument.kind = argument.name.starts_with('%') ? Kind::Special : Kind::Label;
+    }
+    return argument;
+  }
+
+  std::optional<Name> look_up(std::string_view text, uint32_t scope) const {
+    for (;; scope = scopes_[scope].parent) {
+      for (const auto &[prefix, range] : scopes_[scope].ranges) {
+        if (!text.starts_with(prefix))
+          continue;
+        uint32_t number = 0;
+        const auto [end, error] = std::from_chars(text.begin() + prefix.size(), text.end(), number);
+        if (error == std::errc() && end == text.end() && number < range.count)
+          return Name{Kind::Register, range.index + number};
+      }
+      if (const auto found = scopes_[scope].names.find(text); found != scopes_[scope].names.end())
+        return found->second;
+      if (scope == 0)
+        return std::nullopt;
+    }
+  }
+
+  void resolve_label(Argument &argument, uint32_t scope) {
+    if (argument.kind != Kind::Label)
+      return;
+    const std::optional<Name> name = look_up(argument.name, scope);
+    if (name && name->kind == Kind::Label)
+      argument.index = name->index;
+    else
+      lexer_.fail("'" + std::string(argument.name) + "' is not declared in the function that ends");
+  }
+
+  const Module &module_;
+  const Function &function_;
+  Body &body_;
+  Lexer lexer_;
+  std::vector<Scope> scopes_;
+  std::vector<uint32_t> label_scopes_;
+  std::vector<std::pair<size_t, uint32_t>> forward_references_; ///< Statement and scope.
+  uint32_t scope_ = 0;
+  uint32_t file_ = 0;
+  uint32_t line_ = 0;
+};
+
+} // namespace
+
+std::string parse_body(const Module &module, const Function &function, Body &body) {
+  return BodyParser(module, function, body).parse();
+}
+
+} // namespace gridtest::simulator::ptx

@@ -1,0 +1,303 @@
+// Loads a module's variables, finds what each kernel can reach, and starts launches.
+#include "simulator/ptx/program.h"
+
+#include "simulator/core/driver_support.h"
+#include "simulator/ptx/decoder.h"
+#include "simulator/ptx/ptx_warp.h"
+
+#include <algorithm>
+#include <set>
+
+namespace gridtest::simulator::ptx {
+namespace {
+
+/// No memory is here, so a function's address can be called but not read.
+constexpr uint64_t k_first_function_address = uint64_t{1} << 44;
+constexpr uint64_t k_function_spacing = 16;
+
+/// Between shared variables, so that an index that is a little out hits none.
+constexpr uint64_t k_shared_gap = 256;
+
+/// The functions that a real driver links in.
+bool is_driver_function(std::string_view name) {
+  return name == "vprintf" || name == "malloc" || name == "free" || name == "__assertfail";
+}
+
+bool is_call(const Statement &statement) {
+  return statement.mnemonic == "call" || statement.mnemonic.starts_with("call.");
+}
+
+template <typename Visit> void visit_names(const Statement &statement, Visit visit) {
+  for (const Argument &argument : statement.arguments) {
+    visit(argument);
+    for (const Argument &part : argument.parts)
+      visit(part);
+  }
+}
+
+class PtxKernel final : public Kernel {
+public:
+  KernelCall call;
+
+  std::unique_ptr<Warp> make_warp() override { return std::make_unique<PtxWarp>(call); }
+};
+
+void lay_out_shared(const Resources &resources, Launch &launch, KernelCall &call) {
+  const uint64_t dynamic_bytes = launch.shared_bytes;
+  uint64_t end = 0;
+  bool has_dynamic = false;
+  for (const Variable *variable : resources.shared) {
+    if (!has_dynamic) {
+      const uint64_t offset = align_up(end + k_shared_gap, std::max(variable->alignment, 128U));
+      has_dynamic = variable->is_extern;
+      end = offset + (has_dynamic ? dynamic_bytes : variable->size);
+      launch.shared_objects.push_back({offset, end - offset, std::string(variable->name)});
+    }
+    call.shared_offsets.emplace_back(variable, launch.shared_objects.back().offset);
+  }
+  launch.shared_bytes = end;
+}
+
+} // namespace
+
+std::vector<Slot> lay_out_parameters(const Function &kernel) {
+  std::vector<Slot> slots;
+  uint64_t end = 0;
+  for (const Variable &parameter : kernel.parameters) {
+    const uint64_t offset = align_up(end, parameter.alignment);
+    end = std::min<uint64_t>(offset + parameter.size, INT32_MAX);
+    slots.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(parameter.size)});
+  }
+  slots.push_back({static_cast<uint32_t>(end), 0});
+  return slots;
+}
+
+std::string Program::parse() {
+  std::string error = parse_module(text_, module_);
+  entries_ = std::vector<Entry>(module_.functions.size());
+  addresses_.resize(module_.variables.size());
+  return error.empty() ? check_symbols() : error;
+}
+
+std::string Program::check_symbols() const {
+  const auto undefined = [](std::string_view name) {
+    return "'" + std::string(name) + "' is not defined";
+  };
+  for (const Function &function : module_.functions) {
+    const Function &meant = module_.functions[module_.symbols.at(function.name).index];
+    if (!meant.is_defined && !is_driver_function(function.name))
+      return undefined(function.name);
+  }
+  for (const Variable &variable : module_.variables) {
+    if (variable.is_extern && variable.space != StateSpace::Shared)
+      return undefined(variable.name);
+    for (const Relocation &relocation : variable.relocations) {
+      const auto found = module_.symbols.find(relocation.symbol);
+      if (found == module_.symbols.end())
+        return undefined(relocation.symbol);
+      if (!found->second.is_function && module_.variables[found->second.index].space == StateSpace::Shared)
+        return "'" + std::string(variable.name) + "' starts with an address of shared memory";
+    }
+  }
+  return "";
+}
+
+bool Program::load(uint64_t devices) {
+  std::vector<std::shared_ptr<Allocation>> allocations(module_.variables.size());
+  for (size_t index = 0; index < allocations.size(); ++index) {
+    const Variable &variable = module_.variables[index];
+    if (variable.space == StateSpace::Shared)
+      continue;
+    const uint64_t size = std::max<uint64_t>(variable.size, 1);
+    allocations[index] =
+        memory().allocate({.size = size,
+                           .name = std::string(variable.name),
+                           .zeroed = true,
+                           .read_only_bytes = variable.space == StateSpace::Constant ? size : 0,
+                           .devices = devices});
+    if (!allocations[index])
+      return false;
+    addresses_[index] = allocations[index]->base();
+  }
+  for (size_t index = 0; index < allocations.size(); ++index) {
+    const Variable &variable = module_.variables[index];
+    if (variable.initial.empty())
+      continue;
+    std::byte *bytes = allocations[index]->bytes(0, variable.initial.size());
+    std::memcpy(bytes, variable.initial.data(), variable.initial.size());
+    for (const Relocation &relocation : variable.relocations) {
+      const uint64_t value = (address_of(module_.symbols.at(relocation.symbol)) + relocation.addend) >>
+                             8 * relocation.first_byte;
+      std::memcpy(bytes + relocation.offset, &value, relocation.bytes);
+    }
+  }
+  return true;
+}
+
+void Program::unload() {
+  for (uint64_t &address : addresses_)
+    if (address != 0)
+      memory().release(std::exchange(address, 0));
+}
+
+uint64_t Program::address_of(Symbol symbol) const {
+  return symbol.is_function ? k_first_function_address + symbol.index * k_function_spacing
+                            : addresses_[symbol.index];
+}
+
+const Function *Program::function_at(uint64_t address) const {
+  const uint64_t index = (address - k_first_function_address) / k_function_spacing;
+  return address % k_function_spacing == 0 && index < module_.functions.size()
+             ? &module_.functions[index]
+             : nullptr;
+}
+
+uint64_t Program::constant_bytes() const {
+  uint64_t bytes = 0;
+  for (const Variable &variable : module_.variables)
+    if (variable.space == StateSpace::Constant)
+      bytes = align_up(bytes, variable.alignment) + variable.size;
+  return bytes;
+}
+
+const Body &Program::body(const Function &function) {
+  Entry &known = entry(function);
+  if (known.body)
+    return *known.body;
+  known.body = std::make_unique<Body>();
+  if (!function.is_defined)
+    known.error = "the driver's function '" + std::string(function.name) + "'";
+  else if (const std::string error = parse_body(module_, function, *known.body); !error.empty())
+    known.error = "this PTX: " + error;
+  if (!known.error.empty())
+    *known.body = {};
+  return *known.body;
+}
+
+uint64_t Program::local_bytes(const Function &function) {
+  const std::lock_guard lock(mutex_);
+  uint64_t bytes = 0;
+  for (const Variable &variable : body(function).variables)
+    bytes += variable.space == StateSpace::Local ? variable.size : 0;
+  return bytes;
+}
+
+std::vector<const Function *> Program::address_taken_functions() {
+  std::vector<const Function *> taken;
+  for (const Variable &variable : module_.variables)
+    for (const Relocation &relocation : variable.relocations)
+      if (const Symbol symbol = module_.symbols.at(relocation.symbol); symbol.is_function)
+        taken.push_back(&module_.functions[symbol.index]);
+  for (const Function &function : module_.functions)
+    for (const Statement &statement : body(function).statements)
+      if (!is_call(statement))
+        visit_names(statement, [&](const Argument &name) {
+          if (name.kind == Argument::Kind::Function)
+            taken.push_back(&module_.functions[name.index]);
+        });
+  std::erase_if(taken, [](const Function *function) { return function->is_kernel; });
+  return taken;
+}
+
+// As in the vendor's assembler, a kernel that calls through a pointer is charged for every function
+// whose address is taken.
+const Resources &Program::resources(const Function &kernel) {
+  const std::lock_guard lock(mutex_);
+  std::unique_ptr<Resources> &known = entry(kernel).resources;
+  if (known)
+    return *known;
+  known = std::make_unique<Resources>();
+  if (!mentions_shared_)
+    mentions_shared_ = text_.find(".shared") != std::string::npos;
+  if (!*mentions_shared_)
+    return *known;
+
+  std::vector<const Function *> pending;
+  std::set<const void *> seen;
+  const auto reach = [&](const Function *function) {
+    if (seen.insert(function).second)
+      pending.push_back(function);
+  };
+  const auto use = [&](const Variable &variable) {
+    if (variable.space == StateSpace::Shared && seen.insert(&variable).second)
+      known->shared.push_back(&variable);
+  };
+  bool calls_pointers = false;
+  for (reach(&kernel); !pending.empty();) {
+    const Body &reached = body(*pending.back());
+    pending.pop_back();
+    std::ranges::for_each(reached.variables, use);
+    for (const Statement &statement : reached.statements)
+      visit_names(statement, [&](const Argument &name) {
+        if (name.kind == Argument::Kind::Variable)
+          use(module_.variables[name.index]);
+        else if (name.kind == Argument::Kind::Function && is_call(statement))
+          reach(&module_.functions[name.index]);
+        else if (name.kind == Argument::Kind::Register && is_call(statement) &&
+                 !std::exchange(calls_pointers, true))
+          std::ranges::for_each(address_taken_functions(), reach);
+      });
+  }
+  std::ranges::stable_sort(known->shared, {}, &Variable::is_extern);
+  for (const Variable *variable : known->shared)
+    if (!variable->is_extern)
+      known->static_shared_bytes =
+          align_up(known->static_shared_bytes, variable->alignment) + variable->size;
+  return *known;
+}
+
+const Routine &Program::decode(const Function &function, Mode mode) {
+  const std::lock_guard lock(mutex_);
+  Entry &known = entry(function);
+  std::unique_ptr<Routine> &routine = known.routines[static_cast<int>(mode)];
+  if (routine)
+    return *routine;
+  routine = std::make_unique<Routine>();
+  routine->function = &function;
+  const Body &parsed = body(function);
+  routine->error = known.error;
+  if (routine->error.empty())
+    Decoder(*this, parsed, mode, *routine).decode();
+  known.published[static_cast<int>(mode)] = routine.get();
+  return *routine;
+}
+
+Outcome Program::run(const Function &kernel, Launch launch, std::vector<std::byte> parameters) {
+  const Routine &entry = routine(kernel, launch.threads.count() == 1 ? Mode::Single : Mode::Warp);
+  if (!entry.error.empty() || kernel.needs_clusters) {
+    report(protocol::FindingKind::Unsupported,
+           "The simulator does not support " + (kernel.needs_clusters ? "clusters" : entry.error) + ".");
+    return {Ending::Unsupported};
+  }
+
+  PtxKernel ptx_kernel;
+  KernelCall &call = ptx_kernel.call;
+  call = {this, &kernel, std::move(parameters), 0, launch.shared_bytes, {}};
+  lay_out_shared(resources(kernel), launch, call);
+  if (entry.takes_parameter_address && !call.parameters.empty()) {
+    const uint64_t size = call.parameters.size();
+    if (const auto copy = memory().allocate(
+            {.size = size, .name = "the kernel's parameters", .read_only_bytes = size})) {
+      call.parameter_address = copy->base();
+      memory().write(copy->base(), call.parameters.data(), size);
+    }
+  }
+  launch.kernel = &ptx_kernel;
+  launch.code = shared_from_this();
+  const Outcome outcome = run_grid(launch);
+  if (call.parameter_address != 0)
+    memory().release(call.parameter_address);
+  return outcome;
+}
+
+void Program::describe(uint64_t pc, std::vector<SourceFrame> &frames) const {
+  const auto *statement = reinterpret_cast<const Statement *>(pc);
+  if (statement == nullptr)
+    return;
+  const auto file = module_.files.find(statement->file);
+  const bool has_line = file != module_.files.end() && statement->line != 0;
+  frames.push_back({std::string(statement->function->name), has_line ? file->second : "",
+                    has_line ? statement->line : 0});
+}
+
+} // namespace gridtest::simulator::ptx

@@ -1,0 +1,81 @@
+// A PTX module that is loaded: its variables are in memory, and its kernels can be launched.
+#pragma once
+
+#include "simulator/core/launch.h"
+#include "simulator/ptx/instruction.h"
+#include "simulator/ptx/syntax.h"
+
+#include <mutex>
+
+namespace gridtest::simulator::ptx {
+
+// What a simulated device says of itself.
+inline constexpr unsigned k_multiprocessors = 4;
+inline constexpr unsigned k_threads_per_multiprocessor = 1024;
+
+/// What a kernel needs, counting all that it may call.
+struct Resources {
+  uint64_t static_shared_bytes = 0;
+  std::vector<const Variable *> shared; ///< Static ones first; the `.extern` ones all overlap.
+};
+
+/// Where a kernel's parameters lie in its buffer. The last slot is empty and marks the end.
+std::vector<Slot> lay_out_parameters(const Function &kernel);
+
+class Program final : public Code, public std::enable_shared_from_this<Program> {
+public:
+  explicit Program(std::string text) : text_(std::move(text)) {}
+  ~Program() override { unload(); }
+
+  /// Parses all but the bodies. Returns the first error, or an empty string.
+  std::string parse();
+
+  /// Gives the variables their memory and values. False if there is no room.
+  bool load(uint64_t devices);
+  void unload();
+
+  const Module &module() const { return module_; }
+  uint64_t address_of(Symbol symbol) const;
+  const Function *function_at(uint64_t address) const;
+  uint64_t constant_bytes() const;
+
+  const Resources &resources(const Function &kernel);
+
+  /// The bytes of a function's own local variables.
+  uint64_t local_bytes(const Function &function);
+
+  /// Decodes on first use. Thread-safe.
+  const Routine &routine(const Function &function, Mode mode) {
+    const Routine *known = entry(function).published[static_cast<int>(mode)].load();
+    return known != nullptr ? *known : decode(function, mode);
+  }
+
+  /// `launch` has the grid, the device, the dynamic shared bytes and the stack size.
+  Outcome run(const Function &kernel, Launch launch, std::vector<std::byte> parameters);
+
+  void describe(uint64_t pc, std::vector<SourceFrame> &frames) const override;
+
+private:
+  struct Entry {
+    std::unique_ptr<Body> body;
+    std::string error;
+    std::unique_ptr<Resources> resources;
+    std::unique_ptr<Routine> routines[k_modes];
+    std::atomic<const Routine *> published[k_modes] = {};
+  };
+
+  Entry &entry(const Function &function) { return entries_[&function - module_.functions.data()]; }
+  const Body &body(const Function &function);
+  const Routine &decode(const Function &function, Mode mode);
+  std::string check_symbols() const;
+  std::vector<const Function *> address_taken_functions();
+
+  std::string text_;
+  Module module_;
+  std::vector<uint64_t> addresses_; ///< Of each variable; 0 for a shared one.
+  std::optional<bool> mentions_shared_;
+  std::mutex mutex_; ///< Guards what is made on first use.
+  std::vector<Entry> entries_;
+};
+
+} // namespace gridtest::simulator::ptx
