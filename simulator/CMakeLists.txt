@@ -9,5 +9,8 @@ add_library(gridtest-sim-core STATIC
   checkers/checkers.cpp checkers/leak.cpp)
 gridtest_link_llvm(gridtest-sim-core demangle)
 
+add_subdirectory(ptx)
+add_subdirectory(cuda)
+
 add_subdirectory(amdgcn)
 add_subdirectory(hsa)

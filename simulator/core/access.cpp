@@ -185,6 +185,9 @@ std::byte *Warp::locate_global(const Access &access, unsigned lane, uint64_t add
     if (!allocation.request().coherent)
       return refuse_at(describe(allocation, address) +
                        ", which is not coherent with the host while a kernel runs");
+    if (access.kind == AccessKind::Update && !launch_->host_atomics)
+      return refuse_at(describe(allocation, address) +
+                       ", where this device's updates are not atomic");
     has_posted_ |= access.writes();
     if (!access.writes() && access.size >= 4 && address % 4 == 0) {
       watched_ = place;

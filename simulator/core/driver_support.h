@@ -19,7 +19,7 @@ using ProcessorCheck = std::string (*)(std::string_view processor);
 /// The body of a driver's `gridtest_simulator`.
 const protocol::Simulator *extension_table(uint32_t version, ProcessorCheck check);
 
-/// What `configure("processor", ...)` set, or an empty string.
+/// What GRIDTEST_SIM_PROCESSOR or else `configure("processor", ...)` set, or an empty string.
 std::string configured_processor();
 
 /// Adds a finding that belongs to no thread, such as why an image cannot be simulated or which
@@ -33,8 +33,9 @@ enum class LaunchTiming : uint8_t {
 };
 
 struct Environment {
-  std::string error;    ///< Not empty if a variable is malformed: initialisation must then fail.
-  unsigned devices = 1; ///< GRIDTEST_SIM_DEVICES, from 0 to 64.
+  std::string error;     ///< Not empty if a variable is malformed: initialisation must then fail.
+  std::string processor; ///< GRIDTEST_SIM_PROCESSOR
+  unsigned devices = 1;  ///< GRIDTEST_SIM_DEVICES, from 0 to 64.
   LaunchTiming launch_timing = LaunchTiming::Prompt; ///< GRIDTEST_SIM_LAUNCH
   unsigned cores = 1; ///< GRIDTEST_SIM_CORES; by default those that the process may use.
 };

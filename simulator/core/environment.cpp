@@ -67,6 +67,7 @@ struct Variables {
       environment.cores = std::min<unsigned>(CPU_COUNT(&usable), k_max_default_cores);
     read_number("GRIDTEST_SIM_CORES", 1, k_max_cores, environment.cores);
     read_number("GRIDTEST_SIM_DEVICES", 0, k_max_devices, environment.devices);
+    environment.processor = variable("GRIDTEST_SIM_PROCESSOR");
     read_choice("GRIDTEST_SIM_FAIL", failing);
     read_choice("GRIDTEST_SIM_HANG", hanging);
 

@@ -66,7 +66,7 @@ struct Launch {
 
   unsigned lanes = 32;      ///< Of a warp.
   bool lockstep = false;    ///< Whether the lanes of a warp have one pc between them.
-  bool cooperative = false; ///< Whether all blocks are resident at once.
+  bool host_atomics = true; ///< Whether an update of host memory is atomic, or else refused.
 
   uint32_t shared_bytes = 0;
   /// Sorted, each starting at a multiple of 16. If there are any, the bytes between them fault.

@@ -84,7 +84,10 @@ Machine &machine() {
 
 Memory &memory() { return machine().memory; }
 
-std::string configured_processor() { return machine().copy_settings().processor; }
+std::string configured_processor() {
+  return environment().processor.empty() ? machine().copy_settings().processor
+                                         : environment().processor;
+}
 
 void report(protocol::FindingKind kind, std::string text) {
   machine().findings.add({kind, "", 0, std::move(text)});

@@ -44,9 +44,7 @@ public:
       : grid_{launch, settings.observers, shared_ends(launch), settings.schedule_seed.has_value(),
               settings.schedule_seed.value_or(0)},
         block_count_(launch.blocks.count()),
-        max_resident_(launch.cooperative ? block_count_
-                      : grid_.is_seeded  ? k_resident_blocks_when_seeded
-                                         : k_resident_blocks),
+        max_resident_(grid_.is_seeded ? k_resident_blocks_when_seeded : k_resident_blocks),
         max_parked_(std::min<size_t>(k_parked_blocks, k_parked_threads / launch.threads.count())) {}
 
   Outcome run() {

@@ -108,7 +108,8 @@ public:
   }
 
   /// Only the inline part of that. Null means nothing but that `locate` must be asked.
-  [[gnu::always_inline]] std::byte *try_locate(const Access &access, unsigned lane, uint64_t address) {
+  [[gnu::always_inline]] std::byte *try_locate(const Access &access, unsigned lane,
+                                               uint64_t address) {
     std::byte *place = locate_quickly(access, lane, address);
     if (place != nullptr) [[likely]]
       bytes_moved_[access.writes()] += access.size;

@@ -17,7 +17,8 @@ std::string bits_of(unsigned bytes) { return "b" + std::to_string(8 * bytes); }
 /// A statement without .ftz, .sat, .relu or a rounding, or one whose row has them in its name.
 bool decode_plain_row(Decoder &decoder) {
   const std::string_view name = decoder.statement().mnemonic;
-  const Operation *operation = name.find('$') == std::string_view::npos ? Operations::find(name) : nullptr;
+  const Operation *operation =
+      name.find('$') == std::string_view::npos ? Operations::find(name) : nullptr;
   if (operation == nullptr)
     return false;
   decoder.take_rest();
@@ -43,18 +44,21 @@ void decode_with_carry(Decoder &decoder) {
     b = decoder.source(decoder.argument(3), type);
   }
   const std::string name = opcode == "sub" ? "$sub" : "$add";
-  const Operand carry = takes_carry ? decoder.compute("mov.pred", {decoder.carry()}) : decoder.constant(0);
+  const Operand carry =
+      takes_carry ? decoder.compute("mov.pred", {decoder.carry()}) : decoder.constant(0);
   if (gives_carry)
     decoder.apply(dotted(name + ".carry", bits_of(type.bytes)), decoder.carry(), {a, b, carry});
-  decoder.apply(dotted(name, bits_of(type.bytes)), decoder.destination(decoder.argument(0), type), {a, b, carry});
+  decoder.apply(dotted(name, bits_of(type.bytes)), decoder.destination(decoder.argument(0), type),
+                {a, b, carry});
 }
 
 Operand pack(Decoder &decoder, std::span<const Argument> parts, unsigned bytes) {
   if (parts.size() == 1)
     return decoder.source(parts[0], *type_named(bits_of(bytes)));
   const size_t half = parts.size() / 2;
-  return decoder.compute(dotted("$pack", bits_of(bytes)), {pack(decoder, parts.first(half), bytes / 2),
-                                                           pack(decoder, parts.last(half), bytes / 2)});
+  return decoder.compute(
+      dotted("$pack", bits_of(bytes)),
+      {pack(decoder, parts.first(half), bytes / 2), pack(decoder, parts.last(half), bytes / 2)});
 }
 
 void unpack(Decoder &decoder, Operand whole, std::span<const Argument> parts, unsigned bytes) {
@@ -65,7 +69,8 @@ void unpack(Decoder &decoder, Operand whole, std::span<const Argument> parts, un
   }
   const size_t half = parts.size() / 2;
   const Operand high = decoder.compute(dotted("$high", bits_of(bytes)), {whole});
-  unpack(decoder, bytes == 8 ? decoder.compute("cvt.u32.u64", {whole}) : whole, parts.first(half), bytes / 2);
+  unpack(decoder, bytes == 8 ? decoder.compute("cvt.u32.u64", {whole}) : whole, parts.first(half),
+         bytes / 2);
   unpack(decoder, high, parts.last(half), bytes / 2);
 }
 
@@ -105,7 +110,8 @@ std::vector<Comparison> take_comparisons(Decoder &decoder, Type type) {
       {"hi", "lt", true},    {"hs", "le", true},    {"equ", "equ", false}, {"neu", "neu", false},
       {"ltu", "ltu", false}, {"leu", "leu", false}, {"gtu", "ltu", true},  {"geu", "leu", true},
       {"num", "num", false}, {"nan", "nan", false}};
-  const auto *relation = std::ranges::find_if(k_relations, [&](const Relation &r) { return decoder.take(r.name); });
+  const auto *relation =
+      std::ranges::find_if(k_relations, [&](const Relation &r) { return decoder.take(r.name); });
   if (relation == std::end(k_relations)) {
     decoder.refuse();
     relation = k_relations;
@@ -113,7 +119,8 @@ std::vector<Comparison> take_comparisons(Decoder &decoder, Type type) {
   const bool flushes = decoder.take("ftz");
   const bool is_packed = type.kind == Type::Kind::Packed;
   const bool is_narrow = is_packed || (!type.is_integer() && type.bytes == 2);
-  const std::string_view element = is_packed ? type.name.substr(0, type.name.size() - 2) : type.name;
+  const std::string_view element =
+      is_packed ? type.name.substr(0, type.name.size() - 2) : type.name;
   const auto prepare = [&](size_t argument, bool is_high) {
     Operand value = decoder.source(decoder.argument(argument), type);
     if (flushes)
@@ -141,7 +148,8 @@ std::vector<Operand> compare_and_combine(Decoder &decoder, Type type) {
   decoder.expect_arguments(logic.empty() ? 3 : 4);
   if (!logic.empty())
     for (Operand &result : results)
-      result = decoder.compute(dotted(logic, "pred"), {result, decoder.source(decoder.argument(3), k_predicate)});
+      result = decoder.compute(dotted(logic, "pred"),
+                               {result, decoder.source(decoder.argument(3), k_predicate)});
   return results;
 }
 
@@ -150,10 +158,12 @@ void decode_set_predicate(Decoder &decoder) {
   const Argument &to = decoder.argument(0);
   if (to.kind != Argument::Kind::Pair && decoder.statement().arguments.size() == 3) {
     const Comparison comparison = take_comparisons(decoder, type)[0];
-    return decoder.apply(comparison.row, decoder.destination(to, k_predicate), {comparison.a, comparison.b});
+    return decoder.apply(comparison.row, decoder.destination(to, k_predicate),
+                         {comparison.a, comparison.b});
   }
   const std::vector<Operand> results = compare_and_combine(decoder, type);
-  const std::span<const Argument> targets = to.kind == Argument::Kind::Pair ? to.parts : std::span(&to, 1);
+  const std::span<const Argument> targets =
+      to.kind == Argument::Kind::Pair ? to.parts : std::span(&to, 1);
   for (size_t index = 0; index < targets.size(); ++index)
     decoder.apply("mov.pred", decoder.destination(targets[index], k_predicate), {results[index]});
 }
@@ -184,15 +194,17 @@ void decode_select_by_sign(Decoder &decoder) {
   Operand c = decoder.source(decoder.argument(3), selector);
   if (decoder.take("ftz"))
     c = decoder.compute(dotted("$ftz", selector.name), {c});
-  const Operand condition = decoder.compute(dotted("setp.le", selector.name), {decoder.constant(0, selector.bytes), c});
+  const Operand condition =
+      decoder.compute(dotted("setp.le", selector.name), {decoder.constant(0, selector.bytes), c});
   const Operand a = decoder.source(decoder.argument(1), type);
   const Operand b = decoder.source(decoder.argument(2), type);
-  decoder.apply(dotted("selp", type.name), decoder.destination(decoder.argument(0), type), {a, b, condition});
+  decoder.apply(dotted("selp", type.name), decoder.destination(decoder.argument(0), type),
+                {a, b, condition});
 }
 
 constexpr Family k_families[] = {
-    {"mov", decode_move},        {"setp", decode_set_predicate},  {"set", decode_set},
-    {"addc", decode_with_carry}, {"subc", decode_with_carry},     {"madc", decode_with_carry},
+    {"mov", decode_move},           {"setp", decode_set_predicate}, {"set", decode_set},
+    {"addc", decode_with_carry},    {"subc", decode_with_carry},    {"madc", decode_with_carry},
     {"slct", decode_select_by_sign}};
 
 } // namespace
@@ -204,7 +216,8 @@ void decode_operation(Decoder &decoder) {
     return;
   const std::string_view mnemonic = decoder.statement().mnemonic;
   const std::string_view opcode = decoder.opcode();
-  if ((opcode == "add" || opcode == "sub" || opcode == "mad") && mnemonic.find(".cc") != std::string_view::npos)
+  if ((opcode == "add" || opcode == "sub" || opcode == "mad") &&
+      mnemonic.find(".cc") != std::string_view::npos)
     return decode_with_carry(decoder);
 
   const Rounding rounding = decoder.take_rounding().value_or(Rounding::Nearest);
@@ -218,8 +231,10 @@ void decode_operation(Decoder &decoder) {
     finishes.emplace_back("$ftz");
   const std::string rest = decoder.take_rest();
   const std::string type = rest.substr(rest.rfind('.') + 1);
-  const std::string name = std::string(opcode == "mad" ? "fma" : opcode) + (is_directed ? "$round" : "") + rest;
-  const Operation *operation = opcode.find('$') == std::string_view::npos ? Operations::find(name) : nullptr;
+  const std::string name =
+      std::string(opcode == "mad" ? "fma" : opcode) + (is_directed ? "$round" : "") + rest;
+  const Operation *operation =
+      opcode.find('$') == std::string_view::npos ? Operations::find(name) : nullptr;
   if (operation == nullptr)
     return decoder.refuse();
 

@@ -1,8 +1,8 @@
 // Ranks a function's basic blocks, so that lanes that diverge come together again.
 //
 // A warp always runs its lanes of lowest rank. A block ranks after all that lead to it, and all of
-// a loop ranks before what follows it, so lanes that arrive early wait there for the others. An edge
-// back to a loop's head ranks after the loop's body, so that lanes start each turn together.
+// a loop ranks before what follows it, so lanes that arrive early wait there for the others. An
+// edge back to a loop's head ranks after the loop's body, so that lanes start each turn together.
 #pragma once
 
 #include <cstdint>

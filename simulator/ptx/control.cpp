@@ -28,7 +28,8 @@ void run_jump(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) 
 
 /// Takes edge 0 if the predicate is `When`, else edge 1. The two calls stay apart, so that the
 /// host predicts the branch instead of waiting for the predicate.
-template <bool When> void run_single_branch(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+template <bool When>
+void run_single_branch(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
   warp.charge(ip, 1);
   const bool is_taken = (*ip->operands[0].in<uint32_t>(rows) != 0) == When;
   if (!warp.has_budget()) [[unlikely]]
@@ -39,7 +40,8 @@ template <bool When> void run_single_branch(PtxWarp &warp, const Instruction *ip
 }
 
 /// The edge that all lanes take, or null if they have been queued apart.
-[[gnu::always_inline]] inline const Edge *branch(PtxWarp &warp, const Instruction *ip, const std::byte *rows, Mask mask) {
+[[gnu::always_inline]] inline const Edge *branch(PtxWarp &warp, const Instruction *ip,
+                                                 const std::byte *rows, Mask mask) {
   warp.charge(ip, std::popcount(mask));
   const Mask taken = lanes_where(ip->operands[0].in<uint32_t>(rows), mask) ^ (mask & ip->immediate);
   if (taken == mask)
@@ -57,7 +59,8 @@ void run_branch(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask
   }
 }
 
-GRIDTEST_VECTORIZED void run_branch_with_vectors(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+GRIDTEST_VECTORIZED void run_branch_with_vectors(PtxWarp &warp, const Instruction *ip,
+                                                 std::byte *rows, Mask mask) {
   if (const Edge *edge = branch(warp, ip, rows, mask)) {
     GRIDTEST_PTX_FOLLOW(*edge);
   }
@@ -77,7 +80,9 @@ void run_indexed_branch(PtxWarp &warp, const Instruction *ip, std::byte *rows, M
   while (mask != 0) {
     const uint32_t index = row[first_lane(mask)];
     if (index >= ip->immediate)
-      return warp.fault(ip, mask, Ending::BadJump, "Invalid jump: entry " + std::to_string(index) + " of a table of " + std::to_string(ip->immediate) + ".");
+      return warp.fault(ip, mask, Ending::BadJump,
+                        "Invalid jump: entry " + std::to_string(index) + " of a table of " +
+                            std::to_string(ip->immediate) + ".");
     const Mask same = lanes_like_first(row, mask);
     warp.queue(ip->edges[index], same);
     mask &= ~same;
@@ -116,8 +121,8 @@ struct Call {
 };
 
 /// A call through a pointer of another type passes what the two have in common.
-void copy_slots(PtxWarp &warp, Mask mask, uint32_t to_base, const std::vector<Slot> &to, uint32_t from_base,
-                const std::vector<Slot> &from) {
+void copy_slots(PtxWarp &warp, Mask mask, uint32_t to_base, const std::vector<Slot> &to,
+                uint32_t from_base, const std::vector<Slot> &from) {
   for (size_t index = 0; index < std::min(to.size(), from.size()); ++index) {
     const uint32_t size = std::min(to[index].size, from[index].size);
     for (const unsigned lane : each_lane(mask)) {
@@ -142,7 +147,8 @@ Mask enter_callee(PtxWarp &warp, const Instruction *ip, const std::byte *rows, M
     const uint64_t target = targets[first_lane(mask)];
     callee = warp.call().program->function_at(target);
     if (callee == nullptr || callee->is_kernel) {
-      warp.fault(ip, mask, Ending::BadJump, "Invalid call: " + hexadecimal(target) + " is not the address of a function.");
+      warp.fault(ip, mask, Ending::BadJump,
+                 "Invalid call: " + hexadecimal(target) + " is not the address of a function.");
       return 0;
     }
     const Mask same = lanes_like_first(targets, mask);
@@ -179,7 +185,8 @@ void run_return(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask
   warp.charge(ip, mask == 1 ? 1 : std::popcount(mask));
   const Frame &frame = warp.frame();
   const Instruction *call = frame.call;
-  copy_slots(warp, mask, frame.parent->base, call->data_as<Call>().results, frame.base, frame.routine->results);
+  copy_slots(warp, mask, frame.parent->base, call->data_as<Call>().results, frame.base,
+             frame.routine->results);
   warp.pop_frame(mask);
   if (!warp.is_alone())
     return warp.queue(call->edges[0], mask);
@@ -271,7 +278,8 @@ void run_note(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) 
     uint64_t values[2] = {};
     for (size_t index = 0; index < std::min<size_t>(frame.routine->parameters.size(), 2); ++index) {
       const Slot slot = frame.routine->parameters[index];
-      std::memcpy(&values[index], warp.private_memory(lane) + frame.base + slot.offset, std::min(slot.size, 8U));
+      std::memcpy(&values[index], warp.private_memory(lane) + frame.base + slot.offset,
+                  std::min(slot.size, 8U));
     }
     if (!warp.note(static_cast<Note>(ip->immediate), lane, values[0], values[1]))
       return warp.interrupt(ip, mask);
@@ -284,7 +292,8 @@ void run_alloca(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask
   warp.at(ip);
   for (const unsigned lane : each_lane(mask)) {
     const uint64_t start = align_up(frame.tops[lane], ip->immediate);
-    const uint64_t end = start + std::min<uint64_t>(ip->operands[1].in<uint64_t>(rows)[lane], UINT32_MAX);
+    const uint64_t end =
+        start + std::min<uint64_t>(ip->operands[1].in<uint64_t>(rows)[lane], UINT32_MAX);
     if (!warp.reserve_private(lane, end))
       return warp.interrupt(ip, mask);
     ip->operands[0].in<uint64_t>(rows)[lane] = start;
@@ -309,10 +318,12 @@ void decode_stack(Decoder &decoder) {
     return decoder.refuse();
   const bool restores = decoder.opcode() == "stackrestore";
   const bool saves = decoder.opcode() == "stacksave";
-  const uint64_t alignment = decoder.statement().arguments.size() == 3 ? decoder.argument(2).literal.bits : 8;
+  const uint64_t alignment =
+      decoder.statement().arguments.size() == 3 ? decoder.argument(2).literal.bits : 8;
   if (!std::has_single_bit(alignment) || alignment > 1 << 23)
     return decoder.refuse();
-  const Operand source = saves ? decoder.constant(0, 8) : decoder.source(decoder.argument(restores ? 0 : 1), k_long);
+  const Operand source =
+      saves ? decoder.constant(0, 8) : decoder.source(decoder.argument(restores ? 0 : 1), k_long);
   const Operand result = restores ? Operand{} : decoder.destination(decoder.argument(0), k_long);
   Instruction &step = decoder.emit(restores ? run_stack_restore : run_alloca);
   step.operands[0] = result;
@@ -332,11 +343,14 @@ void run_barrier(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mas
   const auto number_in = [](const Instruction *step, const std::byte *frame_rows, Mask lanes) {
     return step->operands[1].in<uint32_t>(frame_rows)[first_lane(lanes)];
   };
-  const Arrival arrival{number_in(ip, rows, mask), ip->operands[2].in<uint32_t>(rows)[first_lane(mask)], barrier.waits,
-                        barrier.reduction.empty() ? 0 : lanes_where(ip->operands[3].in<uint32_t>(rows), mask)};
+  const Arrival arrival{
+      number_in(ip, rows, mask), ip->operands[2].in<uint32_t>(rows)[first_lane(mask)],
+      barrier.waits,
+      barrier.reduction.empty() ? 0 : lanes_where(ip->operands[3].in<uint32_t>(rows), mask)};
   if (arrival.barrier >= k_barriers || arrival.threads % k_lanes != 0)
-    return warp.fault(ip, mask, Ending::IllegalInstruction,
-                      "Invalid barrier: its number must be below 16 and its thread count a multiple of 32.");
+    return warp.fault(
+        ip, mask, Ending::IllegalInstruction,
+        "Invalid barrier: its number must be below 16 and its thread count a multiple of 32.");
   for (const Group &other : warp.groups())
     if (barrier.is_aligned && other.state == Group::State::AtBarrier && other.ip != ip &&
         number_in(other.ip, other.frame->rows, other.mask) == arrival.barrier)
@@ -364,7 +378,8 @@ void decode_barrier(Decoder &decoder) {
   decoder.expect_arguments(1 + 2 * first + (has_count ? 1 : 0));
   Operand operands[4] = {{},
                          decoder.source(decoder.argument(first), k_word),
-                         has_count ? decoder.source(decoder.argument(first + 1), k_word) : decoder.constant(0)};
+                         has_count ? decoder.source(decoder.argument(first + 1), k_word)
+                                   : decoder.constant(0)};
   if (first == 1) {
     operands[3] = decoder.source(decoder.argument(has_count ? 3 : 2), type_of<bool>());
     operands[0] = decoder.destination(decoder.argument(0), decoder.take_type());
@@ -392,7 +407,9 @@ void finish_barrier(const Group &group, BarrierResult result) {
   const std::string_view reduction = group.ip->data_as<Barrier>().reduction;
   if (reduction.empty())
     return;
-  const uint32_t value = reduction == "popc" ? result.votes : reduction == "and" ? result.votes == result.arrived : result.votes != 0;
+  const uint32_t value = reduction == "popc"  ? result.votes
+                         : reduction == "and" ? result.votes == result.arrived
+                                              : result.votes != 0;
   for (const unsigned lane : each_lane(group.mask))
     group.ip->operands[0].in<uint32_t>(group.frame->rows)[lane] = value;
 }
@@ -407,9 +424,10 @@ void emit_branch(Decoder &decoder, const Argument &condition, bool when, uint32_
   when ^= std::exchange(plain.negated, false);
   check_defined(decoder, plain);
   const Operand predicate = decoder.source(plain, type_of<bool>());
-  Instruction &step = decoder.emit(decoder.is_single() ? (when ? run_single_branch<true> : run_single_branch<false>)
-                                   : host_has_vectors() ? run_branch_with_vectors
-                                                        : run_branch);
+  Instruction &step =
+      decoder.emit(decoder.is_single() ? (when ? run_single_branch<true> : run_single_branch<false>)
+                   : host_has_vectors() ? run_branch_with_vectors
+                                        : run_branch);
   step.operands[0] = predicate;
   step.immediate = when ? 0 : k_all_lanes;
   decoder.end_block({&block, 1}, true);

@@ -36,15 +36,18 @@ template <typename T> void add_integer(Operations &table) {
   table.rare<T, int64_t>("cvt$sat." + type, "s64", [](int64_t a) {
     return std::clamp<__int128>(a, Limits::min(), Limits::max());
   });
-  table.rare<T, uint64_t>("cvt$sat." + type, "u64", [](uint64_t a) { return std::min<uint64_t>(a, Limits::max()); });
+  table.rare<T, uint64_t>("cvt$sat." + type, "u64",
+                          [](uint64_t a) { return std::min<uint64_t>(a, Limits::max()); });
   table.rare<T, float>("cvt." + type, "f32", [](float a) { return to_integer<T>(a); });
   table.rare<T, double>("cvt." + type, "f64", [](double a) { return to_integer<T>(a); });
 }
 
 template <typename Integer> void add_integer_to_float(Operations &table) {
   const std::string_view type = type_of<Integer>().name;
-  table.rare<float, Integer, R>("cvt$round.f32", type, [](Integer a, R r) { return rounded_convert<float>(a, r); });
-  table.rare<double, Integer, R>("cvt$round.f64", type, [](Integer a, R r) { return rounded_convert<double>(a, r); });
+  table.rare<float, Integer, R>("cvt$round.f32", type,
+                                [](Integer a, R r) { return rounded_convert<float>(a, r); });
+  table.rare<double, Integer, R>("cvt$round.f64", type,
+                                 [](Integer a, R r) { return rounded_convert<double>(a, r); });
   table.rare<double, Integer>("cvt$odd.f64", type, [](Integer a) {
     return integer_for_narrowing(a < 0 ? -static_cast<uint64_t>(a) : a, a < 0);
   });
@@ -106,7 +109,8 @@ void convert_from_float(Conversion &value, Type to, Type from, const Modifiers &
     value.round_to(to.name, modifiers.rounding.value_or(R::Nearest));
 }
 
-Operand convert(Decoder &decoder, const Argument &source, Type to, Type from, const Modifiers &modifiers) {
+Operand convert(Decoder &decoder, const Argument &source, Type to, Type from,
+                const Modifiers &modifiers) {
   Conversion value(decoder, decoder.source(source, from), from.name);
   if (!from.is_integer()) {
     convert_from_float(value, to, from, modifiers);
@@ -142,8 +146,9 @@ void convert_integers(Decoder &decoder, Type to, Type from) {
 void decode_conversion(Decoder &decoder) {
   const Type to = decoder.take_type();
   const Type from = decoder.take_type();
-  const Modifiers modifiers{decoder.take_rounding(), decoder.take_rounding(true), decoder.take("ftz"),
-                            decoder.take("sat"),     decoder.take("relu"),        decoder.take("satfinite")};
+  const Modifiers modifiers{decoder.take_rounding(), decoder.take_rounding(true),
+                            decoder.take("ftz"),     decoder.take("sat"),
+                            decoder.take("relu"),    decoder.take("satfinite")};
   const bool is_packed = to.kind == Type::Kind::Packed;
   decoder.expect_arguments(is_packed ? 3 : 2);
   if (to.is_integer() && !from.is_integer() && !modifiers.integer_rounding)
@@ -152,9 +157,10 @@ void decode_conversion(Decoder &decoder) {
     return convert_integers(decoder, to, from);
 
   const std::string direct = row_name("cvt", to.name, from.name);
-  const bool is_plain = !modifiers.flushes && !modifiers.saturates && !modifiers.is_relu && !modifiers.stays_finite &&
-                        modifiers.rounding.value_or(R::Nearest) == R::Nearest &&
-                        modifiers.integer_rounding == (to.is_integer() ? std::optional(R::Zero) : std::nullopt);
+  const bool is_plain =
+      !modifiers.flushes && !modifiers.saturates && !modifiers.is_relu && !modifiers.stays_finite &&
+      modifiers.rounding.value_or(R::Nearest) == R::Nearest &&
+      modifiers.integer_rounding == (to.is_integer() ? std::optional(R::Zero) : std::nullopt);
   if (is_plain && Operations::find(direct) != nullptr) {
     const Operand source = decoder.source(decoder.argument(1), from);
     return decoder.apply(direct, decoder.destination(decoder.argument(0), to), {source});
@@ -163,8 +169,10 @@ void decode_conversion(Decoder &decoder) {
   const Type element = is_packed ? *type_named(to.name.substr(0, to.name.size() - 2)) : to;
   Operand value = convert(decoder, decoder.argument(1), element, from, modifiers);
   if (is_packed)
-    value = decoder.compute("$pack.b32", {convert(decoder, decoder.argument(2), element, from, modifiers), value});
-  decoder.apply(to.bytes == 8 ? "mov.b64" : "mov.b32", decoder.destination(decoder.argument(0), to), {value});
+    value = decoder.compute(
+        "$pack.b32", {convert(decoder, decoder.argument(2), element, from, modifiers), value});
+  decoder.apply(to.bytes == 8 ? "mov.b64" : "mov.b32", decoder.destination(decoder.argument(0), to),
+                {value});
 }
 
 constexpr Family k_families[] = {{"cvt", decode_conversion}};
@@ -192,16 +200,22 @@ void add_conversions(Operations &table) {
   table.common<double, uint32_t>("cvt.f64", "u32", same);
   table.common<double, float>("cvt.f64", "f32", same);
   table.common<float, double>("cvt.f32", "f64", same);
-  table.rare<float, uint16_t>("cvt.f32", "f16", [](uint16_t a) { return canonical(half_to_float(a)); });
+  table.rare<float, uint16_t>("cvt.f32", "f16",
+                              [](uint16_t a) { return canonical(half_to_float(a)); });
   table.rare<double, uint16_t>("cvt.f64", "f16", [](uint16_t a) { return half_to_float(a); });
   table.rare<float, uint16_t>("cvt.f32", "bf16", [](uint16_t a) { return bfloat_to_float(a); });
   table.rare<double, uint16_t>("cvt.f64", "bf16", [](uint16_t a) { return bfloat_to_float(a); });
 
-  table.rare<float, double, R>("cvt$round.f32", "f64", [](double a, R r) { return rounded_convert<float>(a, r); });
-  table.rare<uint16_t, double, R>("cvt$round.f16", "f64", [](double a, R r) { return canonical(a, to_half(a, r)); });
-  table.rare<uint16_t, double, R>("cvt$round.bf16", "f64", [](double a, R r) { return canonical(a, to_bfloat(a, r)); });
-  table.rare<float, float, R>("cvt$integral.f32", "f32", [](float a, R r) { return canonical(round_to_integral(a, r)); });
-  table.rare<double, double, R>("cvt$integral.f64", "f64", [](double a, R r) { return round_to_integral(a, r); });
+  table.rare<float, double, R>("cvt$round.f32", "f64",
+                               [](double a, R r) { return rounded_convert<float>(a, r); });
+  table.rare<uint16_t, double, R>("cvt$round.f16", "f64",
+                                  [](double a, R r) { return canonical(a, to_half(a, r)); });
+  table.rare<uint16_t, double, R>("cvt$round.bf16", "f64",
+                                  [](double a, R r) { return canonical(a, to_bfloat(a, r)); });
+  table.rare<float, float, R>("cvt$integral.f32", "f32",
+                              [](float a, R r) { return canonical(round_to_integral(a, r)); });
+  table.rare<double, double, R>("cvt$integral.f64", "f64",
+                                [](double a, R r) { return round_to_integral(a, r); });
 }
 
 } // namespace gridtest::simulator::ptx

@@ -128,7 +128,8 @@ bool Decoder::lay_out_frame() {
     std::copy_n(lay_out_parameters(function).begin(), own_count, slots_.begin());
   for (size_t index = 0; index < own_count && !function.is_kernel; ++index) {
     place(index, cursor);
-    (index < function.results.size() ? routine_.results : routine_.parameters).push_back(slots_[index]);
+    (index < function.results.size() ? routine_.results : routine_.parameters)
+        .push_back(slots_[index]);
   }
   routine_.addressable_from = end;
   for (size_t index = own_count; index < slots_.size(); ++index)
@@ -177,7 +178,8 @@ void Decoder::decode_statement(uint32_t index) {
   modifiers_.clear();
   std::string_view rest = statement_->mnemonic;
   opcode_ = rest.substr(0, rest.find('.'));
-  for (rest.remove_prefix(opcode_.size()); !rest.empty(); rest.remove_prefix(modifiers_.back().size())) {
+  for (rest.remove_prefix(opcode_.size()); !rest.empty();
+       rest.remove_prefix(modifiers_.back().size())) {
     rest.remove_prefix(1);
     modifiers_.push_back(rest.substr(0, rest.find('.')));
   }
@@ -260,7 +262,9 @@ std::string Decoder::take_rest() {
   return rest;
 }
 
-void Decoder::expect_arguments(size_t count) { is_refused_ |= statement_->arguments.size() != count; }
+void Decoder::expect_arguments(size_t count) {
+  is_refused_ |= statement_->arguments.size() != count;
+}
 
 const Argument &Decoder::argument(size_t index) {
   static const Argument k_missing;

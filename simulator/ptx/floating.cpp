@@ -15,7 +15,9 @@ namespace {
 float canonical(float value) { return value == value ? value : std::bit_cast<float>(0x7fffffffU); }
 double canonical(double value) { return value; }
 
-template <typename F> F either_nan(F a, F b, F otherwise) { return std::isunordered(a, b) ? a + b : otherwise; }
+template <typename F> F either_nan(F a, F b, F otherwise) {
+  return std::isunordered(a, b) ? a + b : otherwise;
+}
 
 template <typename F> F with_xor_of_signs(F magnitude, F a, F b) {
   return std::signbit(a) != std::signbit(b) ? -magnitude : magnitude;
@@ -23,7 +25,8 @@ template <typename F> F with_xor_of_signs(F magnitude, F a, F b) {
 
 /// The result has the sources' type and becomes canonical.
 template <typename Function> struct Canonical {
-  template <typename F, typename... Rest> [[gnu::always_inline]] F operator()(F a, Rest... rest) const {
+  template <typename F, typename... Rest>
+  [[gnu::always_inline]] F operator()(F a, Rest... rest) const {
     return canonical(static_cast<F>(Function()(a, rest...)));
   }
 };
@@ -36,10 +39,18 @@ template <typename Add> void for_each_extremum(Add add) {
   add("max", [](auto a, auto b) { return maximum_number(a, b); });
   add("min.NaN", [](auto a, auto b) { return either_nan(a, b, minimum_number(a, b)); });
   add("max.NaN", [](auto a, auto b) { return either_nan(a, b, maximum_number(a, b)); });
-  add("min.xorsign.abs", [](auto a, auto b) { return with_xor_of_signs(minimum_number(std::fabs(a), std::fabs(b)), a, b); });
-  add("max.xorsign.abs", [](auto a, auto b) { return with_xor_of_signs(maximum_number(std::fabs(a), std::fabs(b)), a, b); });
-  add("min.NaN.xorsign.abs", [](auto a, auto b) { return either_nan(a, b, with_xor_of_signs(std::fmin(std::fabs(a), std::fabs(b)), a, b)); });
-  add("max.NaN.xorsign.abs", [](auto a, auto b) { return either_nan(a, b, with_xor_of_signs(std::fmax(std::fabs(a), std::fabs(b)), a, b)); });
+  add("min.xorsign.abs", [](auto a, auto b) {
+    return with_xor_of_signs(minimum_number(std::fabs(a), std::fabs(b)), a, b);
+  });
+  add("max.xorsign.abs", [](auto a, auto b) {
+    return with_xor_of_signs(maximum_number(std::fabs(a), std::fabs(b)), a, b);
+  });
+  add("min.NaN.xorsign.abs", [](auto a, auto b) {
+    return either_nan(a, b, with_xor_of_signs(std::fmin(std::fabs(a), std::fabs(b)), a, b));
+  });
+  add("max.NaN.xorsign.abs", [](auto a, auto b) {
+    return either_nan(a, b, with_xor_of_signs(std::fmax(std::fabs(a), std::fabs(b)), a, b));
+  });
 }
 
 template <typename F> void add_comparisons(Operations &table, std::string_view type) {
@@ -59,7 +70,8 @@ template <typename F> void add_comparisons(Operations &table, std::string_view t
   table.rare<bool, F>("testp.number", type, [](F a) { return !std::isnan(a); });
   table.rare<bool, F>("testp.notanumber", type, [](F a) { return std::isnan(a); });
   table.rare<bool, F>("testp.normal", type, [](F a) { return std::isnormal(a) || a == 0; });
-  table.rare<bool, F>("testp.subnormal", type, [](F a) { return std::fpclassify(a) == FP_SUBNORMAL; });
+  table.rare<bool, F>("testp.subnormal", type,
+                      [](F a) { return std::fpclassify(a) == FP_SUBNORMAL; });
 }
 
 template <typename F> void add_arithmetic(Operations &table) {
@@ -71,7 +83,8 @@ template <typename F> void add_arithmetic(Operations &table) {
   table.common<F, F, F>("sub", type, canonically(std::minus()));
   table.common<F, F, F>("mul", type, canonically(std::multiplies()));
   table.common<F, F, F>("div", type, canonically(std::divides()));
-  table.common<F, F, F, F>("fma", type, canonically([](F a, F b, F c) { return std::fma(a, b, c); }));
+  table.common<F, F, F, F>("fma", type,
+                           canonically([](F a, F b, F c) { return std::fma(a, b, c); }));
   table.common<F, F>("sqrt", type, canonically([](F a) { return std::sqrt(a); }));
   table.common<F, F>("rcp", type, canonically([](F a) { return 1 / a; }));
   table.common<F, F>("neg", type, std::negate());
@@ -80,13 +93,19 @@ template <typename F> void add_arithmetic(Operations &table) {
   table.rare<F, F>("rsqrt.approx", type, canonically([](double a) { return 1 / std::sqrt(a); }));
   table.rare<F, F>("rcp.approx", type, canonically([](F a) { return 1 / a; }));
 
-  table.rare<F, F, F, R>("add$round", type, canonically([](F a, F b, R r) { return rounded_add(a, b, r); }));
-  table.rare<F, F, F, R>("sub$round", type, canonically([](F a, F b, R r) { return rounded_add(a, -b, r); }));
-  table.rare<F, F, F, R>("mul$round", type, canonically([](F a, F b, R r) { return rounded_multiply(a, b, r); }));
-  table.rare<F, F, F, R>("div$round", type, canonically([](F a, F b, R r) { return rounded_divide(a, b, r); }));
-  table.rare<F, F, F, F, R>("fma$round", type, canonically([](F a, F b, F c, R r) { return rounded_fma(a, b, c, r); }));
+  table.rare<F, F, F, R>("add$round", type,
+                         canonically([](F a, F b, R r) { return rounded_add(a, b, r); }));
+  table.rare<F, F, F, R>("sub$round", type,
+                         canonically([](F a, F b, R r) { return rounded_add(a, -b, r); }));
+  table.rare<F, F, F, R>("mul$round", type,
+                         canonically([](F a, F b, R r) { return rounded_multiply(a, b, r); }));
+  table.rare<F, F, F, R>("div$round", type,
+                         canonically([](F a, F b, R r) { return rounded_divide(a, b, r); }));
+  table.rare<F, F, F, F, R>(
+      "fma$round", type, canonically([](F a, F b, F c, R r) { return rounded_fma(a, b, c, r); }));
   table.rare<F, F, R>("sqrt$round", type, canonically([](F a, R r) { return rounded_sqrt(a, r); }));
-  table.rare<F, F, R>("rcp$round", type, canonically([](F a, R r) { return rounded_divide(F{1}, a, r); }));
+  table.rare<F, F, R>("rcp$round", type,
+                      canonically([](F a, R r) { return rounded_divide(F{1}, a, r); }));
 
   table.common<F, F>("$ftz", type, [](F a) { return flush_denormal(a); });
   table.rare<F, F>("$sat", type, [](F a) { return clamp_to_unit(a); });
@@ -100,7 +119,9 @@ void add_approximations(Operations &table) {
   using F = float;
   table.rare<F, F, F>("div.full", "f32", canonically(std::divides()));
   // It multiplies by a reciprocal, which is flushed for a divisor above 2^126.
-  table.rare<F, F, F>("div.approx", "f32", canonically([](F a, F b) { return std::fabs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b; }));
+  table.rare<F, F, F>("div.approx", "f32", canonically([](F a, F b) {
+                        return std::fabs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b;
+                      }));
   table.rare<F, F>("sqrt.approx", "f32", canonically([](F a) { return std::sqrt(a); }));
   table.rare<F, F>("sin.approx", "f32", canonically([](double a) { return std::sin(a); }));
   table.rare<F, F>("cos.approx", "f32", canonically([](double a) { return std::cos(a); }));
@@ -130,7 +151,8 @@ template <typename Format, typename Function> struct InDouble {
 
 template <typename Function> struct OnBothHalves {
   template <typename... Pairs> uint32_t operator()(Pairs... pairs) const {
-    return uint32_t{static_cast<uint16_t>(Function()(static_cast<uint16_t>(pairs >> 16)...))} << 16 |
+    return uint32_t{static_cast<uint16_t>(Function()(static_cast<uint16_t>(pairs >> 16)...))}
+               << 16 |
            static_cast<uint16_t>(Function()(static_cast<uint16_t>(pairs)...));
   }
 };
@@ -154,11 +176,13 @@ public:
     on_bits<1>("neg", [](uint16_t a) { return a ^ 0x8000; });
     on_bits<1>("abs", [](uint16_t a) { return a & 0x7fff; });
     on_bits<1>("$ftz", [](uint16_t a) { return (a & Format::k_exponent) == 0 ? a & 0x8000 : a; });
-    on_bits<1>("$satfinite", [](uint16_t a) { return (a & 0x7fff) == Format::k_exponent ? a - 1 : a; });
+    on_bits<1>("$satfinite",
+               [](uint16_t a) { return (a & 0x7fff) == Format::k_exponent ? a - 1 : a; });
   }
 
 private:
-  template <int Sources, typename Function> void in_double(std::string_view name, Function /*function*/) {
+  template <int Sources, typename Function>
+  void in_double(std::string_view name, Function /*function*/) {
     on_bits<Sources>(name, InDouble<Format, Function>());
   }
 

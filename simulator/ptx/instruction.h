@@ -56,7 +56,8 @@ template <typename T> [[gnu::always_inline]] inline Element<T> to_element(T valu
 /// How many orders of blocks there are to choose from; see block_order.h.
 inline constexpr unsigned k_orders = 2;
 
-/// A way to the start of a basic block. Of a warp's divergent lanes, those of lowest rank run first.
+/// A way to the start of a basic block. Of a warp's divergent lanes, those of lowest rank run
+/// first.
 struct Edge {
   const Instruction *target = nullptr;
   uint32_t rank[k_orders] = {};
@@ -69,7 +70,7 @@ struct Instruction {
   Handler run = nullptr;
   Operand operands[k_operands];
   uint64_t immediate = 0;
-  const void *data = nullptr; ///< Owned by the routine, or static.
+  const void *data = nullptr;  ///< Owned by the routine, or static.
   const Edge *edges = nullptr; ///< Of a step that ends a block.
   const Statement *statement = nullptr;
   Access access;

@@ -56,7 +56,8 @@ template <typename T> T extract_field(T a, u32 position, u32 length) {
   position &= 0xff;
   length &= 0xff;
   const u64 field = static_cast<u64>(shift_right(a, position)) & low_bits(length);
-  const bool is_negative = std::is_signed_v<T> && length != 0 && field >> (std::min(length, 64U) - 1) != 0;
+  const bool is_negative =
+      std::is_signed_v<T> && length != 0 && field >> (std::min(length, 64U) - 1) != 0;
   return is_negative ? field | ~low_bits(length) : field;
 }
 
@@ -83,9 +84,8 @@ u32 permute_bytes(u32 a, u32 b, u32 selectors) {
 
 /// `Selectors` holds the four that the mode can choose from, the first lowest.
 template <u64 Selectors> void add_permute_mode(Operations &table, std::string_view name) {
-  table.rare<u32, u32, u32, u32>(name, "", [](u32 a, u32 b, u32 c) {
-    return permute_bytes(a, b, Selectors >> 16 * (c & 3));
-  });
+  table.rare<u32, u32, u32, u32>(
+      name, "", [](u32 a, u32 b, u32 c) { return permute_bytes(a, b, Selectors >> 16 * (c & 3)); });
 }
 
 u32 look_up_bits(u32 a, u32 b, u32 c, u32 truth_table) {
@@ -113,15 +113,20 @@ template <typename A, typename B> u32 dot_product(u32 a, u32 b, u32 c) {
   return c;
 }
 
-template <typename A8, typename A16, typename B> void add_dot_products(Operations &table, std::string_view types) {
-  table.rare<u32, u32, u32, u32>("dp4a", types, [](u32 a, u32 b, u32 c) { return dot_product<A8, B>(a, b, c); });
-  table.rare<u32, u32, u32, u32>("dp2a.lo", types, [](u32 a, u32 b, u32 c) { return dot_product<A16, B>(a, b, c); });
-  table.rare<u32, u32, u32, u32>("dp2a.hi", types, [](u32 a, u32 b, u32 c) { return dot_product<A16, B>(a, b >> 16, c); });
+template <typename A8, typename A16, typename B>
+void add_dot_products(Operations &table, std::string_view types) {
+  table.rare<u32, u32, u32, u32>("dp4a", types,
+                                 [](u32 a, u32 b, u32 c) { return dot_product<A8, B>(a, b, c); });
+  table.rare<u32, u32, u32, u32>("dp2a.lo", types,
+                                 [](u32 a, u32 b, u32 c) { return dot_product<A16, B>(a, b, c); });
+  table.rare<u32, u32, u32, u32>(
+      "dp2a.hi", types, [](u32 a, u32 b, u32 c) { return dot_product<A16, B>(a, b >> 16, c); });
 }
 
 template <typename Half, typename Function> u32 on_halves(u32 a, u32 b, Function function) {
   const auto half = [&](u32 shift) {
-    return u32{static_cast<u16>(function(static_cast<Half>(a >> shift), static_cast<Half>(b >> shift)))};
+    return u32{
+        static_cast<u16>(function(static_cast<Half>(a >> shift), static_cast<Half>(b >> shift)))};
   };
   return half(16) << 16 | half(0);
 }
@@ -157,9 +162,12 @@ template <typename T> void add_by_sign(Operations &table, std::string_view shift
   table.rare<T, T, T>("div", type, [](T a, T b) { return quotient(a, b); });
   table.rare<T, T, T>("rem", type, [](T a, T b) { return remainder(a, b); });
   table.rare<T, T, T, T>("mad.hi", type, [](T a, T b, E c) { return high_product(a, b) + c; });
-  table.rare<T, T, T, T>("sad", type, [](T a, T b, E c) { return c + static_cast<E>(std::max(a, b)) - static_cast<E>(std::min(a, b)); });
+  table.rare<T, T, T, T>("sad", type, [](T a, T b, E c) {
+    return c + static_cast<E>(std::max(a, b)) - static_cast<E>(std::min(a, b));
+  });
   if constexpr (std::is_signed_v<T>)
-    table.rare<T, T>("abs", type, [](T a) { return a < 0 ? -static_cast<E>(a) : static_cast<E>(a); });
+    table.rare<T, T>("abs", type,
+                     [](T a) { return a < 0 ? -static_cast<E>(a) : static_cast<E>(a); });
   if constexpr (sizeof(T) == 4)
     table.common<T, T, T>("mul.hi", type, [](T a, T b) { return high_product(a, b); });
   else
@@ -170,7 +178,8 @@ template <typename T> void add_by_sign(Operations &table, std::string_view shift
     table.common<W, T, T, W>("mad.wide", type, [](W a, W b, Element<W> c) { return a * b + c; });
   }
   if constexpr (sizeof(T) > 2) {
-    table.common<T, T, u32, u32>("bfe", type, [](T a, u32 at, u32 n) { return extract_field(a, at, n); });
+    table.common<T, T, u32, u32>("bfe", type,
+                                 [](T a, u32 at, u32 n) { return extract_field(a, at, n); });
     table.rare<u32, T>("bfind", type, [](T a) { return highest_significant_bit(a); });
     table.rare<u32, T>("bfind.shiftamt", type, [](T a) {
       const u32 bit = highest_significant_bit(a);
@@ -183,13 +192,16 @@ template <typename U> void add_bit_operations(Operations &table, std::string_vie
   table.rare<u32, U>("popc", type, [](U a) { return std::popcount(a); });
   table.rare<u32, U>("clz", type, [](U a) { return std::countl_zero(a); });
   table.rare<U, U>("brev", type, [](U a) { return __builtin_bitreverse64(a) >> (64 - k_bits<U>); });
-  table.rare<U, U, U, u32, u32>("bfi", type, [](U a, U b, u32 at, u32 n) { return insert_field(a, b, at, n); });
+  table.rare<U, U, U, u32, u32>("bfi", type,
+                                [](U a, U b, u32 at, u32 n) { return insert_field(a, b, at, n); });
 
   // The parts of add.cc and its kin, which have no names in PTX.
   table.rare<U, U, U, bool>("$add", type, [](U a, U b, bool c) { return a + b + c; });
   table.rare<U, U, U, bool>("$sub", type, [](U a, U b, bool c) { return a - b - c; });
-  table.rare<bool, U, U, bool>("$add.carry", type, [](U a, U b, bool c) { return c ? a >= ~b : a > ~b; });
-  table.rare<bool, U, U, bool>("$sub.carry", type, [](U a, U b, bool c) { return c ? a <= b : a < b; });
+  table.rare<bool, U, U, bool>("$add.carry", type,
+                               [](U a, U b, bool c) { return c ? a >= ~b : a > ~b; });
+  table.rare<bool, U, U, bool>("$sub.carry", type,
+                               [](U a, U b, bool c) { return c ? a <= b : a < b; });
 }
 
 template <typename T> void add_24_bit(Operations &table) {
@@ -200,40 +212,57 @@ template <typename T> void add_24_bit(Operations &table) {
   table.rare<T, T, T>("mul24.lo", type, k_product);
   table.rare<T, T, T>("mul24.hi", type, [](T a, T b) { return k_product(a, b) >> 16; });
   table.rare<T, T, T, T>("mad24.lo", type, [](T a, T b, T c) { return k_product(a, b) + c; });
-  table.rare<T, T, T, T>("mad24.hi", type, [](T a, T b, T c) { return (k_product(a, b) >> 16) + c; });
+  table.rare<T, T, T, T>("mad24.hi", type,
+                         [](T a, T b, T c) { return (k_product(a, b) >> 16) + c; });
   table.rare<T, T, u32>("szext.wrap", type, [](T a, u32 n) { return extract_field(a, 0, n & 31); });
-  table.rare<T, T, u32>("szext.clamp", type, [](T a, u32 n) { return extract_field(a, 0, std::min(n, 32U)); });
+  table.rare<T, T, u32>("szext.clamp", type,
+                        [](T a, u32 n) { return extract_field(a, 0, std::min(n, 32U)); });
 }
 
 template <typename Half> void add_packed(Operations &table, std::string_view type) {
-  table.rare<u32, u32, u32>("add", type, [](u32 a, u32 b) { return on_halves<Half>(a, b, std::plus()); });
-  table.rare<u32, u32, u32>("min", type, [](u32 a, u32 b) { return on_halves<Half>(a, b, std::ranges::min); });
-  table.rare<u32, u32, u32>("max", type, [](u32 a, u32 b) { return on_halves<Half>(a, b, std::ranges::max); });
+  table.rare<u32, u32, u32>("add", type,
+                            [](u32 a, u32 b) { return on_halves<Half>(a, b, std::plus()); });
+  table.rare<u32, u32, u32>("min", type,
+                            [](u32 a, u32 b) { return on_halves<Half>(a, b, std::ranges::min); });
+  table.rare<u32, u32, u32>("max", type,
+                            [](u32 a, u32 b) { return on_halves<Half>(a, b, std::ranges::max); });
 }
 
 void add_32_bit(Operations &table) {
   static constexpr auto k_join = [](u32 low, u32 high) { return u64{high} << 32 | low; };
-  table.common<u32, u32, u32, u32>("shf.l.wrap", "b32", [](u32 a, u32 b, u32 n) { return b << (n & 31) | a >> 1 >> (~n & 31); });
-  table.common<u32, u32, u32, u32>("shf.r.wrap", "b32", [](u32 a, u32 b, u32 n) { return a >> (n & 31) | b << 1 << (~n & 31); });
-  table.rare<u32, u32, u32, u32>("shf.l.clamp", "b32", [](u32 a, u32 b, u32 n) { return k_join(a, b) << std::min(n, 32U) >> 32; });
-  table.rare<u32, u32, u32, u32>("shf.r.clamp", "b32", [](u32 a, u32 b, u32 n) { return k_join(a, b) >> std::min(n, 32U); });
-  table.rare<u32, u32, u32, u32>("prmt", "b32", [](u32 a, u32 b, u32 c) { return permute_bytes(a, b, c); });
+  table.common<u32, u32, u32, u32>(
+      "shf.l.wrap", "b32", [](u32 a, u32 b, u32 n) { return b << (n & 31) | a >> 1 >> (~n & 31); });
+  table.common<u32, u32, u32, u32>(
+      "shf.r.wrap", "b32", [](u32 a, u32 b, u32 n) { return a >> (n & 31) | b << 1 << (~n & 31); });
+  table.rare<u32, u32, u32, u32>("shf.l.clamp", "b32", [](u32 a, u32 b, u32 n) {
+    return k_join(a, b) << std::min(n, 32U) >> 32;
+  });
+  table.rare<u32, u32, u32, u32>(
+      "shf.r.clamp", "b32", [](u32 a, u32 b, u32 n) { return k_join(a, b) >> std::min(n, 32U); });
+  table.rare<u32, u32, u32, u32>("prmt", "b32",
+                                 [](u32 a, u32 b, u32 c) { return permute_bytes(a, b, c); });
   add_permute_mode<0x6543'5432'4321'3210>(table, "prmt.b32.f4e");
   add_permute_mode<0x0123'7012'6701'5670>(table, "prmt.b32.b4e");
   add_permute_mode<0x3333'2222'1111'0000>(table, "prmt.b32.rc8");
   add_permute_mode<0x3333'3222'3211'3210>(table, "prmt.b32.ecl");
   add_permute_mode<0x3210'2210'1110'0000>(table, "prmt.b32.ecr");
   add_permute_mode<0x3232'1010'3232'1010>(table, "prmt.b32.rc16");
-  table.rare<u32, u32, u32, u32, u32>("lop3", "b32", [](u32 a, u32 b, u32 c, u32 t) { return look_up_bits(a, b, c, t); });
-  table.rare<u32, u32, u32, s32>("fns", "b32", [](u32 a, u32 b, s32 c) { return find_nth_set_bit(a, b, c); });
-  table.rare<u32, u32, u32>("bmsk.wrap", "b32", [](u32 at, u32 n) { return low_bits(n & 31) << (at & 31); });
-  table.rare<u32, u32, u32>("bmsk.clamp", "b32", [](u32 at, u32 n) { return low_bits(n) << std::min(at, 32U); });
+  table.rare<u32, u32, u32, u32, u32>(
+      "lop3", "b32", [](u32 a, u32 b, u32 c, u32 t) { return look_up_bits(a, b, c, t); });
+  table.rare<u32, u32, u32, s32>("fns", "b32",
+                                 [](u32 a, u32 b, s32 c) { return find_nth_set_bit(a, b, c); });
+  table.rare<u32, u32, u32>("bmsk.wrap", "b32",
+                            [](u32 at, u32 n) { return low_bits(n & 31) << (at & 31); });
+  table.rare<u32, u32, u32>("bmsk.clamp", "b32",
+                            [](u32 at, u32 n) { return low_bits(n) << std::min(at, 32U); });
 
   table.rare<s32, s32, s32>("add.sat", "s32", [](s64 a, s64 b) { return clamp_to_s32(a + b); });
   table.rare<s32, s32, s32>("sub.sat", "s32", [](s64 a, s64 b) { return clamp_to_s32(a - b); });
-  table.rare<s32, s32, s32, s32>("mad.hi.sat", "s32", [](s64 a, s64 b, s64 c) { return clamp_to_s32((a * b >> 32) + c); });
+  table.rare<s32, s32, s32, s32>(
+      "mad.hi.sat", "s32", [](s64 a, s64 b, s64 c) { return clamp_to_s32((a * b >> 32) + c); });
   table.rare<s32, s32>("$relu", "s32", [](s32 a) { return std::max(a, 0); });
-  table.rare<u32, u32>("$relu", "s16x2", [](u32 a) { return on_halves<s16>(a, 0, std::ranges::max); });
+  table.rare<u32, u32>("$relu", "s16x2",
+                       [](u32 a) { return on_halves<s16>(a, 0, std::ranges::max); });
   add_24_bit<u32>(table);
   add_24_bit<s32>(table);
   add_packed<u16>(table, "u16x2");

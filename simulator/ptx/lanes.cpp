@@ -28,9 +28,12 @@ public:
   template <typename E = uint32_t> E &at(Operand operand, unsigned lane) const {
     return operand.in<E>(seats_[lane].rows)[lane];
   }
-  uint32_t &word(OperandIndex index, unsigned lane) const { return at(step(lane).operands[index], lane); }
+  uint32_t &word(OperandIndex index, unsigned lane) const {
+    return at(step(lane).operands[index], lane);
+  }
   uint64_t value(unsigned lane) const {
-    return step(lane).access.size == 8 ? at<uint64_t>(step(lane).operands[k_value], lane) : word(k_value, lane);
+    return step(lane).access.size == 8 ? at<uint64_t>(step(lane).operands[k_value], lane)
+                                       : word(k_value, lane);
   }
 
 private:
@@ -76,7 +79,9 @@ template <Direction Way> Answer shuffle(const View &view) {
                                                    : (lane & segment) | (b & ~segment);
   const bool is_in_range = Way == Direction::Up ? wanted >= bound : wanted <= bound;
   const int source = is_in_range ? wanted : lane;
-  return {has_lane(view.members, source) ? static_cast<uint32_t>(view.values[source]) : k_poison_word, is_in_range, source};
+  return {has_lane(view.members, source) ? static_cast<uint32_t>(view.values[source])
+                                         : k_poison_word,
+          is_in_range, source};
 }
 
 template <typename T, typename Function> Answer reduce(const View &view) {
@@ -124,7 +129,9 @@ constexpr LaneOperation k_operations[] = {
     {"redux.and.b32", reduce<uint32_t, std::bit_and<>>},
     {"redux.or.b32", reduce<uint32_t, std::bit_or<>>},
     {"redux.xor.b32", reduce<uint32_t, std::bit_xor<>>},
-    {"elect", [](const View &v) { return Answer{first_lane(v.members), first_lane(v.members) == v.lane}; }, false},
+    {"elect",
+     [](const View &v) { return Answer{first_lane(v.members), first_lane(v.members) == v.lane}; },
+     false},
     {"bar", [](const View &) { return Answer{}; }}};
 
 struct LaneStep {
@@ -142,8 +149,9 @@ void shuffle_shadows(const Meeting &meeting, Mask lanes, const Answer *answers) 
   }
   for (const unsigned lane : each_lane(lanes))
     if (const std::optional<Operand> &shadow = meeting.step(lane).data_as<LaneStep>().result_shadow)
-      meeting.at(*shadow, lane) = has_lane(lanes, answers[lane].source) ? shadows[answers[lane].source]
-                                                                         : meeting.step(lane).immediate;
+      meeting.at(*shadow, lane) = has_lane(lanes, answers[lane].source)
+                                      ? shadows[answers[lane].source]
+                                      : meeting.step(lane).immediate;
 }
 
 /// `lanes` are all the live ones of one member mask.
@@ -176,7 +184,8 @@ Mask execute_complete(PtxWarp &warp, const Meeting &meeting, Mask present) {
     const LaneOperation *operation = meeting.step(leader).data_as<LaneStep>().operation;
     Mask agreeing = 0;
     for (const unsigned lane : each_lane(members & left))
-      if (meeting.word(k_members, lane) == members && meeting.step(lane).data_as<LaneStep>().operation == operation)
+      if (meeting.word(k_members, lane) == members &&
+          meeting.step(lane).data_as<LaneStep>().operation == operation)
         agreeing |= lane_bit(lane);
     if (agreeing == (members & warp.live())) {
       execute(warp, meeting, agreeing);
@@ -193,8 +202,8 @@ bool meet(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
   for (const unsigned lane : each_lane(mask))
     if (!has_lane(members[lane], lane)) {
       warp.fault(ip, lane_bit(lane), Ending::IllegalInstruction,
-                 "Invalid lane operation: lane " + std::to_string(lane) + " is not in its own mask, " +
-                     hexadecimal(members[lane]) + ".");
+                 "Invalid lane operation: lane " + std::to_string(lane) +
+                     " is not in its own mask, " + hexadecimal(members[lane]) + ".");
       return false;
     }
   warp.charge(ip, std::popcount(mask));
@@ -225,19 +234,23 @@ void decode_lane_operation(Decoder &decoder) {
     return decoder.refuse();
   const size_t count = opcode == "shfl" ? 5 : opcode == "bar" ? 1 : opcode == "elect" ? 2 : 3;
   decoder.expect_arguments(count);
-  const Type type = opcode == "vote" ? type_of<bool>() : name.ends_with("64") ? type_of<uint64_t>() : k_word;
+  const Type type = opcode == "vote"       ? type_of<bool>()
+                    : name.ends_with("64") ? type_of<uint64_t>()
+                                           : k_word;
 
   Operand operands[Instruction::k_operands];
   operands[k_members] = decoder.source(decoder.argument(count - 1), k_word);
   operands[k_value] = count >= 3 ? decoder.source(decoder.argument(1), type) : decoder.constant(0);
-  operands[k_control] = count == 5 ? decoder.compute("$pack.b32", {decoder.source(decoder.argument(2), k_word),
-                                                                   decoder.source(decoder.argument(3), k_word)})
-                                   : decoder.constant(0);
+  operands[k_control] =
+      count == 5 ? decoder.compute("$pack.b32", {decoder.source(decoder.argument(2), k_word),
+                                                 decoder.source(decoder.argument(3), k_word)})
+                 : decoder.constant(0);
   const Argument sink;
   const Argument &to = count == 1 ? sink : decoder.argument(0);
   const bool is_pair = to.kind == Argument::Kind::Pair;
   const Argument &result = is_pair ? to.parts[0] : to;
-  operands[k_result] = decoder.destination(result, name.ends_with("pred") ? type_of<bool>() : k_word);
+  operands[k_result] =
+      decoder.destination(result, name.ends_with("pred") ? type_of<bool>() : k_word);
   operands[k_flag] = decoder.destination(is_pair ? to.parts[1] : sink, type_of<bool>());
 
   LaneStep data{operation, {}, {}};
@@ -264,9 +277,10 @@ void decode_active_mask(Decoder &decoder) {
   decoder.emit(run_active_mask).operands[0] = result;
 }
 
-constexpr Family k_families[] = {{"shfl", decode_lane_operation},  {"vote", decode_lane_operation},
-                                 {"match", decode_lane_operation}, {"redux", decode_lane_operation},
-                                 {"elect", decode_lane_operation}, {"activemask", decode_active_mask}};
+constexpr Family k_families[] = {
+    {"shfl", decode_lane_operation},  {"vote", decode_lane_operation},
+    {"match", decode_lane_operation}, {"redux", decode_lane_operation},
+    {"elect", decode_lane_operation}, {"activemask", decode_active_mask}};
 
 } // namespace
 

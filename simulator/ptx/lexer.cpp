@@ -30,7 +30,8 @@ bool read_literal(std::string_view text, Literal &literal) {
   const int prefix = text.size() > 2 && text[0] == '0' ? text[1] | 0x20 : 0;
   if (prefix == 'f' || prefix == 'd') {
     literal.kind = prefix == 'f' ? Literal::Kind::Float : Literal::Kind::Double;
-    return text.size() == (prefix == 'f' ? 10 : 18) && read_integer(text.substr(2), 16, literal.bits);
+    return text.size() == (prefix == 'f' ? 10 : 18) &&
+           read_integer(text.substr(2), 16, literal.bits);
   }
   if (prefix != 'x' && text.find_first_of(".eE") != std::string_view::npos) {
     double value = 0;
@@ -177,7 +178,8 @@ void Lexer::skip_line() {
 
 void Lexer::fail(const std::string &message) {
   if (error_.empty()) {
-    error_ = "line " + std::to_string(std::count(whole_.data(), cursor_, '\n') + 1) + ": " + message;
+    error_ =
+        "line " + std::to_string(std::count(whole_.data(), cursor_, '\n') + 1) + ": " + message;
     error_ += at_end() ? " at the end" : " near '" + std::string(token_.text.substr(0, 40)) + "'";
   }
   cursor_ = end_;

@@ -17,15 +17,18 @@ namespace {
 constexpr unsigned k_first_value = 1;
 
 bool is_private(Space space, uint64_t address) {
-  return space == Space::Private || (space == Space::Generic && address >> 32 == k_private_aperture >> 32);
+  return space == Space::Private ||
+         (space == Space::Generic && address >> 32 == k_private_aperture >> 32);
 }
 
 /// Whether a private access lies in the variables of one of the thread's frames.
-[[gnu::always_inline]] inline bool is_on_stack(const Frame *frame, Access access, uint64_t address) {
+[[gnu::always_inline]] inline bool is_on_stack(const Frame *frame, Access access,
+                                               uint64_t address) {
   const uint64_t offset = access.space == Space::Generic ? address - k_private_aperture : address;
   while (offset < frame->base)
     frame = frame->parent;
-  return offset >= frame->addressable_from && offset < frame->end && offset + access.size <= frame->end;
+  return offset >= frame->addressable_from && offset < frame->end &&
+         offset + access.size <= frame->end;
 }
 
 void refuse_stack_access(PtxWarp &warp, const Instruction *ip, unsigned lane, uint64_t address) {
@@ -36,17 +39,19 @@ void refuse_stack_access(PtxWarp &warp, const Instruction *ip, unsigned lane, ui
   const Object locals{0, frame->end - frame->addressable_from, ""};
   const int64_t distance = int64_t{static_cast<int32_t>(offset)} - frame->addressable_from;
   const auto size = static_cast<int64_t>(locals.size);
-  const std::string where = distance < 0      ? count_of(-distance, "byte") + " before"
-                            : distance < size ? "it runs past the end of"
-                                              : count_of(distance - size, "byte") + " past the end of";
+  const std::string where = distance < 0 ? count_of(-distance, "byte") + " before"
+                            : distance < size
+                                ? "it runs past the end of"
+                                : count_of(distance - size, "byte") + " past the end of";
   warp.fault(ip, lane_bit(lane), Ending::BadPrivateAddress,
              "Invalid " + describe(ip->access) + ": " + where + " the local variables of '" +
-                 demangled(std::string(frame->routine->function->name)) + "' (" + count_of(locals.size, "byte") + ").");
+                 demangled(std::string(frame->routine->function->name)) + "' (" +
+                 count_of(locals.size, "byte") + ").");
 }
 
 /// Finds every lane's bytes. If it returns false the step must return.
-[[gnu::always_inline]] inline bool locate(PtxWarp &warp, const Instruction *ip, const std::byte *rows, Mask mask,
-                                          std::byte **places) {
+[[gnu::always_inline]] inline bool locate(PtxWarp &warp, const Instruction *ip,
+                                          const std::byte *rows, Mask mask, std::byte **places) {
   const uint64_t *bases = ip->operands[0].in<uint64_t>(rows);
   const uint64_t offset = ip->immediate;
   uint64_t addresses[k_lanes];
@@ -57,7 +62,8 @@ void refuse_stack_access(PtxWarp &warp, const Instruction *ip, unsigned lane, ui
       addresses[lane] = bases[lane] + offset;
   if (is_private(ip->access.space, addresses[first_lane(mask)]))
     for (const unsigned lane : each_lane(mask))
-      if (is_private(ip->access.space, addresses[lane]) && !is_on_stack(&warp.frame(), ip->access, addresses[lane])) {
+      if (is_private(ip->access.space, addresses[lane]) &&
+          !is_on_stack(&warp.frame(), ip->access, addresses[lane])) {
         refuse_stack_access(warp, ip, lane, addresses[lane]);
         return false;
       }
@@ -80,7 +86,8 @@ template <typename T, AccessKind Kind>
 }
 
 template <typename T, AccessKind Kind> struct Transfers {
-  [[gnu::always_inline]] static bool move(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+  [[gnu::always_inline]] static bool move(PtxWarp &warp, const Instruction *ip, std::byte *rows,
+                                          Mask mask) {
     std::byte *places[k_lanes];
     if (!locate(warp, ip, rows, mask, places))
       return false;
@@ -88,7 +95,8 @@ template <typename T, AccessKind Kind> struct Transfers {
       auto *row = ip->operands[k_first_value + index].in<Element<T>>(rows);
       const auto move_lane = [&](unsigned lane) {
         // Hardware demands this alignment, so `locate` has checked it.
-        transfer<T, Kind>(std::assume_aligned<sizeof(T)>(places[lane] + index * sizeof(T)), row[lane]);
+        transfer<T, Kind>(std::assume_aligned<sizeof(T)>(places[lane] + index * sizeof(T)),
+                          row[lane]);
       };
       if (mask == k_all_lanes)
 #pragma clang loop unroll_count(8)
@@ -106,13 +114,15 @@ template <typename T, AccessKind Kind> struct Transfers {
       GRIDTEST_PTX_NEXT;
   }
 
-  GRIDTEST_VECTORIZED static void with_vectors(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+  GRIDTEST_VECTORIZED static void with_vectors(PtxWarp &warp, const Instruction *ip,
+                                               std::byte *rows, Mask mask) {
     if (move(warp, ip, rows, mask))
       GRIDTEST_PTX_NEXT;
   }
 
   /// One value of one lane, with all that is known of the access as constants.
-  template <Space Where> static void single(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+  template <Space Where>
+  static void single(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
     constexpr Access k_access{Where, Kind, sizeof(T), sizeof(T), false};
     const uint64_t address = *ip->operands[0].in<uint64_t>(rows) + ip->immediate;
     std::byte *place = is_private(Where, address) && !is_on_stack(&warp.frame(), k_access, address)
@@ -120,7 +130,8 @@ template <typename T, AccessKind Kind> struct Transfers {
                            : warp.try_locate(k_access, 0, address);
     if (place == nullptr) [[unlikely]]
       [[clang::musttail]] return plain(warp, ip, rows, mask);
-    transfer<T, Kind>(std::assume_aligned<sizeof(T)>(place), *ip->operands[k_first_value].in<Element<T>>(rows));
+    transfer<T, Kind>(std::assume_aligned<sizeof(T)>(place),
+                      *ip->operands[k_first_value].in<Element<T>>(rows));
     GRIDTEST_PTX_NEXT;
   }
 
@@ -133,7 +144,8 @@ template <typename T, AccessKind Kind> struct Transfers {
     GRIDTEST_PTX_NEXT;
   }
 
-  static void in_kernel_parameters(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+  static void in_kernel_parameters(PtxWarp &warp, const Instruction *ip, std::byte *rows,
+                                   Mask mask) {
     const Element<T> value = to_element(load<T>(warp.call().parameters.data() + ip->immediate));
     auto *row = ip->operands[k_first_value].in<Element<T>>(rows);
     for (const unsigned lane : each_lane(mask))
@@ -157,16 +169,18 @@ template <typename T, AccessKind Kind> constexpr TransferSteps steps_of() {
           {Made::template single<Space::Generic>, Made::template single<Space::Global>,
            Made::template single<Space::Shared>, Made::template single<Space::Private>},
           Made::in_frame,
-          Kind == AccessKind::Load ? Transfers<T, AccessKind::Load>::in_kernel_parameters : nullptr};
+          Kind == AccessKind::Load ? Transfers<T, AccessKind::Load>::in_kernel_parameters
+                                   : nullptr};
 }
 
 const TransferSteps &transfer_steps(Type type, AccessKind kind) {
   using enum AccessKind;
-  static constexpr TransferSteps k_stores[] = {steps_of<uint8_t, Store>(), steps_of<uint16_t, Store>(),
-                                               steps_of<uint32_t, Store>(), steps_of<uint64_t, Store>()};
-  static constexpr TransferSteps k_loads[] = {steps_of<uint8_t, Load>(),  steps_of<uint16_t, Load>(),
-                                              steps_of<uint32_t, Load>(), steps_of<uint64_t, Load>(),
-                                              steps_of<int8_t, Load>(),   steps_of<int16_t, Load>()};
+  static constexpr TransferSteps k_stores[] = {
+      steps_of<uint8_t, Store>(), steps_of<uint16_t, Store>(), steps_of<uint32_t, Store>(),
+      steps_of<uint64_t, Store>()};
+  static constexpr TransferSteps k_loads[] = {
+      steps_of<uint8_t, Load>(),  steps_of<uint16_t, Load>(), steps_of<uint32_t, Load>(),
+      steps_of<uint64_t, Load>(), steps_of<int8_t, Load>(),   steps_of<int16_t, Load>()};
   const int size = std::countr_zero(type.bytes);
   return kind == Store ? k_stores[size] : k_loads[type.is_signed() && size < 2 ? size + 4 : size];
 }
@@ -190,24 +204,48 @@ bool take_ordering(Decoder &decoder) {
 /// Cache hints change no result. Returns how many operands they add.
 unsigned take_cache_hints(Decoder &decoder) {
   while (!decoder
-              .take_any({"weak", "nc", "ca", "cg", "cs", "lu", "cv", "wb", "wt", "L1::evict_normal",
-                         "L1::evict_unchanged", "L1::evict_first", "L1::evict_last", "L1::no_allocate",
-                         "L2::evict_normal", "L2::evict_first", "L2::evict_last", "L2::64B", "L2::128B", "L2::256B"})
+              .take_any({"weak",
+                         "nc",
+                         "ca",
+                         "cg",
+                         "cs",
+                         "lu",
+                         "cv",
+                         "wb",
+                         "wt",
+                         "L1::evict_normal",
+                         "L1::evict_unchanged",
+                         "L1::evict_first",
+                         "L1::evict_last",
+                         "L1::no_allocate",
+                         "L2::evict_normal",
+                         "L2::evict_first",
+                         "L2::evict_last",
+                         "L2::64B",
+                         "L2::128B",
+                         "L2::256B"})
               .empty()) {
   }
   return decoder.take("L2::cache_hint") ? 1 : 0;
 }
 
 uint64_t aperture_of(Space space) {
-  return space == Space::Shared ? k_shared_aperture : space == Space::Private ? k_private_aperture : 0;
+  return space == Space::Shared    ? k_shared_aperture
+         : space == Space::Private ? k_private_aperture
+                                   : 0;
 }
 
 Space space_of(const Decoder &decoder, const Argument &name) {
-  if ((name.kind != Argument::Kind::Variable && name.kind != Argument::Kind::Local) || decoder.is_kernel_parameter(name))
+  if ((name.kind != Argument::Kind::Variable && name.kind != Argument::Kind::Local) ||
+      decoder.is_kernel_parameter(name))
     return Space::Global;
-  const StateSpace space = (name.kind == Argument::Kind::Local ? decoder.body().variables
-                                                               : decoder.program().module().variables)[name.index].space;
-  return space == StateSpace::Shared ? Space::Shared : space > StateSpace::Shared ? Space::Private : Space::Global;
+  const StateSpace space =
+      (name.kind == Argument::Kind::Local ? decoder.body().variables
+                                          : decoder.program().module().variables)[name.index]
+          .space;
+  return space == StateSpace::Shared  ? Space::Shared
+         : space > StateSpace::Shared ? Space::Private
+                                      : Space::Global;
 }
 
 /// Fills in a step's address and access. `step` is not yet emitted.
@@ -247,7 +285,8 @@ void decode_transfer(Decoder &decoder) {
                  kind, size, size, take_ordering(decoder) || polls};
   step.count = count;
   decoder.expect_arguments(2 + take_cache_hints(decoder));
-  const bool is_named = is_parameter && address.parts.size() == 1 && address.parts[0].kind == Argument::Kind::Local;
+  const bool is_named =
+      is_parameter && address.parts.size() == 1 && address.parts[0].kind == Argument::Kind::Local;
   if (!is_named)
     take_address(decoder, address, step);
   Operand *value = step.operands + k_first_value;
@@ -258,14 +297,16 @@ void decode_transfer(Decoder &decoder) {
   if (!is_named) {
     const bool is_simple = decoder.is_single() && count == 1 && !step.access.ordered;
     return emit_as(decoder,
-                   is_simple                                   ? steps.single[static_cast<int>(step.access.space)]
+                   is_simple ? steps.single[static_cast<int>(step.access.space)]
                    : host_has_vectors() && !decoder.is_single() ? steps.with_vectors
-                                                               : steps.plain,
+                                                                : steps.plain,
                    step);
   }
   const Slot slot = decoder.slot_of(address.parts[0]);
-  const Handler handler = decoder.is_kernel_parameter(address.parts[0]) ? steps.in_kernel_parameters : steps.in_frame;
-  if (handler == nullptr || address.literal.bits >= slot.size || size > slot.size - address.literal.bits)
+  const Handler handler =
+      decoder.is_kernel_parameter(address.parts[0]) ? steps.in_kernel_parameters : steps.in_frame;
+  if (handler == nullptr || address.literal.bits >= slot.size ||
+      size > slot.size - address.literal.bits)
     return decoder.refuse();
   for (unsigned index = 0; index < count; ++index) {
     Instruction &part = decoder.emit(handler);
@@ -277,7 +318,8 @@ void decode_transfer(Decoder &decoder) {
 /// The new value of an atomic's word, from the old one and two operands.
 using Change = uint64_t (*)(uint64_t old, uint64_t b, uint64_t c);
 
-template <typename T> void run_atomic(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+template <typename T>
+void run_atomic(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
   {
     std::byte *places[k_lanes];
     if (!locate(warp, ip, rows, mask, places))
@@ -286,7 +328,8 @@ template <typename T> void run_atomic(PtxWarp &warp, const Instruction *ip, std:
     for (const unsigned lane : each_lane(mask)) {
       const Element<T> b = ip->operands[2].in<Element<T>>(rows)[lane];
       const Element<T> c = ip->operands[3].in<Element<T>>(rows)[lane];
-      ip->operands[1].in<Element<T>>(rows)[lane] = update<T>(places[lane], [&](T old) { return change(old, b, c); });
+      ip->operands[1].in<Element<T>>(rows)[lane] =
+          update<T>(places[lane], [&](T old) { return change(old, b, c); });
     }
   }
   GRIDTEST_PTX_NEXT;
@@ -319,7 +362,8 @@ constexpr Atomic k_atomics[] = {
     {"or", " b32 b64 ", change_of<uint64_t>(std::bit_or())},
     {"xor", " b32 b64 ", change_of<uint64_t>(std::bit_xor())},
     {"exch", " b32 b64 ", [](uint64_t, uint64_t b, uint64_t) { return b; }},
-    {"cas", " b16 ", [](uint64_t old, uint64_t b, uint64_t c) { return old == (b & 0xffff) ? c : old; }},
+    {"cas", " b16 ",
+     [](uint64_t old, uint64_t b, uint64_t c) { return old == (b & 0xffff) ? c : old; }},
     {"cas", " b32 b64 ", [](uint64_t old, uint64_t b, uint64_t c) { return old == b ? c : old; }},
     {"min", " u32 u64 ", [](uint64_t old, uint64_t b, uint64_t) { return std::min(old, b); }},
     {"max", " u32 u64 ", [](uint64_t old, uint64_t b, uint64_t) { return std::max(old, b); }},
@@ -328,8 +372,11 @@ constexpr Atomic k_atomics[] = {
     {"min", " s64 ", change_of<int64_t>([](int64_t a, int64_t b) { return std::min(a, b); })},
     {"max", " s64 ", change_of<int64_t>([](int64_t a, int64_t b) { return std::max(a, b); })},
     {"inc", " u32 ", [](uint64_t old, uint64_t b, uint64_t) { return old >= b ? 0 : old + 1; }},
-    {"dec", " u32 ", [](uint64_t old, uint64_t b, uint64_t) { return old == 0 || old > b ? b : old - 1; }},
-    {"add", " f32 ", change_of<float>([](float a, float b) { return flush_denormal(flush_denormal(a) + flush_denormal(b)); })},
+    {"dec", " u32 ",
+     [](uint64_t old, uint64_t b, uint64_t) { return old == 0 || old > b ? b : old - 1; }},
+    {"add", " f32 ", change_of<float>([](float a, float b) {
+       return flush_denormal(flush_denormal(a) + flush_denormal(b));
+     })},
     {"add", " f64 ", change_of<double>(std::plus())},
     {"add", " f16 f16x2 ", add_halves<half_to_float, to_half>},
     {"add", " bf16 bf16x2 ", add_halves<bfloat_to_float, to_bfloat>}};
@@ -354,18 +401,25 @@ void decode_atomic(Decoder &decoder) {
   Instruction step;
   step.access = {take_space(decoder), AccessKind::Update, type.bytes, type.bytes, true};
   take_address(decoder, decoder.argument(first), step);
-  step.data = type.name == "f32" && step.access.space == Space::Shared ? &k_shared_float_add : &atomic->change;
+  step.data = type.name == "f32" && step.access.space == Space::Shared ? &k_shared_float_add
+                                                                       : &atomic->change;
   step.operands[2] = decoder.source(decoder.argument(first + 1), type);
-  step.operands[3] = compares ? decoder.source(decoder.argument(first + 2), type) : step.operands[2];
-  step.operands[1] = first == 1 ? decoder.destination(decoder.argument(0), type) : decoder.temporary(type.bytes);
-  emit_as(decoder, type.bytes == 8 ? run_atomic<uint64_t> : type.bytes == 4 ? run_atomic<uint32_t> : run_atomic<uint16_t>, step);
+  step.operands[3] =
+      compares ? decoder.source(decoder.argument(first + 2), type) : step.operands[2];
+  step.operands[1] =
+      first == 1 ? decoder.destination(decoder.argument(0), type) : decoder.temporary(type.bytes);
+  emit_as(decoder,
+          type.bytes == 8   ? run_atomic<uint64_t>
+          : type.bytes == 4 ? run_atomic<uint32_t>
+                            : run_atomic<uint16_t>,
+          step);
 }
 
 void decode_address_conversion(Decoder &decoder) {
   const bool to_space = decoder.take("to");
   const Space space = decoder.take_any({"param", "param::entry"}).empty() ? take_space(decoder)
-                      : decoder.routine().function->is_kernel         ? Space::Global
-                                                                      : Space::Private;
+                      : decoder.routine().function->is_kernel             ? Space::Global
+                                                                          : Space::Private;
   const Type type = decoder.take_type();
   decoder.expect_arguments(2);
   if (type.bytes != 8 || space == Space::Generic)
@@ -421,10 +475,12 @@ void decode_prefetch(Decoder &decoder) {
 }
 
 constexpr Family k_families[] = {
-    {"ld", decode_transfer},   {"ldu", decode_transfer},      {"st", decode_transfer},
-    {"atom", decode_atomic},   {"red", decode_atomic},        {"cvta", decode_address_conversion},
-    {"fence", decode_fence},   {"membar", decode_fence},      {"isspacep", decode_space_test},
-    {"prefetch", decode_prefetch}, {"prefetchu", decode_prefetch}};
+    {"ld", decode_transfer},         {"ldu", decode_transfer},
+    {"st", decode_transfer},         {"atom", decode_atomic},
+    {"red", decode_atomic},          {"cvta", decode_address_conversion},
+    {"fence", decode_fence},         {"membar", decode_fence},
+    {"isspacep", decode_space_test}, {"prefetch", decode_prefetch},
+    {"prefetchu", decode_prefetch}};
 
 } // namespace
 

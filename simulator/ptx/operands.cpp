@@ -44,7 +44,8 @@ Operand Decoder::constant(uint64_t bits, unsigned bytes) {
   };
   Operand &row = constants_[bytes == 8][bits];
   if (row.where == 0)
-    row.where = reinterpret_cast<intptr_t>(bytes == 8 ? make_row(bits) : make_row(static_cast<uint32_t>(bits)));
+    row.where = reinterpret_cast<intptr_t>(bytes == 8 ? make_row(bits)
+                                                      : make_row(static_cast<uint32_t>(bits)));
   return row;
 }
 
@@ -84,7 +85,8 @@ Operand Decoder::address_of(const Argument &argument) {
   if (argument.kind == Kind::Function)
     return constant(program_.address_of({true, argument.index}) + offset, 8);
   const Variable &variable =
-      (argument.kind == Kind::Local ? body_.variables : program_.module().variables)[argument.index];
+      (argument.kind == Kind::Local ? body_.variables
+                                    : program_.module().variables)[argument.index];
   if (variable.space == StateSpace::Shared)
     return read_shared_address(*this, variable, offset);
   if (argument.kind == Kind::Variable)
@@ -94,7 +96,8 @@ Operand Decoder::address_of(const Argument &argument) {
     routine_.takes_parameter_address = true;
   else if (variable.space == StateSpace::Parameter)
     routine_.addressable_from = std::min(routine_.addressable_from, slot_of(argument).offset);
-  return read_frame_address(*this, slot_of(argument).offset + offset, is_kernel_parameter(argument));
+  return read_frame_address(*this, slot_of(argument).offset + offset,
+                            is_kernel_parameter(argument));
 }
 
 Operand Decoder::source(const Argument &argument, Type type) {

@@ -57,14 +57,15 @@ template <typename Function, typename Result, typename... Sources> struct Steps 
   static constexpr Type k_types[] = {type_of<Result>(), type_of<Sources>()...};
 
   template <size_t... Index>
-  [[gnu::always_inline]] static Element<Result>
-  compute(const Instruction *ip, const std::byte *rows, unsigned lane, std::index_sequence<Index...>) {
+  [[gnu::always_inline]] static Element<Result> compute(const Instruction *ip,
+                                                        const std::byte *rows, unsigned lane,
+                                                        std::index_sequence<Index...>) {
     return to_element(static_cast<Result>(Function()(
         from_element<Sources>(ip->operands[Index + 1].in<Element<Sources>>(rows)[lane])...)));
   }
 
-  [[gnu::always_inline]] static Element<Result> compute(const Instruction *ip, const std::byte *rows,
-                                                        unsigned lane) {
+  [[gnu::always_inline]] static Element<Result> compute(const Instruction *ip,
+                                                        const std::byte *rows, unsigned lane) {
     return compute(ip, rows, lane, std::index_sequence_for<Sources...>());
   }
 

@@ -93,7 +93,8 @@ private:
   }
 
   void declare(const Variable &variable) {
-    scopes_[scope_].names[variable.name] = {Kind::Local, static_cast<uint32_t>(body_.variables.size())};
+    scopes_[scope_].names[variable.name] = {Kind::Local,
+                                            static_cast<uint32_t>(body_.variables.size())};
     body_.variables.push_back(variable);
     body_.variable_scopes.push_back(scopes_[scope_].outermost);
   }
@@ -107,7 +108,8 @@ private:
       const std::string_view name = lexer_.expect(Token::Kind::Word, "a register's name");
       Name declared{Kind::Register, static_cast<uint32_t>(body_.register_bytes.size()), 1};
       if (lexer_.accept("<")) {
-        declared.count = lexer_.integer(k_max_registers - std::min<uint64_t>(declared.index, k_max_registers));
+        declared.count =
+            lexer_.integer(k_max_registers - std::min<uint64_t>(declared.index, k_max_registers));
         lexer_.expect(">");
         scopes_[scope_].ranges.emplace_back(name, declared);
       } else {
@@ -197,7 +199,8 @@ private:
     if (name) {
       argument.kind = name->kind;
       argument.index = name->index;
-    } else if (const auto symbol = module_.symbols.find(argument.name); symbol != module_.symbols.end()) {
+    } else if (const auto symbol = module_.symbols.find(argument.name);
+               symbol != module_.symbols.end()) {
       argument.kind = symbol->second.is_function ? Kind::Function : Kind::Variable;
       argument.index = symbol->second.index;
     } else if (argument.name == "WARP_SZ") {

@@ -13,11 +13,11 @@ using enum Type::Kind;
 using enum Token::Kind;
 
 constexpr Type k_types[] = {
-    {"b32", Bits, 4},      {"b64", Bits, 8},      {"b16", Bits, 2},     {"b8", Bits, 1},
-    {"u32", Unsigned, 4},  {"u64", Unsigned, 8},  {"u16", Unsigned, 2}, {"u8", Unsigned, 1},
-    {"s32", Signed, 4},    {"s64", Signed, 8},    {"s16", Signed, 2},   {"s8", Signed, 1},
-    {"f32", Float, 4},     {"f64", Float, 8},     {"f16", Float, 2},    {"bf16", Bfloat, 2},
-    {"f16x2", Packed, 4},  {"bf16x2", Packed, 4}, {"b128", Bits, 16},   {"pred", Predicate, 1}};
+    {"b32", Bits, 4},     {"b64", Bits, 8},      {"b16", Bits, 2},     {"b8", Bits, 1},
+    {"u32", Unsigned, 4}, {"u64", Unsigned, 8},  {"u16", Unsigned, 2}, {"u8", Unsigned, 1},
+    {"s32", Signed, 4},   {"s64", Signed, 8},    {"s16", Signed, 2},   {"s8", Signed, 1},
+    {"f32", Float, 4},    {"f64", Float, 8},     {"f16", Float, 2},    {"bf16", Bfloat, 2},
+    {"f16x2", Packed, 4}, {"bf16x2", Packed, 4}, {"b128", Bits, 16},   {"pred", Predicate, 1}};
 
 constexpr uint32_t k_max_alignment = 4096;
 
@@ -111,7 +111,8 @@ private:
 
   void parse_item() {
     bool is_extern = false;
-    while (lexer_.at(".visible") || lexer_.at(".weak") || lexer_.at(".common") || lexer_.at(".extern"))
+    while (lexer_.at(".visible") || lexer_.at(".weak") || lexer_.at(".common") ||
+           lexer_.at(".extern"))
       is_extern |= lexer_.next() == ".extern";
 
     if (lexer_.at(".func") || lexer_.at(".entry")) {
@@ -122,7 +123,8 @@ private:
       Variable variable = parse_variable(lexer_, *space);
       variable.is_extern = is_extern;
       lexer_.expect(";");
-      declare(module_.variables, std::move(variable), [](const Variable &v) { return !v.is_extern; });
+      declare(module_.variables, std::move(variable),
+              [](const Variable &v) { return !v.is_extern; });
     } else if (lexer_.accept(".alias")) {
       parse_alias();
     } else if (lexer_.accept(".file")) {
@@ -293,7 +295,8 @@ Variable parse_variable(Lexer &lexer, StateSpace space) {
   variable.alignment = std::max<uint32_t>(variable.alignment, variable.size);
   while (lexer.accept("[")) {
     variable.size *=
-        lexer.at("]") ? 0 : lexer.integer(k_max_variable_bytes / std::max<uint64_t>(variable.size, 1));
+        lexer.at("]") ? 0
+                      : lexer.integer(k_max_variable_bytes / std::max<uint64_t>(variable.size, 1));
     lexer.expect("]");
   }
   if (lexer.accept("="))

@@ -95,7 +95,8 @@ std::string Program::check_symbols() const {
       const auto found = module_.symbols.find(relocation.symbol);
       if (found == module_.symbols.end())
         return undefined(relocation.symbol);
-      if (!found->second.is_function && module_.variables[found->second.index].space == StateSpace::Shared)
+      if (!found->second.is_function &&
+          module_.variables[found->second.index].space == StateSpace::Shared)
         return "'" + std::string(variable.name) + "' starts with an address of shared memory";
     }
   }
@@ -126,8 +127,9 @@ bool Program::load(uint64_t devices) {
     std::byte *bytes = allocations[index]->bytes(0, variable.initial.size());
     std::memcpy(bytes, variable.initial.data(), variable.initial.size());
     for (const Relocation &relocation : variable.relocations) {
-      const uint64_t value = (address_of(module_.symbols.at(relocation.symbol)) + relocation.addend) >>
-                             8 * relocation.first_byte;
+      const uint64_t value =
+          (address_of(module_.symbols.at(relocation.symbol)) + relocation.addend) >>
+          8 * relocation.first_byte;
       std::memcpy(bytes + relocation.offset, &value, relocation.bytes);
     }
   }
@@ -213,6 +215,7 @@ const Resources &Program::resources(const Function &kernel) {
     return *known;
 
   std::vector<const Function *> pending;
+  std::vector<const Variable *> dynamic;
   std::set<const void *> seen;
   const auto reach = [&](const Function *function) {
     if (seen.insert(function).second)
@@ -220,7 +223,7 @@ const Resources &Program::resources(const Function &kernel) {
   };
   const auto use = [&](const Variable &variable) {
     if (variable.space == StateSpace::Shared && seen.insert(&variable).second)
-      known->shared.push_back(&variable);
+      (variable.is_extern ? dynamic : known->shared).push_back(&variable);
   };
   bool calls_pointers = false;
   for (reach(&kernel); !pending.empty();) {
@@ -238,7 +241,7 @@ const Resources &Program::resources(const Function &kernel) {
           std::ranges::for_each(address_taken_functions(), reach);
       });
   }
-  std::ranges::stable_sort(known->shared, {}, &Variable::is_extern);
+  known->shared.insert(known->shared.end(), dynamic.begin(), dynamic.end());
   for (const Variable *variable : known->shared)
     if (!variable->is_extern)
       known->static_shared_bytes =
@@ -266,7 +269,8 @@ Outcome Program::run(const Function &kernel, Launch launch, std::vector<std::byt
   const Routine &entry = routine(kernel, launch.threads.count() == 1 ? Mode::Single : Mode::Warp);
   if (!entry.error.empty() || kernel.needs_clusters) {
     report(protocol::FindingKind::Unsupported,
-           "The simulator does not support " + (kernel.needs_clusters ? "clusters" : entry.error) + ".");
+           "The simulator does not support " + (kernel.needs_clusters ? "clusters" : entry.error) +
+               ".");
     return {Ending::Unsupported};
   }
 

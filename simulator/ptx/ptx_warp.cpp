@@ -8,6 +8,7 @@
 #include "simulator/ptx/program.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gridtest::simulator::ptx {
 namespace {
@@ -160,7 +161,8 @@ bool PtxWarp::reserve_frame(const Routine &routine, unsigned lane, uint64_t end)
   std::vector<const Routine *> chain = {&routine};
   for (const Frame *frame = frame_; frame != nullptr; frame = frame->parent) {
     if (frame->routine->has_alloca || std::ranges::count(chain, frame->routine) != 0) {
-      const bool is_too_deep = uint64_t{routine.row_bytes} * frame_->depth > k_max_row_bytes_in_overflow;
+      const bool is_too_deep =
+          uint64_t{routine.row_bytes} * frame_->depth > k_max_row_bytes_in_overflow;
       return reserve_private(lane, is_too_deep ? UINT32_MAX : end);
     }
     chain.push_back(frame->routine);

@@ -60,7 +60,8 @@ template <typename E> void fill(E *row, Mask mask, E value) {
       row[lane] = value;
 }
 
-template <typename E> void run_special(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+template <typename E>
+void run_special(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
   const Special &special = ip->data_as<Special>();
   E *row = ip->operands[0].in<E>(rows);
   if (special.is_uniform)
@@ -88,7 +89,8 @@ void run_parameter_address(PtxWarp &warp, const Instruction *ip, std::byte *rows
   GRIDTEST_PTX_NEXT;
 }
 
-Operand emit_read(Decoder &decoder, Handler handler, unsigned bytes, const void *data, u64 immediate) {
+Operand emit_read(Decoder &decoder, Handler handler, unsigned bytes, const void *data,
+                  u64 immediate) {
   const Operand result = decoder.temporary(bytes);
   Instruction &step = decoder.emit(handler);
   step.operands[0] = result;
@@ -103,7 +105,8 @@ Operand read_special(Decoder &decoder, std::string_view name, unsigned bytes) {
   const auto *special = std::ranges::find(k_specials, name, &Special::name);
   if (special == std::end(k_specials))
     decoder.refuse();
-  return emit_read(decoder, bytes == 8 ? run_special<u64> : run_special<uint32_t>, bytes, special, 0);
+  return emit_read(decoder, bytes == 8 ? run_special<u64> : run_special<uint32_t>, bytes, special,
+                   0);
 }
 
 Operand read_shared_address(Decoder &decoder, const Variable &variable, uint64_t offset) {
@@ -111,7 +114,8 @@ Operand read_shared_address(Decoder &decoder, const Variable &variable, uint64_t
 }
 
 Operand read_frame_address(Decoder &decoder, uint64_t offset, bool in_kernel_parameters) {
-  return emit_read(decoder, in_kernel_parameters ? run_parameter_address : run_frame_address, 8, nullptr, offset);
+  return emit_read(decoder, in_kernel_parameters ? run_parameter_address : run_frame_address, 8,
+                   nullptr, offset);
 }
 
 } // namespace gridtest::simulator::ptx

@@ -25,11 +25,12 @@ void run_check(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask)
   for (unsigned lane = 0; lane < k_lanes; ++lane)
     any |= shadow[lane];
   for (const unsigned lane : each_lane(any != 0 ? mask : 0)) {
-    if (shadow[lane] == 0 ||
-        (ip->count != 0 && ip->operands[1].in<uint64_t>(rows)[lane] >> 32 == k_private_aperture >> 32))
+    if (shadow[lane] == 0 || (ip->count != 0 && ip->operands[1].in<uint64_t>(rows)[lane] >> 32 ==
+                                                    k_private_aperture >> 32))
       continue;
     warp.at(ip);
-    warp.used_undefined(lane, reinterpret_cast<uintptr_t>(warp.frame().routine->code[shadow[lane] - 1].statement));
+    warp.used_undefined(
+        lane, reinterpret_cast<uintptr_t>(warp.frame().routine->code[shadow[lane] - 1].statement));
     break;
   }
   GRIDTEST_PTX_NEXT;
@@ -51,8 +52,10 @@ void check_stored(Decoder &decoder, const Argument &address, const Argument &val
   const std::string_view mnemonic = decoder.statement().mnemonic;
   const bool is_generic = mnemonic.find(".global") == std::string_view::npos &&
                           mnemonic.find(".shared") == std::string_view::npos &&
-                          address.parts.size() == 1 && decoder.register_bytes(address.parts[0]) == 8;
-  const Operand base = is_generic ? decoder.source(address.parts[0], type_of<uint64_t>()) : Operand{};
+                          address.parts.size() == 1 &&
+                          decoder.register_bytes(address.parts[0]) == 8;
+  const Operand base =
+      is_generic ? decoder.source(address.parts[0], type_of<uint64_t>()) : Operand{};
   Instruction &step = decoder.emit(run_check);
   step.operands[0] = *shadow;
   step.operands[1] = base;
@@ -62,9 +65,13 @@ void check_stored(Decoder &decoder, const Argument &address, const Argument &val
 /// `x & 0` and `p | true` are defined whatever `x` and `p` are.
 Operand shadow_of_logic(Decoder &decoder, Type type, bool is_and) {
   const auto unless_decided_by = [&](const Argument &argument, const Argument &other) {
-    const Operand decides = decoder.compute(type.bytes == 8 ? "setp.eq.b64" : type.bytes == 2 ? "setp.eq.b16" : "setp.eq.b32",
-                                            {decoder.source(other, type), decoder.constant(is_and ? 0 : 1, type.bytes)});
-    return decoder.compute("selp.b32", {shadow_or_zero(decoder, other), shadow_or_zero(decoder, argument), decides});
+    const Operand decides = decoder.compute(
+        type.bytes == 8   ? "setp.eq.b64"
+        : type.bytes == 2 ? "setp.eq.b16"
+                          : "setp.eq.b32",
+        {decoder.source(other, type), decoder.constant(is_and ? 0 : 1, type.bytes)});
+    return decoder.compute(
+        "selp.b32", {shadow_or_zero(decoder, other), shadow_or_zero(decoder, argument), decides});
   };
   const Argument &a = decoder.argument(1);
   const Argument &b = decoder.argument(2);
@@ -73,13 +80,15 @@ Operand shadow_of_logic(Decoder &decoder, Type type, bool is_and) {
 
 Operand shadow_of_result(Decoder &decoder) {
   const Statement &statement = decoder.statement();
-  const std::optional<Type> type = type_named(statement.mnemonic.substr(statement.mnemonic.rfind('.') + 1));
+  const std::optional<Type> type =
+      type_named(statement.mnemonic.substr(statement.mnemonic.rfind('.') + 1));
   if (type && type->bytes <= 8 && (decoder.opcode() == "and" || statement.mnemonic == "or.pred"))
     return shadow_of_logic(decoder, *type, decoder.opcode() == "and");
   if (decoder.opcode() == "selp") {
-    const Operand chosen = decoder.compute("selp.b32", {shadow_or_zero(decoder, decoder.argument(1)),
-                                                        shadow_or_zero(decoder, decoder.argument(2)),
-                                                        decoder.source(decoder.argument(3), type_of<bool>())});
+    const Operand chosen =
+        decoder.compute("selp.b32", {shadow_or_zero(decoder, decoder.argument(1)),
+                                     shadow_or_zero(decoder, decoder.argument(2)),
+                                     decoder.source(decoder.argument(3), type_of<bool>())});
     return decoder.compute("max.u32", {chosen, shadow_or_zero(decoder, decoder.argument(3))});
   }
   std::optional<Operand> combined;
@@ -104,7 +113,8 @@ void follow_undefined(Decoder &decoder) {
   const Statement &statement = decoder.statement();
   const std::string_view opcode = decoder.opcode();
   const std::vector<Argument> &arguments = statement.arguments;
-  if (arguments.empty() || opcode == "shfl" || opcode == "call" || opcode == "bar" || opcode == "barrier" || opcode == "nanosleep")
+  if (arguments.empty() || opcode == "shfl" || opcode == "call" || opcode == "bar" ||
+      opcode == "barrier" || opcode == "nanosleep")
     return;
   if (opcode == "brx")
     return check_defined(decoder, arguments[0]);
@@ -119,7 +129,8 @@ void follow_undefined(Decoder &decoder) {
   }
   if (address == arguments.begin())
     return;
-  const Operand shadow = address != arguments.end() ? decoder.constant(0) : shadow_of_result(decoder);
+  const Operand shadow =
+      address != arguments.end() ? decoder.constant(0) : shadow_of_result(decoder);
   visit_parts(arguments[0], [&](const Argument &part) {
     if (const std::optional<Operand> result = decoder.shadow(part))
       decoder.apply("mov.b32", *result, {shadow});
