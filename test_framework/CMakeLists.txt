@@ -13,3 +13,7 @@ gridtest_add_device_library(gridtest-test SOURCES
   library/run_all_tests.cpp
   library/texts.cpp
 )
+
+if(GRIDTEST_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -14,6 +14,8 @@ using protocol::Step;
 using std::to_string;
 
 constexpr double k_default_timeout_s = 60;
+/// Where line tables place the sources of the device libraries.
+constexpr char k_library_folder[] = "gridtest/";
 constexpr int64_t k_max_phases = 1'000'000;
 
 /// Keeps the failures, and passes the rest on if there is someone to hear it.
@@ -84,7 +86,7 @@ Entry blame(const Subject &subject, const Outcome &outcome, const Collector &col
   for (const Finding &cause : collector.causes()) {
     entry.text += "\n" + cause.text;
     if (cause.kind != protocol::FindingKind::Position && &cause == collector.causes().data() &&
-        !cause.file.empty()) {
+        !cause.file.empty() && !StringRef(cause.file).starts_with(k_library_folder)) {
       entry.file = cause.file;
       entry.line = cause.line;
     }

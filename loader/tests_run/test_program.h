@@ -41,6 +41,8 @@ public:
   bool set_up_suite(const Record &first, const std::string &name, Audience &audience);
   void tear_down_suite(Audience &audience);
 
+  /// Makes sure of a worker that has been set up. Returns whether there is one.
+  bool revive(Audience &audience);
   void run_test(const Case &how, const SuiteResult &suite, const TestResult &test,
                 Audience &audience);
 
@@ -77,7 +79,6 @@ private:
   bool run_phases(const Case &how, Launch launch, Errand errand, Audience &audience);
   bool prepare_test(const Case &how, const SuiteResult &suite, const TestResult &test,
                     const DeathLog &deaths, Audience &audience);
-  bool revive(Audience &audience);
 
   llvm::Error write_global(llvm::StringRef name, llvm::StringRef bytes);
   llvm::Error set_context(uint32_t phase, protocol::Step step, uint32_t index);

@@ -36,6 +36,7 @@ public:
     result.started_ms =
         std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
   }
+  void restart() { start_ = now(); }
   void stop() { result_.elapsed_ms = static_cast<int64_t>((now() - start_) * 1000); }
 
 private:
@@ -51,7 +52,14 @@ public:
 
   Error show(OutputStream stream, StringRef text) override { return show_(stream, text); }
 
+  /// Entries with no place of their own get the test's.
+  void locate_at(const TestResult &test) { test_ = &test; }
+
   void add(Entry entry) override {
+    if (test_ && entry.file.empty()) {
+      entry.file = test_->file;
+      entry.line = test_->line;
+    }
     if (result_.entries.size() >= k_max_entries && result_.failed())
       return;
     for (Reporter *reporter : reporters_)
@@ -72,6 +80,7 @@ private:
   Result &result_;
   llvm::ArrayRef<Reporter *> reporters_;
   const Show &show_;
+  const TestResult *test_ = nullptr;
 };
 
 std::string shell_word(StringRef word) {
@@ -199,15 +208,14 @@ private:
     tell(&Reporter::test_started, suite, test);
     Stopwatch watch(test);
     Recorder recorder = record(test);
+    recorder.locate_at(test);
     if (obstacle || failed_fast_) {
-      Entry entry = obstacle.value_or(Entry{.skip = true});
-      entry.file = test.file;
-      entry.line = test.line;
-      recorder.add(entry);
+      recorder.add(obstacle.value_or(Entry{.skip = true}));
     } else if (!how.failures.empty()) {
       for (const Entry &failure : how.failures)
         recorder.add(failure);
-    } else {
+    } else if (program_.revive(recorder)) {
+      watch.restart();
       program_.run_test(how, suite, test, recorder);
     }
     watch.stop();

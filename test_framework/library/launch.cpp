@@ -27,7 +27,5 @@ const void **__gridtest_parameter() {
   const Token token =
       __gridtest_fail(GRIDTEST_PLACE_(ReportKind::Worded, Severity::Fatal, 0), nullptr, reason);
   __gridtest_send_sized(token, Field::Operand, Tag::Text, reason, __builtin_strlen(reason));
-  if (token == k_quiet) // The thread that has the reason to send ends the launch.
-    __gpu_exit();
-  __builtin_trap();
+  __gpu_exit();
 }

@@ -25,7 +25,7 @@
 
 #define GRIDTEST_CHECK_(severity, kind, function, source, ...)                                     \
   GRIDTEST_STATEMENT_                                                                              \
-  if (const ::testing::internal::Token gridtest_token = ::testing::internal::function(             \
+  if (const ::testing::internal::severity##Token gridtest_token = ::testing::internal::function(   \
           GRIDTEST_AT_(kind, severity, __LINE__), __FILE__, source, __VA_ARGS__);                  \
       gridtest_token == 0)                                                                         \
     ;                                                                                              \

@@ -13,6 +13,24 @@ GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing {
 namespace internal {
 
+using FailureToken = Token;
+
+#ifdef __AMDGPU__
+/// A wave runs the two sides of a branch in turn, and the compiler tends to leave a side that
+/// returns for last. If the other lanes then spin, waiting for the failed ones, no report is ever
+/// sent. This destructor is on both paths and cannot be duplicated, so the report comes before
+/// either goes on.
+struct FatalToken {
+  Token token;
+
+  [[gnu::always_inline, gnu::nodebug]] FatalToken(Token token) : token(token) {}
+  [[gnu::always_inline, gnu::nodebug]] ~FatalToken() { __builtin_amdgcn_wave_barrier(); }
+  [[gnu::always_inline, gnu::nodebug]] operator Token() const { return token; }
+};
+#else
+using FatalToken = Token;
+#endif
+
 // Setting the low bit tells the optimiser that a report's token is never `k_passed`.
 [[gnu::nodebug]] inline Token fail(GRIDTEST_SITE_) {
   return __gridtest_fail(place, file, source) | 1;

@@ -114,7 +114,7 @@ const gridtest::protocol::Verdict *__gridtest_reach_death(const char *file, int 
                                                           const char *source, const char *pattern);
 /// Tells the loader that the statement did not die, and ends the program to undo its effects.
 [[noreturn]] void __gridtest_outlive_death(testing::internal::ReportKind how);
-/// Prints the reason and traps.
+/// Fails the test and ends the calling thread; on AMD, its whole wave.
 [[noreturn]] void __gridtest_give_up(const char *reason);
 
 GRIDTEST_END_C

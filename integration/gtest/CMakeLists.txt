@@ -1,0 +1,33 @@
+# The test library from the outside: GoogleTest's samples, and all that must fail.
+
+find_path(GRIDTEST_GOOGLETEST_SAMPLES sample1_unittest.cc REQUIRED
+          PATHS /usr/src/googletest/googletest/samples DOC "GoogleTest's sample sources")
+set(samples sample1.cc sample2.cc sample4.cc)
+foreach(number RANGE 1 8)
+  list(APPEND samples sample${number}_unittest.cc)
+endforeach()
+list(TRANSFORM samples PREPEND "${GRIDTEST_GOOGLETEST_SAMPLES}/")
+gridtest_device_test(googletest-samples HERMETIC SOURCES ${samples} MATCH "PASSED  . 48 tests")
+
+# The reports name files, so they must be the same wherever the tree is.
+set(options ${GRIDTEST_WARNINGS} "-fmacro-prefix-map=${CMAKE_CURRENT_SOURCE_DIR}/=")
+gridtest_device_images(gtest-parity SOURCES parity_checks.cpp parity_suites.cpp
+                       COMPILE_OPTIONS ${options})
+gridtest_device_images(gtest-isolation SOURCES isolation.cpp COMPILE_OPTIONS ${options})
+gridtest_device_images(gtest-failures SOURCES many_threads.cpp mistakes.cpp
+                       COMPILE_OPTIONS ${options})
+
+add_executable(gtest-parity-host parity_checks.cpp parity_suites.cpp)
+set_target_properties(gtest-parity-host PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_options(gtest-parity-host PRIVATE ${options} -O0 -fno-sanitize=all)
+target_link_options(gtest-parity-host PRIVATE -fno-sanitize=all)
+target_link_libraries(gtest-parity-host PRIVATE GTest::gmock)
+
+gridtest_device_test(checked-main SOURCES checked_main.cpp LOADER_ARGS --blocks 2 --threads 64
+                     NO_MATCH Failure)
+foreach(check expect assert)
+  gridtest_device_test(checked-main-${check} IMAGE checked-main LOADER_ARGS --blocks 2 --threads 64
+    ARGS ${check} STATUS 1
+    MATCH "checked_main.cpp:[67]: Failure" "^Failed on 1 of 128 threads. Shown: block .1,0,0., thread .6,")
+endforeach()
