@@ -40,7 +40,7 @@ function(gridtest_triple_of arch result)
 endfunction()
 
 # Sets `result` to clang's flags for a processor. `mode` is "offload" for CUDA and HIP sources, and
-# "plain" for the others and for linking.
+# "plain" for the others and for linking. CUDA uses the toolkit in `cuda_toolkit`, if that is set.
 function(_gridtest_target_flags arch mode result)
   gridtest_triple_of(${arch} triple)
   if(triple STREQUAL "amdgcn-amd-amdhsa")
@@ -53,7 +53,12 @@ function(_gridtest_target_flags arch mode result)
       set(version --cuda-feature=+ptx${CMAKE_MATCH_1})
     endif()
     set(plain "--config=${GRIDTEST_LIB_DIR}/${triple}.cfg" -march=${arch} ${version})
-    set(offload "--config=${GRIDTEST_LIB_DIR}/cuda.cfg" --offload-arch=${arch} ${version} -x cuda)
+    set(offload "--config=${GRIDTEST_LIB_DIR}/cuda.cfg")
+    if(cuda_toolkit)
+      set(offload "--config=${GRIDTEST_LIB_DIR}/cuda-toolkit.cfg" "--cuda-path=${cuda_toolkit}"
+                  "-isystem${cuda_toolkit}/include" "-isystem${cuda_toolkit}/include/cccl")
+    endif()
+    list(APPEND offload --offload-arch=${arch} ${version} -x cuda)
   endif()
   set(${result} ${${mode}} PARENT_SCOPE)
 endfunction()
@@ -153,7 +158,8 @@ function(gridtest_add_device_library name)
 endfunction()
 
 # An image for one processor, from C, C++, CUDA or HIP sources, at -O2 unless told otherwise. The
-# compile options also reach the link, where the code is generated. The target is not in `all`.
+# compile options also reach the link, where the code is generated. With --cuda-path= among them, CUDA
+# sources use that toolkit's headers. The target is not in `all`.
 #   gridtest_add_image(target ARCH arch OUTPUT file SOURCES file... [COMPILE_OPTIONS flag...]
 #                      [LINK_OPTIONS flag...] [DEPENDS file-or-target...])
 function(gridtest_add_image target)
@@ -161,6 +167,10 @@ function(gridtest_add_image target)
                         "SOURCES;COMPILE_OPTIONS;LINK_OPTIONS;DEPENDS")
   cmake_path(ABSOLUTE_PATH arg_OUTPUT BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   gridtest_triple_of(${arg_ARCH} triple)
+  set(cuda_toolkit "")
+  if("${arg_COMPILE_OPTIONS}" MATCHES "--cuda-path=([^;]+)")
+    set(cuda_toolkit "${CMAKE_MATCH_1}")
+  endif()
   _gridtest_target_flags(${arg_ARCH} plain plain)
   _gridtest_target_flags(${arg_ARCH} offload offload)
   set(objects "")

@@ -19,6 +19,10 @@ function(_gridtest_write_configs)
   endfunction()
 
   write(language "${GRIDTEST_LIB_DIR}/config/language.cfg")
+  write(offload "${GRIDTEST_LIB_DIR}/config/offload.cfg")
+  foreach(mode cuda cuda-toolkit hip)
+    write(${mode} "${GRIDTEST_LIB_DIR}/${mode}.cfg")
+  endforeach()
   foreach(triple IN LISTS GRIDTEST_TRIPLES)
     string(MAKE_C_IDENTIFIER LINKED_${triple} linked)
     get_property(libraries TARGET gridtest-device-support PROPERTY ${linked})
@@ -29,3 +33,12 @@ function(_gridtest_write_configs)
   endforeach()
 endfunction()
 cmake_language(DEFER DIRECTORY "${PROJECT_SOURCE_DIR}" CALL _gridtest_write_configs)
+
+# In CUDA and HIP modes an unmarked function is the host's. Each standard header gets a wrapper
+# that makes its functions the device's as well.
+file(GLOB standard_headers LIST_DIRECTORIES false RELATIVE "${GRIDTEST_LLVM_PREFIX}/include/c++/v1"
+     "${GRIDTEST_LLVM_PREFIX}/include/c++/v1/[a-z]*")
+list(FILTER standard_headers INCLUDE REGEX "^([a-z_]+|math\\.h|stdlib\\.h|string\\.h)$")
+foreach(header IN LISTS standard_headers)
+  configure_file(config/host_device_header.in "${GRIDTEST_LIB_DIR}/include/host_device/${header}" @ONLY)
+endforeach()

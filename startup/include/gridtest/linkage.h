@@ -21,3 +21,12 @@
 #define GRIDTEST_BEGIN_C
 #define GRIDTEST_END_C
 #endif
+
+// For the C functions whose device side the CUDA toolkit's headers bring, when those are in use.
+#ifdef GRIDTEST_CUDA_TOOLKIT
+#define GRIDTEST_BEGIN_TOOLKIT_C extern "C" {
+#define GRIDTEST_END_TOOLKIT_C }
+#else
+#define GRIDTEST_BEGIN_TOOLKIT_C GRIDTEST_BEGIN_C
+#define GRIDTEST_END_TOOLKIT_C GRIDTEST_END_C
+#endif

@@ -1,9 +1,9 @@
 // assert. It has no include guard, because each inclusion follows NDEBUG anew.
 #include <gridtest/linkage.h>
 
-GRIDTEST_BEGIN_C
+GRIDTEST_BEGIN_TOOLKIT_C
 __attribute__((noreturn)) void __assert_fail(const char *, const char *, unsigned, const char *);
-GRIDTEST_END_C
+GRIDTEST_END_TOOLKIT_C
 
 #undef assert
 #ifdef NDEBUG

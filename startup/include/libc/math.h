@@ -65,10 +65,10 @@ T atan2##f(T, T), copysign##f(T, T), fdim##f(T, T), fmax##f(T, T), fmin##f(T, T)
 T fma##f(T, T, T); T frexp##f(T, int *); int ilogb##f(T); T ldexp##f(T, int); long long llrint##f(T); long long llround##f(T); long lrint##f(T); long lround##f(T); T modf##f(T, T *); T nan##f(const char *); T nexttoward##f(T, long double); T remquo##f(T, T, int *); T scalbln##f(T, long); T scalbn##f(T, int); void sincos##f(T, T *, T *);
 // NOLINTEND(bugprone-macro-parentheses)
 
-GRIDTEST_BEGIN_C
+GRIDTEST_BEGIN_TOOLKIT_C
 GRIDTEST_DECLARE_MATH(float, f)
 GRIDTEST_DECLARE_MATH(double, )
 GRIDTEST_DECLARE_MATH(long double, l)
-GRIDTEST_END_C
+GRIDTEST_END_TOOLKIT_C
 
 #undef GRIDTEST_DECLARE_MATH

@@ -18,12 +18,15 @@ typedef struct __gridtest_file FILE;
 #define SEEK_CUR 1
 #define SEEK_END 2
 
-GRIDTEST_BEGIN_C
+GRIDTEST_BEGIN_TOOLKIT_C
 int printf(const char *, ...);
+int vprintf(const char *, va_list);
+GRIDTEST_END_TOOLKIT_C
+
+GRIDTEST_BEGIN_C
 int fprintf(FILE *, const char *, ...);
 int snprintf(char *, size_t, const char *, ...);
 int sprintf(char *, const char *, ...);
-int vprintf(const char *, va_list);
 int vfprintf(FILE *, const char *, va_list);
 int vsnprintf(char *, size_t, const char *, va_list);
 int vsprintf(char *, const char *, va_list);

@@ -20,11 +20,17 @@ typedef struct {
   long long quot, rem;
 } lldiv_t;
 
+GRIDTEST_BEGIN_TOOLKIT_C
+void *malloc(size_t);
+void free(void *);
+int abs(int);
+long labs(long);
+long long llabs(long long);
+GRIDTEST_END_TOOLKIT_C
+
 GRIDTEST_BEGIN_C
 void *aligned_alloc(size_t, size_t);
 void *calloc(size_t, size_t);
-void free(void *);
-void *malloc(size_t);
 int posix_memalign(void **, size_t, size_t);
 void *realloc(void *, size_t);
 
@@ -51,9 +57,6 @@ void qsort(void *, size_t, size_t, int (*)(const void *, const void *));
 int rand(void);
 void srand(unsigned);
 
-int abs(int);
-long labs(long);
-long long llabs(long long);
 div_t div(int, int);
 ldiv_t ldiv(long, long);
 lldiv_t lldiv(long long, long long);

@@ -5,12 +5,15 @@
 #include <stddef.h>
 #include <strings.h>
 
+GRIDTEST_BEGIN_TOOLKIT_C
+void *memcpy(void *, const void *, size_t);
+void *memset(void *, int, size_t);
+GRIDTEST_END_TOOLKIT_C
+
 GRIDTEST_BEGIN_C
 void *memchr(const void *, int, size_t);
 int memcmp(const void *, const void *, size_t);
-void *memcpy(void *, const void *, size_t);
 void *memmove(void *, const void *, size_t);
-void *memset(void *, int, size_t);
 char *strcat(char *, const char *);
 char *strchr(const char *, int);
 int strcmp(const char *, const char *);

@@ -22,8 +22,11 @@ struct tm {
 #define CLOCK_MONOTONIC 1
 #define TIME_UTC 1
 
-GRIDTEST_BEGIN_C
+GRIDTEST_BEGIN_TOOLKIT_C
 clock_t clock(void);
+GRIDTEST_END_TOOLKIT_C
+
+GRIDTEST_BEGIN_C
 int clock_gettime(clockid_t, struct timespec *);
 double difftime(time_t, time_t);
 time_t time(time_t *);

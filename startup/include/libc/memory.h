@@ -1,0 +1,4 @@
+// The old name of <string.h>.
+#pragma once
+
+#include <string.h>
