@@ -3,3 +3,6 @@ if(NOT GRIDTEST_BUILD_TESTS)
 endif()
 
 add_subdirectory(gtest)
+include(NativePrograms)
+add_subdirectory(programs)
+add_subdirectory(libraries)

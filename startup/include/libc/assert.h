@@ -1,9 +1,12 @@
 // assert. It has no include guard, because each inclusion follows NDEBUG anew.
 #include <gridtest/linkage.h>
 
+#ifndef GRIDTEST_ASSERT_DECLARED
+#define GRIDTEST_ASSERT_DECLARED
 GRIDTEST_BEGIN_TOOLKIT_C
 __attribute__((noreturn)) void __assert_fail(const char *, const char *, unsigned, const char *);
 GRIDTEST_END_TOOLKIT_C
+#endif
 
 #undef assert
 #ifdef NDEBUG

@@ -1,0 +1,50 @@
+# The C and C++ libraries on the device, and other people's libraries on top of them.
+set(input "${CMAKE_CURRENT_SOURCE_DIR}/input.txt")
+
+foreach(program c_library cxx_library streams)
+  gridtest_native_program(${program}-native ${program}.cpp)
+endforeach()
+
+set(GRIDTEST_MATH_CASES 64 CACHE STRING "Cases for each function and type in the libm test")
+set(math_cases "${CMAKE_CURRENT_BINARY_DIR}/math_cases.bin")
+add_executable(math_reference math_reference.cpp)
+set_target_properties(math_reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_options(math_reference PRIVATE -O0)
+add_custom_command(OUTPUT "${math_cases}" DEPENDS math_reference VERBATIM
+                   COMMAND math_reference ${GRIDTEST_MATH_CASES} "${math_cases}")
+add_custom_target(math-cases ALL DEPENDS "${math_cases}")
+
+# Only these two folders may be seen: the rest of /usr/include is the host's C library.
+find_path(GRIDTEST_EIGEN_DIR Eigen/Core PATH_SUFFIXES eigen3 REQUIRED)
+find_path(GRIDTEST_GLM_DIR glm/glm.hpp REQUIRED)
+set(glm_only "${CMAKE_CURRENT_BINARY_DIR}/glm_only")
+file(MAKE_DIRECTORY "${glm_only}")
+file(CREATE_LINK "${GRIDTEST_GLM_DIR}/glm" "${glm_only}/glm" SYMBOLIC)
+
+foreach(level O0 O2)
+  gridtest_device_test(c_library-${level} SOURCES c_library.cpp COMPILE_OPTIONS -${level} -fno-builtin
+                       NATIVE c_library-native STDIN "${input}" CHECKED)
+  gridtest_device_test(cxx_library-${level} SOURCES cxx_library.cpp COMPILE_OPTIONS -${level}
+                       NATIVE cxx_library-native)
+  gridtest_device_test(streams-${level} SOURCES streams.cpp COMPILE_OPTIONS -${level}
+                       NATIVE streams-native STDIN "${input}" MATCH "^to cerr 1$")
+  gridtest_device_test(heap-${level} SOURCES heap.cpp COMPILE_OPTIONS -${level}
+                       LOADER_ARGS --blocks 16 --threads 256 --heap-size 6291456
+                       MATCH "^4096 threads, and a block of 5 MiB fits as before$")
+  gridtest_device_test(math-${level} SOURCES math.cpp DEPENDS math-cases "${math_cases}"
+                       COMPILE_OPTIONS -${level} "-I${PROJECT_SOURCE_DIR}"
+                                       "--embed-dir=${CMAKE_CURRENT_BINARY_DIR}"
+                       LOADER_ARGS --blocks-x 64 --blocks-y 2 --threads 64 MATCH "^checked all cases$")
+  gridtest_device_test(linear_algebra-${level} HERMETIC SOURCES linear_algebra.cpp
+                       COMPILE_OPTIONS -${level} "-isystem${GRIDTEST_EIGEN_DIR}" "-isystem${glm_only}"
+                       MATCH "PASSED.* 5 tests")
+
+  set(passed MATCH "PASSED.* 8 tests" "^thread 3 has 1.5 apples$")
+  gridtest_device_test(vocabulary-${level} HERMETIC SOURCES vocabulary.cu COMPILE_OPTIONS -${level}
+                       ${passed})
+  if(GRIDTEST_CUDA_TOOLKIT)
+    set(toolkit ARCHITECTURES "sm_.*" COMPILE_OPTIONS -${level} "--cuda-path=${GRIDTEST_CUDA_TOOLKIT}")
+    gridtest_device_test(toolkit-${level} HERMETIC SOURCES vocabulary.cu ${toolkit} ${passed})
+    gridtest_device_test(cub-${level} HERMETIC SOURCES cub.cu ${toolkit} MATCH "PASSED.* 5 tests")
+  endif()
+endforeach()
