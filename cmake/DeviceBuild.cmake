@@ -98,8 +98,13 @@ function(_gridtest_compile source object)
   set(depfile "${PROJECT_BINARY_DIR}/device/dependencies/${shown}.d")
   cmake_path(GET depfile PARENT_PATH folder)
   file(MAKE_DIRECTORY "${folder}")
+  # The driver does not pass -MF on to a HIP compilation.
+  set(list_headers -MD -Xclang -dependency-file -Xclang "${depfile}")
+  if(NOT "hip" IN_LIST arg_FLAGS)
+    set(list_headers -MD -MF "${depfile}")
+  endif()
   add_custom_command(OUTPUT "${object}" DEPFILE "${depfile}" VERBATIM COMMAND_EXPAND_LISTS
-    COMMAND "${GRIDTEST_DEVICE_CLANG}" ${arg_FLAGS} -MD -MF "${depfile}" -c "${source}" -o "${object}"
+    COMMAND "${GRIDTEST_DEVICE_CLANG}" ${arg_FLAGS} ${list_headers} -c "${source}" -o "${object}"
     DEPENDS "${source}" ${arg_DEPENDS}
             "$<TARGET_PROPERTY:gridtest-device-support,CONFIG_FILES>"
     COMMENT "Building device object ${shown}")

@@ -206,6 +206,10 @@ llvm::Expected<int> compile(const Request &request, const Argument &source, Stri
     if (argument.language == Language::None && argument.name().starts_with("-") &&
         applies_to(argument.name(), source.language))
       append(command, request, argument);
+  // The driver does not pass -MF on to a HIP compilation.
+  if (source.language == Language::Offload && !request.is_nvidia())
+    if (const auto option = llvm::find(command, "-MF"); option != command.end())
+      command.insert(command.erase(option), {"-Xclang", "-dependency-file", "-Xclang"});
   append(command, request, source);
   if (!object.empty())
     command.insert(command.end(), {"-Qunused-arguments", "-c", "-o", object.str()});
