@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 
+if(NOT CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  include(cmake/Subproject.cmake)
+  return()
+endif()
+
 # The plugin, the device code and the static LLVM libraries must come from one LLVM release.
 find_program(GRIDTEST_CLANG NAMES clang++-22 REQUIRED DOC "clang++ of LLVM 22")
 if(NOT DEFINED CMAKE_CXX_COMPILER)
@@ -31,3 +36,5 @@ foreach(program nvptx-loader amdhsa-loader gridtest gridtest-sim-cuda gridtest-s
 endforeach()
 add_custom_target(gridtest-product)
 add_dependencies(gridtest-product gridtest-programs gridtest-device-support)
+
+include(Packaging)

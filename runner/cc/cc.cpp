@@ -28,6 +28,8 @@ constexpr char k_usage[] = R"(usage: gridtest cc --arch ARCH [clang arguments]
 Compiles and links C, C++, CUDA and HIP sources into an image for one GPU architecture.
 
   --arch ARCH   sm_75, sm_90, gfx942, gfx1100 and so on, or native for the GPU that is present
+  --print-command
+                print clang's path and its flags for C and C++, one a line, for a build system
 
 All other arguments go to clang. C++ is C++20 unless -std= says otherwise. A .cu or .hip file is
 compiled as CUDA for NVIDIA and as HIP for AMD. The CUDA toolkit's headers are used if it is in
@@ -66,6 +68,7 @@ struct Request {
   std::vector<Argument> arguments;
   bool links = true;
   bool wants_help = false;
+  bool wants_command = false;
 
   bool is_nvidia() const { return StringRef(architecture).starts_with("sm_"); }
 };
@@ -92,6 +95,7 @@ llvm::Expected<Request> parse(llvm::ArrayRef<const char *> words) {
     }
     const auto value = [&] { return argument.words.size() > 1 ? argument.words[1] : word.str(); };
     request.wants_help |= word == "--help" || word == "-h";
+    request.wants_command |= word == "--print-command";
     request.links &= !llvm::is_contained(k_options_without_link, word);
     if (word == "--arch" || word.consume_front("--arch=")) {
       if (!request.architecture.empty() && request.architecture != value())
@@ -257,7 +261,12 @@ llvm::Expected<int> run(llvm::ArrayRef<const char *> arguments) {
     return 0;
   }
   GRIDTEST_TRY(resolve_architecture(request->architecture));
-  return build(*request);
+  if (!request->wants_command)
+    return build(*request);
+  llvm::outs() << GRIDTEST_CLANG "\n";
+  for (const std::string &flag : leading_flags(*request, Language::None))
+    llvm::outs() << flag << "\n";
+  return 0;
 }
 
 } // namespace

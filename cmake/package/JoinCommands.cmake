@@ -1,0 +1,11 @@
+# Run at build time: joins the entries that clang's -MJ wrote into FOLDER/compile_commands.json.
+file(READ "${FOLDER}/fragments.list" fragments)
+set(entries "")
+foreach(fragment IN LISTS fragments)
+  file(READ "${fragment}" entry)
+  string(APPEND entries "${entry}")
+endforeach()
+string(REGEX REPLACE ",\n$" "\n" entries "${entries}")
+file(WRITE "${FOLDER}/compile_commands.new" "[\n${entries}]\n")
+file(COPY_FILE "${FOLDER}/compile_commands.new" "${FOLDER}/compile_commands.json" ONLY_IF_DIFFERENT)
+file(REMOVE "${FOLDER}/compile_commands.new")

@@ -1,0 +1,13 @@
+gridtest_device_images(loader-hello SOURCES hello.cpp)
+gridtest_device_images(loader-actions SOURCES actions.cpp)
+gridtest_device_images(loader-suite SOURCES suite.cpp)
+
+foreach(subject bad_input devices supervision run)
+  gridtest_command_test(commands-${subject} FILE test_${subject}.py
+                        DEPENDS loader-hello-images loader-actions-images loader-suite-images)
+endforeach()
+
+if(GRIDTEST_CUDA_TOOLKIT)
+  gridtest_command_test(commands-ptxas FILE test_ptxas.py
+                        DEPENDS gridtest-tests-nvptx64-nvidia-cuda loader-suite-images)
+endif()

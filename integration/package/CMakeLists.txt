@@ -1,0 +1,8 @@
+gridtest_command_test(package FILE test_package.py DEPENDS gridtest-product)
+
+# The tests build copies of the sample. This gives the linter its flags.
+gridtest_device_images(package-sample ARCHITECTURES "gfx942"
+  SOURCES sample/program.cpp sample/scale_test.cpp sample/src/scale.cpp
+          ../examples/warp_test.cpp
+  COMPILE_OPTIONS "-I${CMAKE_CURRENT_SOURCE_DIR}/sample/include" -DSCALE_FACTOR=3
+                  "-DSCALE_NAME=\"\"")

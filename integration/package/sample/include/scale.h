@@ -1,0 +1,5 @@
+#pragma once
+
+inline constexpr int k_offset = 1;
+
+int scale(int value);

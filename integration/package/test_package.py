@@ -1,0 +1,186 @@
+"""The CMake package, used by projects outside the checkout."""
+import json
+import os
+import re
+import shutil
+import subprocess
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+import pytest
+
+SAMPLE = Path(__file__).parent / "sample"
+TRIPLES = {"sm_75": "nvptx64-nvidia-cuda", "gfx942": "amdgcn-amd-amdhsa"}
+slow = pytest.mark.skipif(not os.environ.get("GRIDTEST_TEST_PACKAGING"),
+                          reason="run by ./dev package-test")
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """An install tree that has been moved to a path with a space."""
+    folder = tmp_path_factory.mktemp("install")
+    subprocess.run(["cmake", "--install", os.environ["GRIDTEST_TEST_BUILD"], "--prefix",
+                    folder / "first"], check=True, stdout=subprocess.DEVNULL)
+    return (folder / "first").rename(folder / "moved here")
+
+
+class Project:
+    def __init__(self, tools, lists=None):
+        self.tools = tools
+        self.source = shutil.copytree(SAMPLE, tools.folder / "my project")
+        self.build = tools.folder / "my build"
+        if lists:
+            (self.source / "CMakeLists.txt").write_text(
+                "cmake_minimum_required(VERSION 3.25)\nproject(P LANGUAGES CXX)\n" + lists)
+
+    def configure(self, *options, generator="Ninja"):
+        return self.tools.run("cmake", "-S", self.source, "-B", self.build, "-G", generator,
+                              *options, timeout=3000)
+
+    def make(self, target):
+        return self.tools.run("cmake", "--build", self.build, "--target", target)
+
+    def ctest(self, *flags):
+        """Each test's status by its name."""
+        report = self.tools.folder / "ctest.xml"
+        result = self.tools.run("ctest", "--test-dir", self.build, "-j16", "--output-junit", report,
+                                *flags)
+        statuses = {case.get("name"): case.get("status")
+                    for case in ET.parse(report).iter("testcase")}
+        assert (result.returncode != 0) == ("fail" in statuses.values()), result.stdout
+        return statuses
+
+
+def succeeds(result):
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result
+
+
+def passes_then_fails(project, architectures):
+    succeeds(project.make("check"))
+    expected = {}
+    for arch in architectures:
+        expected[f"{arch}/program"] = "run"
+        for test, status in [("Triples", "run"), ("InheritsDefinitions", "run"),
+                             ("Skips", "notrun"), ("DISABLED_Fails", "disabled")]:
+            expected[f"{arch}/scale_test/Scale.{test}"] = status
+    assert project.ctest() == expected
+
+    header = project.source / "include/scale.h"
+    header.write_text(header.read_text().replace("= 1", "= 2"))
+    failed = project.make("check")
+    assert failed.returncode != 0 and "Which is: 8" in failed.stdout
+    project.make("all")
+    for arch in architectures:
+        expected[f"{arch}/scale_test/Scale.Triples"] = "fail"
+    assert project.ctest() == expected
+
+
+def test_moved_install_tree(tools, prefix):
+    project = Project(tools)
+    succeeds(project.configure(f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_COMPILER=g++",
+                               "-DLIBC_GPU_TEST_JOBS=2"))
+    passes_then_fails(project, ["sm_75", "gfx942", "gfx1100"])
+    assert re.search(r"pool gridtest_device\s+depth = 2",
+                     (project.build / "CMakeFiles/rules.ninja").read_text())
+    succeeds(project.make("check-integration"))
+    succeeds(project.make("check-program-gfx942"))
+    assert project.make("check-nvptx64-nvidia-cuda").returncode != 0
+
+    for arch, triple in TRIPLES.items():
+        folder = project.build / triple / arch
+        entries = json.loads((folder / "compile_commands.json").read_text())
+        assert len(entries) == 3
+        entry = next(one for one in entries if one["file"].endswith("scale_test.cpp"))
+        succeeds(tools.run(*entry["arguments"], "-fsyntax-only", "-Qunused-arguments"))
+        assert "Scale.Skips" in tools.run(folder / "scale_test", "--gtest_filter=*Skips").stdout
+
+
+def test_make_will_fail_and_an_empty_check(tools, prefix):
+    project = Project(tools, """
+find_package(Gridtest REQUIRED)
+gridtest_add_integration_test(fails SOURCES program.cpp WILL_FAIL)
+gridtest_add_integration_test(passes SOURCES program.cpp WILL_FAIL LOADER_ARGS --threads 2
+                              ARGS x ENV EXPECTED=x)
+gridtest_add_integration_test(cannot_run SOURCES program.cpp WILL_FAIL LOADER_ARGS --threads 0)
+""")
+    succeeds(project.configure(f"-DCMAKE_PREFIX_PATH={prefix}",
+                               "-DLIBC_GPU_TEST_ARCHITECTURE=gfx942", generator="Unix Makefiles"))
+    succeeds(project.make("all"))
+    assert project.ctest() == {"gfx942/fails": "run", "gfx942/passes": "fail",
+                               "gfx942/cannot_run": "fail"}
+    succeeds(project.make("check-fails"))
+    empty = project.make("check-hermetic")
+    assert empty.returncode != 0 and "check-hermetic has no test to run" in empty.stdout
+    (project.source / "program.cpp").write_text('#include "include/scale.h"\nint main() '
+                                                "{ return k_offset; }")
+    succeeds(project.make("check-fails"))
+    (project.source / "include/scale.h").write_text("const int k_offset = 0;")
+    assert project.make("check-fails").returncode != 0
+
+
+def test_resource_groups_choose_the_gpu(tools, prefix):
+    project = Project(tools, "find_package(Gridtest REQUIRED)\n"
+                             "gridtest_add_integration_test(p SOURCES program.cpp "
+                             f'ENV GRIDTEST_DEVICE=gpu LOADER_ARGS --driver '
+                             f'"{prefix}/lib/gridtest/libgridtest-sim-hsa.so")')
+    succeeds(project.configure(f"-DCMAKE_PREFIX_PATH={prefix}", "-DGRIDTEST_ARCHITECTURES=gfx942"))
+    succeeds(project.make("all"))
+    resources = tools.folder / "resources.json"
+    resources.write_text('{"version": {"major": 1, "minor": 0}, "local": [{"gpus": [{"id": "3"}]}]}')
+    result = tools.run("ctest", "--test-dir", project.build, "--output-on-failure",
+                       "--resource-spec-file", resources)
+    assert "there is no gpu:3" in result.stdout
+
+
+@pytest.mark.parametrize("arch", TRIPLES)
+def test_cross_build(tools, prefix, arch):
+    project = Project(tools, """
+enable_testing()
+find_package(GTest REQUIRED)
+include(GoogleTest)
+add_library(scale STATIC src/scale.cpp)
+target_include_directories(scale PUBLIC include)
+target_compile_definitions(scale PUBLIC "SCALE_NAME=\\"two words\\"" SCALE_FACTOR=3
+                                        POINTER=${CMAKE_SIZEOF_VOID_P})
+add_executable(scale_test scale_test.cpp)
+target_link_libraries(scale_test scale GTest::gtest_main)
+gtest_discover_tests(scale_test DISCOVERY_TIMEOUT 60)
+add_executable(program program.cpp)
+add_test(NAME program COMMAND program)
+""")
+    succeeds(project.configure("--toolchain", prefix / f"lib/cmake/Gridtest/{TRIPLES[arch]}.cmake"))
+    assert "-DPOINTER=8" in (project.build / "build.ninja").read_text()
+    succeeds(project.make("all"))
+    assert project.ctest() == {"Scale.Triples": "run", "Scale.InheritsDefinitions": "run",
+                               "Scale.Skips": "notrun", "Scale.Fails": "disabled",
+                               "program": "fail"}
+
+
+@pytest.mark.parametrize("call, complaint", [
+    ("gridtest_add_test(t program.cpp)", "follows no keyword"),
+    ("gridtest_add_test(t SOURCES program.cpp LIBRARIES nothing)", "is not a target"),
+    ("gridtest_add_test(t SOURCES program.cpp ARCHITECTURES x86)", "is not a GPU architecture"),
+])
+def test_bad_call(tools, prefix, call, complaint):
+    result = Project(tools, "find_package(Gridtest REQUIRED)\n" + call).configure(
+        f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert result.returncode != 0 and complaint in " ".join(result.stderr.split())
+
+
+@slow
+def test_deb(tools):
+    """Unpacked, so that the test needs no root and changes nothing."""
+    (deb,) = tools.build.glob("gridtest_*.deb")
+    succeeds(tools.run("dpkg-deb", "--extract", deb, "root"))
+    project = Project(tools)
+    succeeds(project.configure(f"-DCMAKE_PREFIX_PATH={tools.folder}/root/usr"))
+    passes_then_fails(project, ["sm_75", "gfx942", "gfx1100"])
+
+
+@slow
+def test_fetch_content(tools):
+    project = Project(tools)
+    succeeds(project.configure(f"-DGRIDTEST_REPOSITORY=file://{tools.source}",
+                               "-DCMAKE_CXX_COMPILER=g++"))
+    passes_then_fails(project, ["sm_75", "gfx942", "gfx1100"])
