@@ -1,5 +1,5 @@
 // Mistakes that would keep a test from running, each of which must fail the run instead.
-#include <gtest/gtest.h>
+#include <gridtest/gridtest.h>
 
 namespace {
 
@@ -30,6 +30,8 @@ INSTANTIATE_TYPED_TEST_SUITE_P(Int, Partial, int);
 class Mixed : public testing::Test {};
 TEST_F(Mixed, WithFixture) {}
 TEST(Mixed, Without) {}
+
+BENCHMARK(Benchmark, WithoutALoop) {}
 
 TEST(Death, OnManyThreads, .threads = 2) { EXPECT_DEATH(abort(), ""); }
 TEST(Death, WithABadPattern) { EXPECT_DEATH(abort(), "("); }

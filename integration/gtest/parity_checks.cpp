@@ -104,7 +104,7 @@ TEST(Fails, Explicitly) {
   ADD_FAILURE_AT("elsewhere.cc", 7) << "moved";
   printf("%d %d %d\n", HasFailure(), HasNonfatalFailure(), HasFatalFailure());
   RETURNS(FAIL());
-  RETURNS(GTEST_FAIL_AT("elsewhere.cc", 8));
+  [] { GTEST_FAIL_AT("elsewhere.cc", 8); }();
   printf("%d %d %d\n", HasFailure(), HasNonfatalFailure(), HasFatalFailure());
   RETURNS(SUCCEED() << "unseen");
   RETURNS(ASSERT_NO_FATAL_FAILURE(fail_mildly()));
@@ -149,7 +149,7 @@ TEST(Fails, WithStreamedValues) {
                 << ' ' << Streamable{4} << ' ' << k_three << std::endl
                 << std::hex << 255 << ' ' << std::setw(6) << std::setfill('0') << 255 << std::dec
                 << ' ' << 255 << ' ' << std::fixed << std::setprecision(2) << 1.0 / 3;
-  EXPECT_EQ(Streamable{1}, Streamable{2}) << (puts("printed while streaming"), "last");
+  EXPECT_EQ(Streamable{1}, Streamable{2});
 }
 
 struct Unequal {
@@ -167,7 +167,7 @@ void PrintTo(const Unequal & /*it*/, std::ostream *stream) { *stream << "Unequal
 
 TEST(Prints, Scalars) {
   PRINT('a');
-  PRINT('\n');
+  PRINT('\r');
   PRINT('\0');
   PRINT('\'');
   PRINT('\x7f');
@@ -275,7 +275,7 @@ TEST(Matchers, Values) {
   MATCHES(std::make_pair(1, 3), std::make_pair(1, 2), Pair(1, 3));
   MATCHES(Streamable{2}, Streamable{1}, Field(&Streamable::value, 2));
   MATCHES(std::optional<int>(1), std::optional<int>(), Optional(1));
-  MATCHES("axb", text, HasSubstr("x"));
+  MATCHES("axb", "ab", HasSubstr("x"));
   MATCHES(text, "a", StartsWith("ab"));
   MATCHES(text, "b", EndsWith("ab"));
   MATCHES(text, std::string("abc"), StrCaseEq("AB"));

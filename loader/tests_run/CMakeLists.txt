@@ -1,4 +1,5 @@
 add_library(gridtest-loader-tests STATIC
+  benchmarks.cpp
   catalog.cpp
   collector.cpp
   deaths.cpp
@@ -9,4 +10,4 @@ add_library(gridtest-loader-tests STATIC
   tests_run.cpp
 )
 target_link_libraries(gridtest-loader-tests PUBLIC gridtest-loader gridtest-loader-reporters)
-set_target_properties(gridtest-loader-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
+set_target_properties(gridtest-loader-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)

@@ -83,6 +83,12 @@ public:
       flags_.help = true;
       return Error::success();
     }
+    if (argument == "--benchmark" || (word == "--benchmark_out" && has_value)) {
+      flags_.benchmarks = true;
+      if (has_value)
+        flags_.benchmark_output = value;
+      return Error::success();
+    }
     if (!word.starts_with("-") || !word.ltrim('-').starts_with_insensitive("gtest")) {
       if (depth != 0)
         return fail("'" + printable(argument) + "' in a flag file is not a --gtest_ flag");
@@ -241,6 +247,10 @@ Reports:
   --gtest_output=xml|json[:PATH]    A PATH that ends in '/' is a folder.
 
   --gtest_flagfile=FILE             Read more flags, one a line.
+
+Benchmarks, which otherwise run as tests with one iteration:
+  --benchmark                       Measure them, and run no other test.
+  --benchmark_out=FILE              The same, and write Google Benchmark's JSON.
 
 The loader's own flags go before the image; --help there lists them.
 )";

@@ -367,7 +367,8 @@ bool TestProgram::run_phases(const Case &how, Launch launch, Errand errand, Audi
   const double timeout_s = launch.timeout_s;
   double spent_s = 0;
   for (int64_t phase = 0; phase < phases; ++phase) {
-    if (!check(set_context(phase, Step::SetUp, 0), audience))
+    const bool loops = how.record->kind == protocol::RecordKind::Benchmark && phase + 1 == phases;
+    if (!check(set_context(phase, loops ? Step::List : Step::SetUp, loops ? 1 : 0), audience))
       return false;
     if (phases > 1)
       errand.context = "In phase " + to_string(phase) + ".";
@@ -383,6 +384,11 @@ bool TestProgram::run_phases(const Case &how, Launch launch, Errand errand, Audi
     spent_s += ran.outcome.seconds;
     if (ran.stopped)
       return ran.died_as_asked;
+    if (loops && ran.notes.empty())
+      audience.add({.text = "The benchmark's first thread did not run 'for (auto _ : state)' in "
+                            "its last phase."});
+    else if (loops)
+      last_benchmark_ = {.items = ran.notes[0].scalar(0), .bytes = ran.notes[0].scalar(1)};
   }
   return false;
 }
@@ -396,8 +402,10 @@ void TestProgram::run_test(const Case &how, const SuiteResult &suite, const Test
                          .text = "The test cannot run: " + toString(launch.takeError()) + "."});
   launch->label = suite.name + "." + test.name;
   DeathLog deaths;
-  const Errand errand{
-      .subject = {"The test", test.file, test.line}, .grid = launch->grid, .deaths = &deaths};
+  const Errand errand{.subject = {"The test", test.file, test.line},
+                      .grid = launch->grid,
+                      .deaths = &deaths,
+                      .wanted = ReportKind::Measurement};
   const auto mark_scope = [&](bool checked) {
     Collector collector(image_, session_, errand.grid, audience);
     return check(session_.mark_scope(checked, collector), audience) &&
@@ -414,6 +422,46 @@ void TestProgram::run_test(const Case &how, const SuiteResult &suite, const Test
         {.file = test.file,
          .line = test.line,
          .text = "The test took another path when it was replayed after a death statement."});
+}
+
+std::optional<Measurement> TestProgram::measure(const Case &how, const SuiteResult &suite,
+                                                const TestResult &test, Audience &audience) {
+  Launch launch = llvm::cantFail(launch_of(how, suite.name, options_));
+  Measurement measurement = last_benchmark_;
+  measurement.name = launch.label = suite.name + "." + test.name;
+  measurement.threads = launch.grid.thread_count();
+  const Errand errand{.subject = {"The benchmark", test.file, test.line}, .grid = launch.grid};
+  const auto run = [&](uint32_t iterations) -> std::optional<double> {
+    Aside aside;
+    Ran ran;
+    if (check(set_context(how.record->options.phases - 1, Step::SetUp, iterations), aside))
+      ran = attend(errand, aside,
+                   [&](Listener &listener) { return session_.launch(launch, listener); });
+    for (const Entry &entry : aside.entries)
+      audience.add(entry);
+    return aside.entries.empty() ? std::optional(ran.outcome.seconds) : std::nullopt;
+  };
+
+  if (!device().simulated) {
+    measurement.timing = time_benchmark(run);
+    if (!measurement.timing)
+      return std::nullopt;
+  } else {
+    protocol::Counters totals[3];
+    for (uint32_t i = 0; i < 3; ++i)
+      if ((i != 0 && !run(i - 1)) || !check(session_.read_counters().moveInto(totals[i]), audience))
+        return std::nullopt;
+    // The launch of one iteration, less the launch of none.
+    const auto net = [&](uint64_t protocol::Counters::*count) {
+      const uint64_t none = totals[1].*count - totals[0].*count;
+      return std::max(totals[2].*count - totals[1].*count, none) - none;
+    };
+    using Counters = protocol::Counters;
+    measurement.counts = {net(&Counters::warp_instructions), net(&Counters::thread_instructions),
+                          net(&Counters::bytes_loaded), net(&Counters::bytes_stored)};
+  }
+  check(audience.show(OutputStream::Out, measurement_text(measurement)), audience);
+  return measurement;
 }
 
 } // namespace gridtest::loader

@@ -4,6 +4,7 @@
 // set-up that has been done, and repeats it in silence in a new worker when next one is needed.
 #pragma once
 
+#include "loader/tests_run/benchmarks.h"
 #include "loader/tests_run/catalog.h"
 #include "loader/tests_run/collector.h"
 
@@ -45,6 +46,10 @@ public:
   bool revive(Audience &audience);
   void run_test(const Case &how, const SuiteResult &suite, const TestResult &test,
                 Audience &audience);
+
+  /// Launches a benchmark that has just passed as a test, as often as it takes.
+  std::optional<Measurement> measure(const Case &how, const SuiteResult &suite,
+                                     const TestResult &test, Audience &audience);
 
   /// Why no more can run, if that is so: the loader is broken, or was interrupted.
   const std::optional<Outcome> &halt() const { return halt_; }
@@ -101,6 +106,7 @@ private:
   protocol::TestContext context_;
   llvm::StringMap<uint64_t> addresses_;
   bool deaths_used_ = false;
+  Measurement last_benchmark_; ///< What it said of itself.
 };
 
 /// The failure for a launch that did not complete.

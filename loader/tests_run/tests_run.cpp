@@ -121,7 +121,7 @@ public:
     obstacle_ = obstacle({}, begun, "the start of the program");
     catalog_ =
         make_catalog(records_, begun ? program_.describe(records_, recorder) : Descriptions());
-    const size_t runnable = select_tests(catalog_.run, flags_);
+    const size_t runnable = select_tests(catalog_, flags_);
     catalog_.run.device = program_.device().description();
 
     bool failed = start.failed();
@@ -138,6 +138,10 @@ public:
         ++*schedule_seed_;
     }
 
+    if (!flags_.benchmark_output.empty())
+      GRIDTEST_TRY(
+          write_file_atomically(flags_.benchmark_output,
+                                benchmark_json(measurements_, program_.device(), options_.image)));
     if (interrupting_signal())
       return 128 + interrupting_signal();
     for (const Reporter *reporter : reporters_)
@@ -169,8 +173,9 @@ private:
   }
 
   llvm::Expected<int> cannot_start(const std::string &why, Reporter *file) {
-    RunResult run = make_catalog(records_, {}).run;
-    select_tests(run, flags_);
+    Catalog catalog = make_catalog(records_, {});
+    RunResult &run = catalog.run;
+    select_tests(catalog, flags_);
     call_off(run);
     run.entries.push_back({.text = "No test ran: " + why + "."});
     if (file)
@@ -196,6 +201,8 @@ private:
     std::string pattern = suite.name + "." + test.name;
     std::ranges::replace_if(pattern, [](char c) { return c == '-' || c == ':'; }, '?');
     words.push_back("--gtest_filter=" + pattern);
+    if (flags_.benchmarks)
+      words.emplace_back("--benchmark");
     if (test.disabled)
       words.emplace_back("--gtest_also_run_disabled_tests");
     if (seed_ != 1)
@@ -217,6 +224,9 @@ private:
     } else if (program_.revive(recorder)) {
       watch.restart();
       program_.run_test(how, suite, test, recorder);
+      if (flags_.benchmarks && test.entries.empty())
+        if (std::optional<Measurement> measured = program_.measure(how, suite, test, recorder))
+          measurements_.push_back(std::move(*measured));
     }
     watch.stop();
     if (test.failed()) {
@@ -302,6 +312,7 @@ private:
   std::string no_tests_text() const {
     const std::string why = catalog_.cases.empty() ? "the image has none"
                             : flags_.repeat == 0   ? "--gtest_repeat is 0"
+                            : flags_.benchmarks    ? "no benchmark was chosen"
                             : catalog_.run.count(&TestResult::disabled_and_reported) != 0
                                 ? "all that were chosen are disabled"
                                 : "the filter matches none";
@@ -315,6 +326,7 @@ private:
   Show show_;
   TestProgram program_;
   Catalog catalog_;
+  std::vector<Measurement> measurements_;
   uint32_t seed_;
   std::optional<uint64_t> schedule_seed_;
   std::optional<Entry> obstacle_;
@@ -405,8 +417,9 @@ llvm::Expected<int> list_or_run(const Image &image, const Options &options, Sess
     Descriptions descriptions;
     GRIDTEST_TRY(
         describe_silently(image, options, session.worker(), flags, records).moveInto(descriptions));
-    RunResult run = make_catalog(records, descriptions).run;
-    select_tests(run, flags);
+    Catalog catalog = make_catalog(records, descriptions);
+    const RunResult &run = catalog.run;
+    select_tests(catalog, flags);
     if (file)
       file->write(run, ReportContent::Listing);
     if (file && !file->error().empty())

@@ -12,7 +12,8 @@ int __gridtest_run_all_tests() { return gridtest::protocol::k_run_all_tests_stat
 void __gridtest_remove_flags(int *argc, char **argv) {
   int kept = *argc > 0 ? 1 : 0;
   for (int i = 1; i < *argc; ++i)
-    if (strncmp(argv[i], "--gtest_", 8) != 0)
+    if (strncmp(argv[i], "--gtest_", 8) != 0 && strcmp(argv[i], "--benchmark") != 0 &&
+        strncmp(argv[i], "--benchmark_out=", 16) != 0)
       argv[kept++] = argv[i];
   if (kept < *argc)
     argv[kept] = nullptr;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gridtest/test/arrays.h>
+#include <gridtest/test/benchmark.h>
 #include <gridtest/test/grid.h>
 #include <gridtest/test/random.h>
 #include <gridtest/test/tolerance.h>

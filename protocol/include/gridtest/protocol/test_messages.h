@@ -41,7 +41,7 @@ enum class ReportKind : uint8_t {
   DeathStatement, ///< One was reached; its regular expression.
   DeathSurvived,
   DeathReturned,
-  Measurement, ///< A benchmark's ticks, items and bytes.
+  Measurement, ///< A benchmark has run its loop; its items and bytes.
   Count,
 };
 
@@ -107,7 +107,7 @@ struct Site {
   uint64_t rank;  ///< The highest yet. A thread reports when it raises this.
   uint64_t lanes; ///< A bit for each lane number that failed.
   uint64_t items;
-  uint32_t count;           ///< Of threads; each is counted once.
+  uint32_t count; ///< Of threads; each is counted once.
   uint32_t highest;
 };
 

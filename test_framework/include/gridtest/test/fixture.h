@@ -119,6 +119,11 @@ template <class Fixture> constexpr ::gridtest::protocol::Declaration::Function s
 /// The plugin reads a type's name from this function's.
 template <class T> void type_tag() {}
 
+/// `Test` itself counts as no fixture, so its tests can share a suite with plain ones.
+template <class T>
+inline constexpr ::gridtest::protocol::Declaration::Function k_fixture_tag =
+    __is_same(T, Test) ? nullptr : &type_tag<T>;
+
 } // namespace internal
 
 /// The test that is running.

@@ -40,20 +40,23 @@
   };                                                                                               \
   GRIDTEST_DEVICE void GRIDTEST_CLASS_(suite, name)::TestBody()
 
-#define GRIDTEST_FIXTURE_TEST_(kind, suite, name, ...)                                             \
+#define GRIDTEST_FIXTURE_ANCHOR_(kind, fixture, suite, name, ...)                                  \
   GRIDTEST_NEEDS_NAMES_(suite, name);                                                              \
+  GRIDTEST_DEVICE void GRIDTEST_CLASS_(suite, name)::gridtest_anchor() {                           \
+    GRIDTEST_DECLARE_(GRIDTEST_HEAD_(kind, __COUNTER__, 0, 0, __VA_ARGS__), nullptr, #suite,       \
+                      #name, __FILE__,                                                             \
+                      &::testing::internal::run_with_fixture<GRIDTEST_CLASS_(suite, name)>,        \
+                      ::testing::internal::suite_kernel<fixture>(), nullptr, nullptr,              \
+                      ::testing::internal::k_fixture_tag<fixture>);                                \
+  }
+
+#define GRIDTEST_FIXTURE_TEST_(kind, suite, name, ...)                                             \
   class GRIDTEST_CLASS_(suite, name) final : public suite {                                        \
     friend struct ::testing::internal::FixtureSteps;                                               \
     GRIDTEST_INTERNAL_ void TestBody();                                                            \
     GRIDTEST_ANCHOR_ static void gridtest_anchor();                                                \
   };                                                                                               \
-  GRIDTEST_DEVICE void GRIDTEST_CLASS_(suite, name)::gridtest_anchor() {                           \
-    GRIDTEST_DECLARE_(GRIDTEST_HEAD_(kind, __COUNTER__, 0, 0, __VA_ARGS__), nullptr, #suite,       \
-                      #name, __FILE__,                                                             \
-                      &::testing::internal::run_with_fixture<GRIDTEST_CLASS_(suite, name)>,        \
-                      ::testing::internal::suite_kernel<suite>(), nullptr, nullptr,                \
-                      &::testing::internal::type_tag<suite>);                                      \
-  }                                                                                                \
+  GRIDTEST_FIXTURE_ANCHOR_(kind, suite, suite, name, __VA_ARGS__)                                  \
   GRIDTEST_DEVICE void GRIDTEST_CLASS_(suite, name)::TestBody()
 
 #define GTEST_TEST(suite, name, ...) GRIDTEST_PLAIN_TEST_(suite, name, __VA_ARGS__)
