@@ -34,7 +34,9 @@ inline uint64_t block_in_grid() {
          __gpu_block_id_x();
 }
 
-inline uint64_t thread_in_grid() { return block_in_grid() * threads_in_block() + thread_in_block(); }
+inline uint64_t thread_in_grid() {
+  return block_in_grid() * threads_in_block() + thread_in_block();
+}
 
 inline uint32_t warp_in_grid() {
   const uint32_t lanes = __gpu_num_lanes();

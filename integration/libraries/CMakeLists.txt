@@ -5,7 +5,7 @@ foreach(program c_library cxx_library streams)
   gridtest_native_program(${program}-native ${program}.cpp)
 endforeach()
 
-set(GRIDTEST_MATH_CASES 64 CACHE STRING "Cases for each function and type in the libm test")
+set(GRIDTEST_MATH_CASES 128 CACHE STRING "Cases for each function and type in the libm test")
 set(math_cases "${CMAKE_CURRENT_BINARY_DIR}/math_cases.bin")
 add_executable(math_reference math_reference.cpp)
 set_target_properties(math_reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")

@@ -19,9 +19,16 @@ long offset(const void *found, const char *text) {
 
 void strings() {
   const char *text = "the quick brown fox";
-  printf("find %ld %ld %ld %ld %ld %ld %ld %ld\n", offset(strchr(text, 'o'), text), offset(strrchr(text, 'o'), text), offset(strchr(text, 0), text), offset(strstr(text, "own"), text), offset(strstr(text, ""), text), offset(strstr(text, "foxy"), text), offset(strpbrk(text, "xk"), text), offset(memchr(text, 'x', 18), text));
-  printf("span %zu %zu %zu %zu\n", strspn(text, "eht "), strcspn(text, "wz"), strnlen(text, 4), strnlen(text, 99));
-  printf("order %d %d %d %d %d %d %d\n", sign(strcmp("a", "ab")), sign(strcmp("\xff", "a")), sign(strncmp("abc", "abd", 2)), sign(memcmp("a\0b", "a\0c", 3)), sign(strcasecmp("FoX", "fox")), sign(strncasecmp("Ab", "aC", 2)), sign(strcoll("b", "a")));
+  printf("find %ld %ld %ld %ld %ld %ld %ld %ld\n", offset(strchr(text, 'o'), text),
+         offset(strrchr(text, 'o'), text), offset(strchr(text, 0), text),
+         offset(strstr(text, "own"), text), offset(strstr(text, ""), text),
+         offset(strstr(text, "foxy"), text), offset(strpbrk(text, "xk"), text),
+         offset(memchr(text, 'x', 18), text));
+  printf("span %zu %zu %zu %zu\n", strspn(text, "eht "), strcspn(text, "wz"), strnlen(text, 4),
+         strnlen(text, 99));
+  printf("order %d %d %d %d %d %d %d\n", sign(strcmp("a", "ab")), sign(strcmp("\xff", "a")),
+         sign(strncmp("abc", "abd", 2)), sign(memcmp("a\0b", "a\0c", 3)),
+         sign(strcasecmp("FoX", "fox")), sign(strncasecmp("Ab", "aC", 2)), sign(strcoll("b", "a")));
 
   char buffer[32];
   memset(buffer, '#', sizeof buffer);
@@ -42,7 +49,8 @@ void strings() {
 }
 
 void characters() {
-  int (*const classes[])(int) = {isalnum, isalpha, isblank, iscntrl, isdigit, isgraph, islower, isprint, ispunct, isspace, isupper, isxdigit};
+  int (*const classes[])(int) = {isalnum, isalpha, isblank, iscntrl, isdigit, isgraph,
+                                 islower, isprint, ispunct, isspace, isupper, isxdigit};
   for (const auto test : classes) {
     char row[258] = {};
     for (int character = EOF; character <= UCHAR_MAX; ++character)
@@ -56,7 +64,23 @@ void characters() {
 }
 
 void integers_from_text() {
-  const char *const texts[] = {"0", "  +17x", "-0x1F", "0x", "0777", "09", "z", "", "-", "9223372036854775807", "9223372036854775808", "-9223372036854775808", "-9223372036854775809", "18446744073709551615", "18446744073709551616", "-1", "184467440737095516160"};
+  const char *const texts[] = {"0",
+                               "  +17x",
+                               "-0x1F",
+                               "0x",
+                               "0777",
+                               "09",
+                               "z",
+                               "",
+                               "-",
+                               "9223372036854775807",
+                               "9223372036854775808",
+                               "-9223372036854775808",
+                               "-9223372036854775809",
+                               "18446744073709551615",
+                               "18446744073709551616",
+                               "-1",
+                               "184467440737095516160"};
   const int bases[] = {0, 2, 10, 16, 36};
   for (const char *text : texts) {
     for (const int base : bases) {
@@ -69,11 +93,50 @@ void integers_from_text() {
       printf("[%s] %d: %ld %d %ld, %llu %d\n", text, base, number, error, end - text, bits, errno);
     }
   }
-  printf("%d %ld %lld %" PRIdMAX "\n", atoi(" -12a"), atol("1234567890123"), atoll("x"), strtoimax("-z", nullptr, 36));
+  printf("%d %ld %lld %" PRIdMAX "\n", atoi(" -12a"), atol("1234567890123"), atoll("x"),
+         strtoimax("-z", nullptr, 36));
 }
 
 void reals_from_text() {
-  const char *const texts[] = {"0", "-0.0", ".5", "5.", ".", "1e", "1e+", " 1.5e3x", "0.1", "123456789012345678901234567890", "9007199254740993", "9007199254740993.000000000000000000001", "16777217", "1.00000005960464477539062501", "1e23", "1.7976931348623158e308", "1.7976931348623159e308", "2.2250738585072011e-308", "4.9e-324", "2.4703282292062327e-324", "2.4703282292062328e-324", "1e-46", "3.4028236e38", "1e999999999999", "0e999", "0.000000000000000000000000000001e30", "0x1.8p1", "0x.1", "0x", "0x1p-1074", "0x1.8p-1074", "0x1.fffffffffffff8p1023", "0x1.00000000000008000001p0", "inf", "-INFINITY", "infin", "nan", "nan(", "NAN()x"};
+  const char *const texts[] = {"0",
+                               "-0.0",
+                               ".5",
+                               "5.",
+                               ".",
+                               "1e",
+                               "1e+",
+                               " 1.5e3x",
+                               "0.1",
+                               "123456789012345678901234567890",
+                               "9007199254740993",
+                               "9007199254740993.000000000000000000001",
+                               "16777217",
+                               "1.00000005960464477539062501",
+                               "1e23",
+                               "1.7976931348623158e308",
+                               "1.7976931348623159e308",
+                               "2.2250738585072011e-308",
+                               "4.9e-324",
+                               "2.4703282292062327e-324",
+                               "2.4703282292062328e-324",
+                               "1e-46",
+                               "3.4028236e38",
+                               "1e999999999999",
+                               "0e999",
+                               "0.000000000000000000000000000001e30",
+                               "0x1.8p1",
+                               "0x.1",
+                               "0x",
+                               "0x1p-1074",
+                               "0x1.8p-1074",
+                               "0x1.fffffffffffff8p1023",
+                               "0x1.00000000000008000001p0",
+                               "inf",
+                               "-INFINITY",
+                               "infin",
+                               "nan",
+                               "nan(",
+                               "NAN()x"};
   for (const char *text : texts) {
     char *end = nullptr;
     errno = 0;
@@ -92,19 +155,34 @@ template <class... Arguments> void show(const char *format, Arguments... argumen
 }
 
 void formatting() {
-  const char *const for_int[] = {"%d", "%+5i", "%-5d|", "% 05d", "%.0d", "%8.3d", "%08.3u", "%#o", "%#.0o", "%#x", "%#010X", "%hhd", "%hhu", "%hd"};
+  const char *const for_int[] = {"%d",  "%+5i",  "%-5d|", "% 05d",  "%.0d", "%8.3d", "%08.3u",
+                                 "%#o", "%#.0o", "%#x",   "%#010X", "%hhd", "%hhu",  "%hd"};
   const int ints[] = {0, 7, -300, INT_MIN};
   for (const char *format : for_int)
     for (const int value : ints)
       show(format, value);
   show("%ld %llu %zx %td %jd", LONG_MIN, ULLONG_MAX, ~size_t{0}, ptrdiff_t{-1}, intmax_t{5});
-  show("%" PRIx64 " %" PRId8 " %" PRIuPTR, uint64_t{1} << 40, -3, uintptr_t{9});
+  printf("%" PRIx64 " %" PRId8 " %" PRIuPTR "\n", uint64_t{1} << 40, int8_t{-3}, uintptr_t{9});
   show("%*d|%*d|%.*f|%.*f", 4, 1, -4, 2, 1, 0.25, -1, 0.25);
   show("%5s|%-5s|%.2s|%c|%3c|%%", "ab", "ab", "abc", 'x', 'y');
   show("%p %p %8p", nullptr, reinterpret_cast<void *>(0xabc), reinterpret_cast<void *>(1));
 
-  const char *const for_real[] = {"%f", "%.0f", "%#.0f", "%+012.3f", "%e", "%.0E", "%.20e", "%g", "%.0g", "%#.3g", "%-12G|", "%.17g", "%a", "%.1a", "%#.0A", "%020.15a"};
-  const double reals[] = {0.0, -0.5, 1.5, 2.5, 0.1, 9.9999995, 1e-5, 0.0001, 999999.5, 1e21, 5e-324, -__builtin_inf(), __builtin_nan("")};
+  const char *const for_real[] = {"%f",    "%.0f", "%#.0f", "%+012.3f", "%e",     "%.0E",
+                                  "%.20e", "%g",   "%.0g",  "%#.3g",    "%-12G|", "%.17g",
+                                  "%a",    "%.1a", "%#.0A", "%020.15a"};
+  const double reals[] = {0.0,
+                          -0.5,
+                          1.5,
+                          2.5,
+                          0.1,
+                          9.9999995,
+                          1e-5,
+                          0.0001,
+                          999999.5,
+                          1e21,
+                          5e-324,
+                          -__builtin_inf(),
+                          __builtin_nan("")};
   for (const char *format : for_real)
     for (const double value : reals)
       show(format, value);
@@ -128,11 +206,16 @@ void round_trips(int count) {
   uint64_t state = 1;
   for (int index = 0; index < count; ++index) {
     const uint64_t bits = next_random(state);
-    const double value = index % 4 == 0 ? __builtin_bit_cast(double, bits) : __builtin_bit_cast(float, static_cast<uint32_t>(bits));
+    const double value = index % 4 == 0 ? __builtin_bit_cast(double, bits)
+                                        : __builtin_bit_cast(float, static_cast<uint32_t>(bits));
     if (__builtin_isnan(value))
       continue;
     char text[400];
-    snprintf(text, sizeof text, index % 3 == 0 ? "%.*e" : index % 3 == 1 ? "%.*g" : "%.*f", static_cast<int>(next_random(state) % 25), value);
+    snprintf(text, sizeof text,
+             index % 3 == 0   ? "%.*e"
+             : index % 3 == 1 ? "%.*g"
+                              : "%.*f",
+             static_cast<int>(next_random(state) % 25), value);
     printf("%s %a %a\n", text, strtod(text, nullptr), strtof(text, nullptr));
   }
 }
@@ -171,12 +254,15 @@ void allocation() {
     void *block = aligned_alloc(alignment, alignment);
     void *other = nullptr;
     const int error = posix_memalign(&other, alignment, 3);
-    printf("aligned %d %d %d\n", block && other, error, (reinterpret_cast<uintptr_t>(block) | reinterpret_cast<uintptr_t>(other)) % alignment == 0);
+    printf("aligned %d %d %d\n", block && other, error,
+           (reinterpret_cast<uintptr_t>(block) | reinterpret_cast<uintptr_t>(other)) % alignment ==
+               0);
     free(block);
     free(other);
   }
   void *none = nullptr;
-  printf("refused %d %d %d\n", !malloc(SIZE_MAX - 8), !calloc(SIZE_MAX / 2, 3), posix_memalign(&none, 24, 8));
+  printf("refused %d %d %d\n", !malloc(SIZE_MAX - 8), !calloc(SIZE_MAX / 2, 3),
+         posix_memalign(&none, 24, 8));
 }
 
 void files() {
@@ -225,7 +311,8 @@ void clocks_and_chance() {
   do
     clock_gettime(CLOCK_MONOTONIC, &after);
   while (after.tv_sec == before.tv_sec && after.tv_nsec == before.tv_nsec);
-  printf("time %d %d %d\n", after.tv_sec > before.tv_sec || after.tv_nsec > before.tv_nsec, clock() >= ticks, difftime(time(nullptr), seconds) >= 0);
+  printf("time %d %d %d\n", after.tv_sec > before.tv_sec || after.tv_nsec > before.tv_nsec,
+         clock() >= ticks, difftime(time(nullptr), seconds) >= 0);
 
   // NOLINTBEGIN(bugprone-random-generator-seed): the sequence is meant to repeat.
   srand(5);

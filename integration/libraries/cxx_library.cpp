@@ -66,17 +66,21 @@ void containers() {
   std::unordered_map<std::string, int> counts;
   for (const int value : vector)
     ++counts["key " + std::to_string(value)];
-  std::printf("%zu keys, %d ones, %zu buckets\n", counts.size(), counts.at("key 1"), counts.bucket_count());
+  std::printf("%zu keys, %d ones, %zu buckets\n", counts.size(), counts.at("key 1"),
+              counts.bucket_count());
 }
 
 void text() {
   std::string text = inline_text;
   text.replace(3, 6, "INLINE").insert(0, 2, '>').append("!").erase(20, 5);
   const std::string_view view = text;
-  std::printf("%s %zu %zu %d\n", text.c_str(), view.find("long"), text.rfind('o'), view.starts_with(">>"));
+  std::printf("%s %zu %zu %d\n", text.c_str(), view.find("long"), text.rfind('o'),
+              view.starts_with(">>"));
   size_t length = 0;
   const int number = std::stoi(" -42rest", &length);
-  std::printf("%d %zu %lu %a %s %s\n", number, length, std::stoul("ff", nullptr, 16), std::stod("0.1"), std::to_string(-9'000'000'000 * one).c_str(), std::to_string(1.5 * one).c_str());
+  std::printf("%d %zu %lu %a %s %s\n", number, length, std::stoul("ff", nullptr, 16),
+              std::stod("0.1"), std::to_string(-9'000'000'000 * one).c_str(),
+              std::to_string(1.5 * one).c_str());
 }
 
 void algorithms() {
@@ -86,12 +90,16 @@ void algorithms() {
     std::ranges::generate(values, [&] { return engine() % spread; });
     const int sum = std::accumulate(values.begin(), values.end(), 0);
     std::sort(values.begin(), values.end());
-    std::printf("sorted %d, kept %d, median %d\n", std::ranges::is_sorted(values), sum == std::reduce(values.begin(), values.end()), values[150]);
+    std::printf("sorted %d, kept %d, median %d\n", std::ranges::is_sorted(values),
+                sum == std::reduce(values.begin(), values.end()), values[150]);
   }
   std::array<int, 8> array{5, 3, 8, one, 9, 2, 7, 3};
-  std::stable_sort(array.begin(), array.end(), [](int left, int right) { return left % 3 < right % 3; });
+  std::stable_sort(array.begin(), array.end(),
+                   [](int left, int right) { return left % 3 < right % 3; });
   show("stable", array);
-  show("views", std::views::iota(one, 20) | std::views::filter([](int value) { return value % 3 == 0; }) | std::views::transform([](int value) { return value * value; }) | std::views::take(4));
+  show("views",
+       std::views::iota(one, 20) | std::views::filter([](int value) { return value % 3 == 0; }) |
+           std::views::transform([](int value) { return value * value; }) | std::views::take(4));
 
   std::uniform_int_distribution<int> die(1, 6);
   std::normal_distribution<double> normal(10, 2);
@@ -110,6 +118,26 @@ struct alignas(64) Square : Shape {
 
 std::atomic<int> counter;
 
+/// A parameter must be the very object that its constructor built.
+struct Anchored {
+  const Anchored *self = this;
+  Anchored() = default;
+  Anchored(const Anchored & /*other*/) {}
+};
+
+[[gnu::noinline]] std::string
+take(Anchored anchored, std::string text,
+     std::array<int, 5> numbers) { // NOLINT(performance-unnecessary-value-param)
+  numbers[0] = anchored.self == &anchored;
+  return std::move(text) + std::to_string(numbers[0] + numbers[4]);
+}
+
+void parameters() {
+  const std::array<int, 5> numbers{9, 0, 0, 0, one};
+  std::printf("%s", take({}, inline_text, numbers).c_str());
+  std::printf(" %d\n", numbers[0]);
+}
+
 void utilities() {
   const std::optional<int> maybe = one > 0 ? std::optional(7) : std::nullopt;
   std::variant<int, std::string> either = one;
@@ -119,14 +147,17 @@ void utilities() {
   std::printf("%d %zu %zu %d %g\n", maybe.value(), either.index(), size, first, second);
 
   const std::unique_ptr<Shape> unique = std::make_unique<Square>();
-  std::printf("%d corners, aligned %d\n", unique->corners(), reinterpret_cast<uintptr_t>(unique.get()) % 64 == 0);
+  std::printf("%d corners, aligned %d\n", unique->corners(),
+              reinterpret_cast<uintptr_t>(unique.get()) % 64 == 0);
   std::shared_ptr<Shape> shared = std::make_shared<Square>();
   const std::weak_ptr<Shape> weak = shared;
   std::printf("%ld owners\n", weak.lock().use_count());
   shared.reset();
   std::printf("expired %d\n", !weak.lock());
 
-  const std::function<size_t(int)> function = [text = inline_text](int added) { return text.size() + added; };
+  const std::function<size_t(int)> function = [text = inline_text](int added) {
+    return text.size() + added;
+  };
   counter += 5;
   int expected = 5;
   const bool exchanged = counter.compare_exchange_strong(expected, 9);
@@ -143,15 +174,19 @@ void numbers() {
   int exponent = 0;
   const double fraction = std::modf(10 * x, &whole);
   const float mantissa = std::frexp(100 * y, &exponent);
-  std::printf("%.12f %.12f %.12f %.5f %.5f %.5f\n", std::sin(x), std::pow(x, 2.5), std::atan2(x, 2), std::exp(y), std::log10(y), std::tanh(y));
-  std::printf("%g %g %g %g %d %ld %.12f\n", std::fmod(1e22 * one, 7), fraction, whole, mantissa, exponent, std::lround(10 * x), std::hypot(x, 2, 3));
+  std::printf("%.12f %.12f %.12f %.5f %.5f %.5f\n", std::sin(x), std::pow(x, 2.5), std::atan2(x, 2),
+              std::exp(y), std::log10(y), std::tanh(y));
+  std::printf("%g %g %g %g %d %ld %.12f\n", std::fmod(1e22 * one, 7), fraction, whole, mantissa,
+              exponent, std::lround(10 * x), std::hypot(x, 2, 3));
 
   const std::complex<double> z(x, 2);
   const std::complex<float> w(y, -1);
   const std::complex<double> infinite(INFINITY, NAN * x);
-  for (const std::complex<double> value : {z * z, z / (z + 1.0), std::exp(z), std::sqrt(z), z / std::complex(1e300, 1e300), z / infinite})
+  for (const std::complex<double> value : {z * z, z / (z + 1.0), std::exp(z), std::sqrt(z),
+                                           z / std::complex(1e300, 1e300), z / infinite})
     std::printf("(%.12g, %.12g)\n", value.real() + 0.0, value.imag() + 0.0);
-  std::printf("%.5f %.5f %d\n", std::abs(w * w), std::arg(w / std::conj(w)), std::isinf(std::abs(infinite * z)));
+  std::printf("%.5f %.5f %d\n", std::abs(w * w), std::arg(w / std::conj(w)),
+              std::isinf(std::abs(infinite * z)));
 
   const auto wide = static_cast<__int128>(1e30 * x) / (one + 6);
   std::printf("%.15g\n", static_cast<double>(wide));
@@ -164,6 +199,7 @@ int main(int argc, char ** /*argv*/) {
   containers();
   text();
   algorithms();
+  parameters();
   utilities();
   numbers();
 }

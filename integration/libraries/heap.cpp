@@ -45,7 +45,7 @@ size_t largest_block() {
   return size;
 }
 
-/// Takes small blocks until there are none, and gives them all back.
+/// Takes blocks of two pages until there are none, and gives them all back.
 size_t exhaust() {
   size_t count = 0;
   void **last = nullptr;
@@ -71,7 +71,7 @@ size_t largest_at_start;
     count += block.words != nullptr;
     block.check_and_free();
   }
-  assert(exhaust() == largest_at_start / 2048);
+  assert(exhaust() == (largest_at_start + 1023) / 2048);
   assert(largest_block() == largest_at_start);
   printf("%u threads, and a block of %zu MiB fits as before\n", count, largest_at_start >> 20);
 }

@@ -36,18 +36,21 @@ template <class T> double error_in_ulp(T result, const MathCase &wanted) {
   if (__builtin_isnan(result) || __builtin_isnan(rounded))
     return __builtin_isnan(result) == __builtin_isnan(rounded) ? 0 : HUGE_VAL;
   if (result == rounded)
-    return __builtin_signbit(result) == __builtin_signbit(rounded) ? __builtin_fabs(wanted.error) : HUGE_VAL;
+    return __builtin_signbit(result) == __builtin_signbit(rounded) ? __builtin_fabs(wanted.error)
+                                                                   : HUGE_VAL;
   if (__builtin_isinf(rounded))
     return HUGE_VAL;
   // The unit is worked out with no help from the library under test.
   const double magnitude = __builtin_fmax(__builtin_fabs(wanted.rounded), Limits::min());
-  const double power = __builtin_bit_cast(double, __builtin_bit_cast(uint64_t, magnitude) >> 52 << 52);
+  const double power =
+      __builtin_bit_cast(double, __builtin_bit_cast(uint64_t, magnitude) >> 52 << 52);
   return __builtin_fabs((result - wanted.rounded) / power / Limits::epsilon() - wanted.error);
 }
 
 [[gnu::destructor]] void report() {
   for (unsigned function = 0; verbose && function < k_math_functions; ++function)
-    printf("%-16s %8.2f %8.2f\n", k_functions[function].name, worst[function][0], worst[function][1]);
+    printf("%-16s %8.2f %8.2f\n", k_functions[function].name, worst[function][0],
+           worst[function][1]);
   printf("checked %s cases\n", checked == sizeof k_bytes / sizeof(MathCase) ? "all" : "too few");
 }
 
@@ -58,14 +61,22 @@ int main(int argc, char ** /*argv*/) {
   const unsigned is_double = __gpu_block_id_y();
   if (function >= k_math_functions)
     return 0;
-  const auto *cases = reinterpret_cast<const MathCase *>(k_bytes) + (2 * function + is_double) * k_cases_each;
+  const auto *cases =
+      reinterpret_cast<const MathCase *>(k_bytes) + (2 * function + is_double) * k_cases_each;
   int status = 0;
   for (unsigned index = __gpu_thread_id_x(); index < k_cases_each; index += __gpu_num_threads_x()) {
     const MathCase &wanted = cases[index];
-    const double result = is_double ? evaluate(function, wanted.x, wanted.y) : evaluate(function, static_cast<float>(wanted.x), static_cast<float>(wanted.y));
-    const double error = is_double ? error_in_ulp(result, wanted) : error_in_ulp(static_cast<float>(result), wanted);
+    const double result =
+        is_double ? evaluate(function, wanted.x, wanted.y)
+                  : evaluate(function, static_cast<float>(wanted.x), static_cast<float>(wanted.y));
+    double error =
+        is_double ? error_in_ulp(result, wanted) : error_in_ulp(static_cast<float>(result), wanted);
+    // Near the zeros that lgamma has below 0, its bound is on the absolute error.
+    if (function == k_lgamma && wanted.x < 0 && __builtin_fabs(wanted.rounded) < 1)
+      error *= __builtin_fabs(wanted.rounded);
     if (!(error <= k_functions[function].bounds[is_double])) {
-      printf("%s%s(%a, %a) is %a, not %a: %g ULP\n", k_functions[function].name, is_double ? "" : "f", wanted.x, wanted.y, result, wanted.rounded, error);
+      printf("%s%s(%a, %a) is %a, not %a: %g ULP\n", k_functions[function].name,
+             is_double ? "" : "f", wanted.x, wanted.y, result, wanted.rounded, error);
       status = 1;
     }
     __atomic_fetch_max(&worst[function][is_double], static_cast<float>(error), __ATOMIC_RELAXED);

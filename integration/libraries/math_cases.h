@@ -72,18 +72,19 @@ enum MathFunction {
 #define X(name, ...) k_##name,
   GRIDTEST_MATH_FUNCTIONS(X)
 #undef X
-  k_math_functions
+      k_math_functions
 };
 
 inline int small_integer(double value) { return fabs(value) < 1e6 ? static_cast<int>(value) : 3; }
 
-#define X(name, float_bound, double_bound, expression) case k_##name: return expression;
+#define X(name, float_bound, double_bound, expression)                                             \
+  case k_##name: return expression;
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
-#define GRIDTEST_EVALUATE(T) \
-  inline T evaluate(unsigned function, T x, T y) { \
-    int integer = 0; \
-    T real = 0; \
-    switch (function) { GRIDTEST_MATH_FUNCTIONS(X) default: return 0; } \
+#define GRIDTEST_EVALUATE(T)                                                                       \
+  inline T evaluate(unsigned function, T x, T y) {                                                 \
+    int integer = 0;                                                                               \
+    T real = 0;                                                                                    \
+    switch (function) { GRIDTEST_MATH_FUNCTIONS(X) default : return 0; }                           \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

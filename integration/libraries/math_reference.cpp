@@ -15,7 +15,16 @@ std::mt19937_64 engine; // NOLINT(bugprone-random-generator-seed): every build g
 
 template <class T> T special(uint64_t index) {
   using Limits = std::numeric_limits<T>;
-  const T values[] = {0, 1, 0.5, 2.5, 3, Limits::denorm_min(), Limits::min(), Limits::max(), Limits::infinity(), Limits::quiet_NaN()};
+  const T values[] = {0,
+                      1,
+                      0.5,
+                      2.5,
+                      3,
+                      Limits::denorm_min(),
+                      Limits::min(),
+                      Limits::max(),
+                      Limits::infinity(),
+                      Limits::quiet_NaN()};
   return values[index / 2 % 10] * (index % 2 == 0 ? 1 : -1);
 }
 
@@ -32,22 +41,28 @@ template <class T> T random_value() {
   case 4: return static_cast<T>(unit * 30);
   case 5: return static_cast<T>(unit * Limits::max_exponent * 0.75);
   case 6: return static_cast<T>(unit * Limits::max_exponent * 0.2);
-  default: return static_cast<T>(ldexp(unit, Limits::max_exponent - static_cast<int>(engine() % exponents)));
+  default:
+    return static_cast<T>(
+        ldexp(unit, Limits::max_exponent - static_cast<int>(engine() % exponents)));
   }
 }
 
 template <class T> MathCase make_case(unsigned function, unsigned index) {
   using Limits = std::numeric_limits<T>;
-  const T x = index < 20 || index % 16 == 0 ? special<T>(index < 20 ? index : engine()) : random_value<T>();
+  const T x =
+      index < 20 || index % 16 == 0 ? special<T>(index < 20 ? index : engine()) : random_value<T>();
   const T y = index < 20 || index % 8 == 1 ? special<T>(engine()) : random_value<T>();
   // These depend on the type, or are exact in it, and a wider result would be rounded twice.
-  if (function == k_nextafter || function == k_nexttoward || function == k_fma || function == k_fdim || function == k_sqrt)
+  if (function == k_nextafter || function == k_nexttoward || function == k_fma ||
+      function == k_fdim || function == k_sqrt)
     return {x, y, evaluate(function, x, y), 0};
-  const long double exact = evaluate(function, static_cast<long double>(x), static_cast<long double>(y));
+  const long double exact =
+      evaluate(function, static_cast<long double>(x), static_cast<long double>(y));
   const auto rounded = static_cast<T>(exact);
   if (!std::isfinite(rounded))
     return {x, y, rounded, 0};
-  const int exponent = std::max(rounded == 0 ? Limits::min_exponent : ilogb(rounded) + 1, Limits::min_exponent);
+  const int exponent =
+      std::max(rounded == 0 ? Limits::min_exponent : ilogb(rounded) + 1, Limits::min_exponent);
   return {x, y, rounded, static_cast<double>(ldexpl(exact - rounded, Limits::digits - exponent))};
 }
 
@@ -62,7 +77,8 @@ int main(int argc, char **argv) {
   const unsigned count = strtoul(argv[1], nullptr, 10);
   for (unsigned function = 0; function < k_math_functions; ++function) {
     for (unsigned index = 0; index < 2 * count; ++index) {
-      const MathCase made = index < count ? make_case<float>(function, index) : make_case<double>(function, index - count);
+      const MathCase made = index < count ? make_case<float>(function, index)
+                                          : make_case<double>(function, index - count);
       fwrite(&made, sizeof made, 1, file);
     }
   }

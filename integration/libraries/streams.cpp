@@ -33,16 +33,23 @@ struct Early {
 
 void output() {
   using std::ios;
-  for (const ios::fmtflags flags : {ios::dec | ios::showpos, ios::hex | ios::showbase | ios::internal, ios::hex | ios::uppercase | ios::showbase | ios::left | ios::scientific, ios::oct | ios::showbase | ios::fixed | ios::boolalpha, ios::dec | ios::internal | ios::showpoint, ios::floatfield}) {
+  for (const ios::fmtflags flags :
+       {ios::dec | ios::showpos, ios::hex | ios::showbase | ios::internal,
+        ios::hex | ios::uppercase | ios::showbase | ios::left | ios::scientific,
+        ios::oct | ios::showbase | ios::fixed, ios::dec | ios::internal | ios::showpoint,
+        ios::floatfield}) {
     std::ostringstream text;
     text.flags(flags);
     text << std::setfill('*') << std::setprecision(3);
     const auto field = [&](auto value) { text << std::setw(9) << value << ' '; };
-    field(0), field(-255), field(short{-2}), field(255U), field(LLONG_MIN), field(true);
+    field(0), field(-255), field(short{-2}), field(255U), field(LLONG_MIN);
     field(-1.0), field(1234.5678F), field(1e50), field('c'), field("text");
     cout << text.str() << '\n';
   }
-  cout << Point{1, -2} << std::string(" string ") << std::string_view("view ") << std::bitset<6>(5) << ' ' << std::setw(12) << std::complex<float>(1.5, -2) << ' ' << nullptr << ' ' << reinterpret_cast<void *>(0xbeef) << ' ' << static_cast<unsigned char>('u') << std::hex << 255 << std::dec << '\n';
+  cout << Point{1, -2} << std::string(" string ") << std::string_view("view ") << std::bitset<6>(5)
+       << ' ' << std::setw(12) << std::complex<float>(1.5, -2) << ' ' << nullptr << ' '
+       << reinterpret_cast<void *>(0xbeef) << ' ' << static_cast<unsigned char>('u') << std::hex
+       << 255 << true << std::boolalpha << false << std::noboolalpha << std::dec << '\n';
   const int values[] = {1, 2, 3};
   std::copy(values, values + 3, std::ostream_iterator<int>(cout, ";"));
   cout << (std::ostringstream() << "temporary " << 1).str() << '\n';
@@ -56,7 +63,8 @@ void output() {
   std::ostream(&buffer) << "a buffer of our own " << 1e-7 << '\n';
 }
 
-template <class T> void read(const char *text, std::ios_base &(*manipulator)(std::ios_base &) = std::dec) {
+template <class T>
+void read(const char *text, std::ios_base &(*manipulator)(std::ios_base &) = std::dec) {
   std::istringstream stream(text);
   T value{1};
   stream >> manipulator >> value;
@@ -64,7 +72,8 @@ template <class T> void read(const char *text, std::ios_base &(*manipulator)(std
 }
 
 void input() {
-  for (const char *text : {" 12 ", "-7", "+3,", "", "-", "z", "32768", "-32768", "-32769", "99999999999999999999"}) {
+  for (const char *text :
+       {" 12 ", "-7", "+3,", "", "-", "z", "32768", "-32768", "-32769", "99999999999999999999"}) {
     read<short>(text);
     read<unsigned long>(text);
   }
@@ -75,7 +84,7 @@ void input() {
   for (const char *text : {"true", "false ", "tru"})
     read<bool>(text, std::boolalpha);
   read<bool>("0");
-  read<bool>("2");
+  read<bool>("2 ");
 
   std::stringstream both;
   both << "word  x,next line\n\nlast";

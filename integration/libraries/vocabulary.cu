@@ -10,7 +10,8 @@ TEST(Cuda, KnowsItsPlace, .blocks = {2, 3, 1}, .threads = {4, 2, 5}) {
   const dim3 size = blockDim;
   const uint3 place = threadIdx;
   const unsigned block = blockIdx.y * gridDim.x + blockIdx.x;
-  EXPECT_EQ(((block * size.z + place.z) * size.y + place.y) * size.x + place.x, __gridtest_thread_index());
+  EXPECT_EQ(((block * size.z + place.z) * size.y + place.y) * size.x + place.x,
+            __gridtest_thread_index());
   EXPECT_EQ(side(), 2);
 }
 

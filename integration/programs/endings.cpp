@@ -43,6 +43,9 @@ int main(int /*argc*/, char **argv) {
   if (is("exit-at-once"))
     _Exit(number);
 
+  // Only the first block is sure to come after these words.
+  if (thread >= 100)
+    return 0;
   if (thread == 0)
     printf("last words");
   __gridtest_barrier();

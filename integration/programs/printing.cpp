@@ -22,13 +22,18 @@ void print(unsigned thread) {
       printf("%u.%u ", thread, piece);
     putchar('\n');
     break;
-  case 3: printf("%c %5.2f %llx %-4hd| %e %%\n", 'A' + thread % 26, thread / 8.0, 1ULL << thread % 64, static_cast<short>(-thread), thread * 1e10); break;
+  case 3:
+    printf("%c %5.2f %llx %-4hd| %e %%\n", 'A' + thread % 26, thread / 8.0, 1ULL << thread % 64,
+           static_cast<short>(-thread), thread * 1e10);
+    break;
   case 4:
     fputs(text, stdout);
-    fflush(stdout);
     fwrite(" ends here\n", 1, 11, stdout);
+    fflush(stdout);
     break;
-  case 5: fprintf(thread % 2 ? stdout : stderr, "%s from %u\n", thread % 2 ? "out" : "error", thread); break;
+  case 5:
+    fprintf(thread % 2 ? stdout : stderr, "%s from %u\n", thread % 2 ? "out" : "error", thread);
+    break;
   default: break;
   }
   const int counted = printf("%*u|\n", static_cast<int>(thread % 9), thread);

@@ -14,7 +14,9 @@ unsigned add(unsigned &total, unsigned amount) {
   return __atomic_fetch_add(&total, amount, __ATOMIC_RELAXED);
 }
 
-unsigned block_size() { return __gpu_num_threads_x() * __gpu_num_threads_y() * __gpu_num_threads_z(); }
+unsigned block_size() {
+  return __gpu_num_threads_x() * __gpu_num_threads_y() * __gpu_num_threads_z();
+}
 unsigned own_index() { return static_cast<unsigned>(__gridtest_thread_index()); }
 
 unsigned arrivals;
@@ -29,7 +31,8 @@ void ids() {
   unsigned &own = visits[__gpu_block_id_z()][__gpu_block_id_y()][__gpu_block_id_x()]
                         [__gpu_thread_id_z()][__gpu_thread_id_y()][__gpu_thread_id_x()];
   add(own, 1);
-  assert(reinterpret_cast<char *>(&own) - reinterpret_cast<char *>(visits) == 4 * long{own_index()});
+  assert(reinterpret_cast<char *>(&own) - reinterpret_cast<char *>(visits) ==
+         4 * long{own_index()});
   assert(__gpu_lane_id() == own_index() % block_size() % __gpu_num_lanes());
 }
 
@@ -63,8 +66,10 @@ void shuffles() {
   const uint64_t all = ~0ULL >> (64 - lanes);
   const unsigned first = own_index() - lane;
   assert(__gpu_read_first_lane_u32(all, own_index()) == first);
-  assert(__gpu_shuffle_idx_u32(all, lanes - 1 - lane, own_index(), lanes) == first + lanes - 1 - lane);
-  assert(__gpu_shuffle_idx_u64(all, lane ^ 5, uint64_t{lane} << 40 | 7, lanes) == (uint64_t{lane ^ 5} << 40 | 7));
+  assert(__gpu_shuffle_idx_u32(all, lanes - 1 - lane, own_index(), lanes) ==
+         first + lanes - 1 - lane);
+  assert(__gpu_shuffle_idx_u64(all, lane ^ 5, uint64_t{lane} << 40 | 7, lanes) ==
+         (uint64_t{lane ^ 5} << 40 | 7));
   assert(__gpu_ballot(all, lane % 4 == 1) == (0x2222222222222222 & all));
   assert(__gpu_lane_sum_u32(all, lane) == lanes * (lanes - 1) / 2);
   assert(__gpu_lane_scan_u32(all, lane) == lane * (lane + 1) / 2);
@@ -88,14 +93,16 @@ void atomics() {
   __atomic_fetch_add(&totals.wide, 1ULL << 31, __ATOMIC_RELAXED);
   __atomic_fetch_add(&totals.real, 0.5F, __ATOMIC_RELAXED);
   unsigned seen = 0;
-  while (!__atomic_compare_exchange_n(&totals.by_exchange, &seen, seen + 3, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  while (!__atomic_compare_exchange_n(&totals.by_exchange, &seen, seen + 3, true, __ATOMIC_RELAXED,
+                                      __ATOMIC_RELAXED)) {
   }
 }
 
 void verify_atomics() {
   assert(totals.sum == arrivals * (arrivals - 1) / 2 && totals.highest == arrivals - 1);
   assert(totals.bits == 0x7fffffff && totals.by_exchange == 3 * arrivals);
-  assert(totals.wide == (1ULL << 31) * arrivals && totals.real == 0.5F * static_cast<float>(arrivals));
+  assert(totals.wide == (1ULL << 31) * arrivals &&
+         totals.real == 0.5F * static_cast<float>(arrivals));
   for (unsigned ticket = 0; ticket < arrivals; ++ticket)
     assert(totals.tickets[ticket] == 1);
 }

@@ -161,8 +161,10 @@ Words leading_flags(const Request &request, Language language) {
   if (language != Language::Offload)
     flags = request.is_nvidia() ? Words{config("nvptx64-nvidia-cuda"), "-march=" + name}
                                 : Words{config("amdgcn-amd-amdhsa"), "-mcpu=" + name};
-  else if (const std::string toolkit = cuda_toolkit(request); request.is_nvidia() && !toolkit.empty())
-    flags = {config("cuda-toolkit"), "--cuda-path=" + toolkit, "-isystem" + toolkit + "/include", "-isystem" + toolkit + "/include/cccl", "--offload-arch=" + name};
+  else if (const std::string toolkit = cuda_toolkit(request);
+           request.is_nvidia() && !toolkit.empty())
+    flags = {config("cuda-toolkit"), "--cuda-path=" + toolkit, "-isystem" + toolkit + "/include",
+             "-isystem" + toolkit + "/include/cccl", "--offload-arch=" + name};
   else
     flags = {config(request.is_nvidia() ? "cuda" : "hip"), "--offload-arch=" + name};
   for (const PtxVersion &needed : k_ptx_versions)

@@ -53,7 +53,9 @@ void operator delete(void *block, align_val_t alignment, const nothrow_t & /*tag
 
 void operator delete[](void *block) noexcept { operator delete(block); }
 void operator delete[](void *block, size_t /*size*/) noexcept { operator delete[](block); }
-void operator delete[](void *block, const nothrow_t & /*tag*/) noexcept { operator delete[](block); }
+void operator delete[](void *block, const nothrow_t & /*tag*/) noexcept {
+  operator delete[](block);
+}
 void operator delete[](void *block, align_val_t alignment) noexcept {
   operator delete(block, alignment);
 }

@@ -56,7 +56,8 @@ struct Token {
   }
 };
 
-template <class T> void read_real(std::istream &stream, T &value, Parsed<T> (*parse)(const char *)) {
+template <class T>
+void read_real(std::istream &stream, T &value, Parsed<T> (*parse)(const char *)) {
   if (!std::istream::sentry(stream))
     return;
   Token token{stream};
@@ -94,15 +95,17 @@ ostream &ostream::flush() {
   const fmtflags adjust = flags() & adjustfield;
   const auto whole = static_cast<streamsize>(size);
   const streamsize padding = width(0) - whole;
-  const streamsize before =
-      adjust == left || padding <= 0 ? whole : adjust == internal ? streamsize(prefix) : 0;
+  const streamsize before = adjust == left || padding <= 0 ? whole
+                            : adjust == internal           ? streamsize(prefix)
+                                                           : 0;
   write(text, before);
   for (streamsize count = 0; count < padding; ++count)
     put(fill());
   return write(text + before, whole - before);
 }
 
-[[gnu::noinline]] ostream &ostream::integer(unsigned long long bits, unsigned bytes, bool is_signed) {
+[[gnu::noinline]] ostream &ostream::integer(unsigned long long bits, unsigned bytes,
+                                            bool is_signed) {
   const unsigned base = base_of(*this) == 0 ? 10 : base_of(*this);
   const bool negative = base == 10 && is_signed && static_cast<long long>(bits) < 0;
   const unsigned long long value = negative ? -bits : bits & ~0ULL >> (64 - 8 * bytes);
@@ -240,6 +243,7 @@ istream &istream::operator>>(bool &value) {
     const char *word = look(*this) == 't' ? "true" : "false";
     for (char letter[2] = {*word}; *letter && token.take(letter);)
       *letter = word[token.text.size()];
+    look(*this);
     value = token.text == "true";
     if (token.text != word)
       setstate(failbit);
@@ -292,7 +296,8 @@ istream &istream::putback(char character) {
 
 istream &istream::ignore(streamsize limit, int delimiter) {
   count_ = 0;
-  for (bool more = bool(sentry(*this, true)); more && count_ < limit && look(*this) != EOF; ++count_)
+  for (bool more = bool(sentry(*this, true)); more && count_ < limit && look(*this) != EOF;
+       ++count_)
     more = rdbuf()->sbumpc() != delimiter;
   return *this;
 }
@@ -322,7 +327,8 @@ istream &istream::__word(string &text) {
     return *this;
   const streamsize limit = width(0);
   text.clear();
-  while ((limit <= 0 || streamsize(text.size()) < limit) && look(*this) != EOF && !isspace(look(*this)))
+  while ((limit <= 0 || streamsize(text.size()) < limit) && look(*this) != EOF &&
+         !isspace(look(*this)))
     text.push_back(static_cast<char>(rdbuf()->sbumpc()));
   if (text.empty())
     setstate(failbit);

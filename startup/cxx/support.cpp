@@ -108,9 +108,9 @@ template <class Compare, class Iterator> void __sort(Iterator first, Iterator la
 SORT(char) SORT(signed char) SORT(unsigned char) SORT(short) SORT(unsigned short) SORT(int)
 SORT(unsigned) SORT(long) SORT(unsigned long) SORT(long long) SORT(unsigned long long)
 SORT(float) SORT(double) SORT(long double)
-// clang-format on
+    // clang-format on
 
-size_t __next_prime(size_t number) {
+    size_t __next_prime(size_t number) {
   const auto is_prime = [](size_t candidate) {
     for (size_t divisor = 2; divisor * divisor <= candidate; divisor += 1 + divisor % 2)
       if (candidate % divisor == 0)

@@ -42,7 +42,8 @@ Decimal::Decimal(Binary value) {
   const auto index = static_cast<unsigned>(position - scale_);
   if (index >= static_cast<unsigned>(size_ * k_limb_digits))
     return 0;
-  return static_cast<int>(limbs_[index / k_limb_digits] / k_powers_of_ten[index % k_limb_digits] % 10);
+  return static_cast<int>(limbs_[index / k_limb_digits] / k_powers_of_ten[index % k_limb_digits] %
+                          10);
 }
 
 [[gnu::noinline]] int Decimal::highest() const {

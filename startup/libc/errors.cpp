@@ -37,14 +37,18 @@ constexpr ErrorText k_error_texts[] = {
 
 } // namespace
 
-long strtol(const char *text, char **end, int base) { return finish(parse_signed(text, base), end); }
+long strtol(const char *text, char **end, int base) {
+  return finish(parse_signed(text, base), end);
+}
 long long strtoll(const char *text, char **end, int base) { return strtol(text, end, base); }
 intmax_t strtoimax(const char *text, char **end, int base) { return strtol(text, end, base); }
 
 unsigned long strtoul(const char *text, char **end, int base) {
   return finish(parse_unsigned(text, base), end);
 }
-unsigned long long strtoull(const char *text, char **end, int base) { return strtoul(text, end, base); }
+unsigned long long strtoull(const char *text, char **end, int base) {
+  return strtoul(text, end, base);
+}
 uintmax_t strtoumax(const char *text, char **end, int base) { return strtoul(text, end, base); }
 
 float strtof(const char *text, char **end) { return finish(parse_float(text), end); }

@@ -144,7 +144,8 @@ struct Field {
     number.round_to((style == 'f' ? 0 : number.highest()) - precision);
 
     const int exponent = number.highest();
-    const bool scientific = style == 'e' || (style == 'g' && (exponent < -4 || exponent > precision));
+    const bool scientific =
+        style == 'e' || (style == 'g' && (exponent < -4 || exponent > precision));
     const int first = scientific || exponent > 0 ? exponent : 0;
     const int unit = scientific ? exponent : 0;
     int last = (style == 'f' ? 0 : exponent) - precision;

@@ -28,8 +28,10 @@ Opcode opcode_for(FILE *file, Opcode first) {
 size_t write_all(FILE *file, const char *data, size_t size) {
   size_t done = 0;
   while (done < size) {
-    const size_t part = __builtin_elementwise_min(uint64_t{size - done}, gridtest::protocol::k_max_stream_bytes);
-    const uint64_t written = write_once(opcode_for(file, Opcode::WriteStdout), file, data + done, part);
+    const size_t part =
+        __builtin_elementwise_min(uint64_t{size - done}, gridtest::protocol::k_max_stream_bytes);
+    const uint64_t written =
+        write_once(opcode_for(file, Opcode::WriteStdout), file, data + done, part);
     if (written != part)
       return written < part ? done + written : done;
     done += part;

@@ -15,7 +15,9 @@ namespace {
 
 /// Above every base if the character is no digit.
 int digit_value(char character) {
-  return isdigit(character) ? character - '0' : isalpha(character) ? tolower(character) - 'a' + 10 : 99;
+  return isdigit(character)   ? character - '0'
+         : isalpha(character) ? tolower(character) - 'a' + 10
+                              : 99;
 }
 
 /// Skips white space and a sign, and returns whether that was a minus.
@@ -43,7 +45,8 @@ Parsed<uint64_t> parse_magnitude(const char *start, int base, bool &negative) {
   Parsed<uint64_t> result{0, start, 0};
   for (; digit_value(*text) < base; result.end = ++text)
     if (__builtin_mul_overflow(result.value, static_cast<uint64_t>(base), &result.value) ||
-        __builtin_add_overflow(result.value, static_cast<uint64_t>(digit_value(*text)), &result.value))
+        __builtin_add_overflow(result.value, static_cast<uint64_t>(digit_value(*text)),
+                               &result.value))
       result.error = ERANGE;
   return result;
 }
@@ -137,7 +140,8 @@ Rounded round_hexadecimal(const Digits &digits, FloatFormat format) {
   int count = 0;
   bool more = false;
   const uint64_t mantissa = digits.leading(16, count, more);
-  return round_binary({mantissa, digits.exponent + 4 * (digits.position - count + 1)}, more, format);
+  return round_binary({mantissa, digits.exponent + 4 * (digits.position - count + 1)}, more,
+                      format);
 }
 
 Rounded round_decimal(const Digits &digits, FloatFormat format) {
@@ -192,8 +196,10 @@ Parsed<uint64_t> parse_real(const char *start, FloatFormat format) {
     return {0, start, 0};
   if (!digits.first)
     return {sign, digits.end, 0};
-  const auto [bits, exact] = hexadecimal ? round_hexadecimal(digits, format) : round_decimal(digits, format);
-  const bool out_of_range = bits == format.infinity() || (bits >> format.fraction_bits == 0 && !exact);
+  const auto [bits, exact] =
+      hexadecimal ? round_hexadecimal(digits, format) : round_decimal(digits, format);
+  const bool out_of_range =
+      bits == format.infinity() || (bits >> format.fraction_bits == 0 && !exact);
   return {sign | bits, digits.end, out_of_range ? ERANGE : 0};
 }
 

@@ -34,7 +34,8 @@ int timespec_get(timespec *now, int base) {
 clock_t clock() {
   timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * CLOCKS_PER_SEC + now.tv_nsec / static_cast<long>(k_nanoseconds / CLOCKS_PER_SEC);
+  return now.tv_sec * CLOCKS_PER_SEC +
+         now.tv_nsec / static_cast<long>(k_nanoseconds / CLOCKS_PER_SEC);
 }
 
 time_t time(time_t *result) {

@@ -60,8 +60,8 @@ uint32_t lock_free_port(uint32_t warp) {
     const uint32_t warp = warp_in_grid();
     port = lock_free_port(warp);
     acquire_fence<k_system>();
-    shared<protocol::PortHeader>(__llvm_rpc_client.headers, port) = {
-        lanes.mask, static_cast<uint32_t>(opcode), warp + 1};
+    shared<protocol::PortHeader>(__llvm_rpc_client.headers,
+                                 port) = {lanes.mask, static_cast<uint32_t>(opcode), warp + 1};
   }
   lanes.sync();
   return lanes.from_leader(port);

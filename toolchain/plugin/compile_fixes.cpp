@@ -107,7 +107,54 @@ Value *call_for_each_element(IRBuilder<> &builder, StringRef name, FixedVectorTy
   return result;
 }
 
+/// Turns the `byval` parameters of NVPTX functions into plain pointers. Kernels keep theirs, and so
+/// do the arguments that match an ellipsis.
+bool remove_byval(Module &module, bool copy_arguments) {
+  if (!module.getTargetTriple().isNVPTX())
+    return false;
+  for (Function &function : module) {
+    if (function.getCallingConv() != CallingConv::PTX_Kernel)
+      for (Argument &parameter : function.args())
+        parameter.removeAttr(Attribute::ByVal);
+    for (Instruction &instruction : instructions(function)) {
+      auto *call = dyn_cast<CallInst>(&instruction);
+      for (unsigned index = 0; call && index < call->getFunctionType()->getNumParams(); ++index) {
+        Type *type = call->getAttributes().getParamByValType(index);
+        if (!type)
+          continue;
+        call->removeParamAttr(index, Attribute::ByVal);
+        call->setTailCall(false);
+        if (!copy_arguments)
+          continue;
+        AllocaInst *copy =
+            IRBuilder<>(&*function.getEntryBlock().getFirstInsertionPt()).CreateAlloca(type);
+        copy->setAlignment(std::max(copy->getAlign(), call->getParamAlign(index).valueOrOne()));
+        IRBuilder<>(call).CreateMemCpy(copy, copy->getAlign(), call->getArgOperand(index),
+                                       call->getParamAlign(index),
+                                       module.getDataLayout().getTypeAllocSize(type));
+        call->setArgOperand(index, copy);
+      }
+    }
+  }
+  return true;
+}
+
 } // namespace
+
+/// On NVPTX clang passes every class by copying its bytes, even one with a copy constructor. A
+/// callee that moves from a std::string parameter then leaves the caller to free it again. In C++
+/// the argument is always a temporary made for the call, so its address is the right thing to pass.
+/// In C it may be the caller's own variable.
+bool pass_objects_in_place(Module &module) {
+  const bool is_cxx =
+      any_of(module, [](const Function &function) { return function.getName().starts_with("_Z"); });
+  return remove_byval(module, /*copy_arguments=*/!is_cxx);
+}
+
+/// Gives code that was compiled without the plugin the same convention.
+bool pass_copies_by_address(Module &module) {
+  return remove_byval(module, /*copy_arguments=*/true);
+}
 
 /// For a dynamically initialised inline variable or template member, clang's AMDGPU entry points
 /// at the variable in the wrong address space, and the bitcode cannot be read back.

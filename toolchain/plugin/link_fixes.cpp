@@ -193,7 +193,8 @@ bool refuse_unsupported(Module &module) {
     const std::string user = first_user(symbol);
     if (user.empty())
       continue;
-    const char *problem = undefined ? "undefined symbol: " : "a GPU has no thread_local variables: ";
+    const char *problem =
+        undefined ? "undefined symbol: " : "a GPU has no thread_local variables: ";
     errors.push_back(problem + demangle(symbol.getName()) + " (referenced by " + user + ")");
   }
   if (!errors.empty())

@@ -11,12 +11,14 @@ namespace gridtest::toolchain {
 // For each source file.
 bool export_tests(llvm::Module &module);
 bool repair_constructor_lists(llvm::Module &module);
+bool pass_objects_in_place(llvm::Module &module);
 bool split_static_guards(llvm::Module &module);
 bool call_math_library(llvm::Module &module);
 
 // For the linked program.
 bool match_processors(llvm::Module &module);
 bool match_main_signature(llvm::Module &module);
+bool pass_copies_by_address(llvm::Module &module);
 bool break_initialiser_cycles(llvm::Module &module);
 bool refuse_unsupported(llvm::Module &module);
 

@@ -21,10 +21,10 @@
 
 // The vendors' headers bring these too, and device code relies on it.
 #include <assert.h>
-#include <math.h>
 #include <libc/stdio.h>
 #include <libc/stdlib.h>
 #include <libc/string.h>
+#include <math.h>
 
 #include <gridtest/device_new.h>
 #include <gridtest/vocabulary/arithmetic.h>

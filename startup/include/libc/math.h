@@ -59,10 +59,29 @@ typedef double double_t;
 #endif
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
-#define GRIDTEST_DECLARE_MATH(T, f) \
-T acos##f(T), acosh##f(T), asin##f(T), asinh##f(T), atan##f(T), atanh##f(T), cbrt##f(T), ceil##f(T), cos##f(T), cosh##f(T), erf##f(T), erfc##f(T), exp##f(T), exp10##f(T), exp2##f(T), expm1##f(T), fabs##f(T), floor##f(T), lgamma##f(T), log##f(T), log10##f(T), log1p##f(T), log2##f(T), logb##f(T), nearbyint##f(T), rint##f(T), round##f(T), sin##f(T), sinh##f(T), sqrt##f(T), tan##f(T), tanh##f(T), tgamma##f(T), trunc##f(T); \
-T atan2##f(T, T), copysign##f(T, T), fdim##f(T, T), fmax##f(T, T), fmin##f(T, T), fmod##f(T, T), hypot##f(T, T), nextafter##f(T, T), pow##f(T, T), remainder##f(T, T); \
-T fma##f(T, T, T); T frexp##f(T, int *); int ilogb##f(T); T ldexp##f(T, int); long long llrint##f(T); long long llround##f(T); long lrint##f(T); long lround##f(T); T modf##f(T, T *); T nan##f(const char *); T nexttoward##f(T, long double); T remquo##f(T, T, int *); T scalbln##f(T, long); T scalbn##f(T, int); void sincos##f(T, T *, T *);
+#define GRIDTEST_DECLARE_MATH(T, f)                                                                \
+  T acos##f(T), acosh##f(T), asin##f(T), asinh##f(T), atan##f(T), atanh##f(T), cbrt##f(T),         \
+      ceil##f(T), cos##f(T), cosh##f(T), erf##f(T), erfc##f(T), exp##f(T), exp10##f(T),            \
+      exp2##f(T), expm1##f(T), fabs##f(T), floor##f(T), lgamma##f(T), log##f(T), log10##f(T),      \
+      log1p##f(T), log2##f(T), logb##f(T), nearbyint##f(T), rint##f(T), round##f(T), sin##f(T),    \
+      sinh##f(T), sqrt##f(T), tan##f(T), tanh##f(T), tgamma##f(T), trunc##f(T);                    \
+  T atan2##f(T, T), copysign##f(T, T), fdim##f(T, T), fmax##f(T, T), fmin##f(T, T), fmod##f(T, T), \
+      hypot##f(T, T), nextafter##f(T, T), pow##f(T, T), remainder##f(T, T);                        \
+  T fma##f(T, T, T);                                                                               \
+  T frexp##f(T, int *);                                                                            \
+  int ilogb##f(T);                                                                                 \
+  T ldexp##f(T, int);                                                                              \
+  long long llrint##f(T);                                                                          \
+  long long llround##f(T);                                                                         \
+  long lrint##f(T);                                                                                \
+  long lround##f(T);                                                                               \
+  T modf##f(T, T *);                                                                               \
+  T nan##f(const char *);                                                                          \
+  T nexttoward##f(T, long double);                                                                 \
+  T remquo##f(T, T, int *);                                                                        \
+  T scalbln##f(T, long);                                                                           \
+  T scalbn##f(T, int);                                                                             \
+  void sincos##f(T, T *, T *);
 // NOLINTEND(bugprone-macro-parentheses)
 
 GRIDTEST_BEGIN_TOOLKIT_C

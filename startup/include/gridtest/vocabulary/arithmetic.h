@@ -9,11 +9,15 @@
 inline int __popc(unsigned value) { return __builtin_popcount(value); }
 inline int __popcll(unsigned long long value) { return __builtin_popcountll(value); }
 inline int __clz(int value) { return __builtin_clzg(static_cast<unsigned>(value), 32); }
-inline int __clzll(long long value) { return __builtin_clzg(static_cast<unsigned long long>(value), 64); }
+inline int __clzll(long long value) {
+  return __builtin_clzg(static_cast<unsigned long long>(value), 64);
+}
 inline int __ffs(int value) { return __builtin_ffs(value); }
 inline int __ffsll(long long value) { return __builtin_ffsll(value); }
 inline unsigned __brev(unsigned value) { return __builtin_bitreverse32(value); }
-inline unsigned long long __brevll(unsigned long long value) { return __builtin_bitreverse64(value); }
+inline unsigned long long __brevll(unsigned long long value) {
+  return __builtin_bitreverse64(value);
+}
 inline int __mulhi(int left, int right) { return static_cast<int>(1LL * left * right >> 32); }
 inline unsigned __umulhi(unsigned left, unsigned right) { return 1ULL * left * right >> 32; }
 inline unsigned long long __umul64hi(unsigned long long left, unsigned long long right) {
@@ -44,12 +48,14 @@ template <class T> T __ldg(const T *address) { return *address; }
 #pragma clang attribute pop
 
 // Operands of two types are converted as for addition, and a NaN is passed over.
-template <class Left, class Right, class T = decltype(Left() + Right()), std::__enable_if_t<__is_arithmetic(T), int> = 0>
+template <class Left, class Right, class T = decltype(Left() + Right()),
+          std::__enable_if_t<__is_arithmetic(T), int> = 0>
 __host__ __device__ T min(Left left, Right right) {
   return T(right) < T(left) || __builtin_isnan(static_cast<double>(left)) ? T(right) : T(left);
 }
 
-template <class Left, class Right, class T = decltype(Left() + Right()), std::__enable_if_t<__is_arithmetic(T), int> = 0>
+template <class Left, class Right, class T = decltype(Left() + Right()),
+          std::__enable_if_t<__is_arithmetic(T), int> = 0>
 __host__ __device__ T max(Left left, Right right) {
   return T(left) < T(right) || __builtin_isnan(static_cast<double>(left)) ? T(right) : T(left);
 }

@@ -11,7 +11,8 @@ template <class T> struct Same {
 template <class T, class Change> __device__ T update(T *address, Change change) {
   T old;
   __scoped_atomic_load(address, &old, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
-  for (T next = change(old); !__scoped_atomic_compare_exchange(address, &old, &next, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);)
+  for (T next = change(old); !__scoped_atomic_compare_exchange(
+           address, &old, &next, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);)
     next = change(old);
   return old;
 }
@@ -50,9 +51,11 @@ __device__ T atomicCAS(T *address, typename gridtest::vocabulary::Same<T>::Type 
 }
 
 __device__ inline unsigned atomicInc(unsigned *address, unsigned limit) {
-  return gridtest::vocabulary::update(address, [=](unsigned old) { return old >= limit ? 0 : old + 1; });
+  return gridtest::vocabulary::update(address,
+                                      [=](unsigned old) { return old >= limit ? 0 : old + 1; });
 }
 
 __device__ inline unsigned atomicDec(unsigned *address, unsigned limit) {
-  return gridtest::vocabulary::update(address, [=](unsigned old) { return old == 0 || old > limit ? limit : old - 1; });
+  return gridtest::vocabulary::update(
+      address, [=](unsigned old) { return old == 0 || old > limit ? limit : old - 1; });
 }

@@ -54,8 +54,12 @@ __device__ inline int __syncthreads_count(int predicate) { return __nvvm_bar0_po
 
 #endif
 
-__device__ inline int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
-__device__ inline int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
+__device__ inline int __syncthreads_or(int predicate) {
+  return __syncthreads_count(predicate) != 0;
+}
+__device__ inline int __syncthreads_and(int predicate) {
+  return __syncthreads_count(!predicate) == 0;
+}
 
 __device__ inline void __threadfence_block() {
   __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_WRKGRP);
@@ -67,7 +71,9 @@ __device__ inline void __threadfence_system() {
   __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_SYSTEM);
 }
 
-__device__ inline long long clock64() { return static_cast<long long>(__builtin_readcyclecounter()); }
+__device__ inline long long clock64() {
+  return static_cast<long long>(__builtin_readcyclecounter());
+}
 [[noreturn]] __device__ inline void __trap() { __builtin_trap(); }
 
 // Headers hold host code that launches kernels. It must parse, and is never emitted.

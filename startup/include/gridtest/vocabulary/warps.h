@@ -54,7 +54,8 @@ __device__ inline void __syncwarp([[maybe_unused]] gridtest::vocabulary::Lanes l
 #endif
 }
 
-__device__ inline gridtest::vocabulary::Mask __ballot_sync(gridtest::vocabulary::Lanes lanes, int predicate) {
+__device__ inline gridtest::vocabulary::Mask __ballot_sync(gridtest::vocabulary::Lanes lanes,
+                                                           int predicate) {
   return __gpu_ballot(lanes.mask, predicate != 0);
 }
 __device__ inline int __any_sync(gridtest::vocabulary::Lanes lanes, int predicate) {
@@ -67,31 +68,37 @@ __device__ inline int __all_sync(gridtest::vocabulary::Lanes lanes, int predicat
 // A shuffle stays within the lane's own group of `width` lanes. A lane whose source is beyond the
 // group keeps its value.
 template <class T>
-__device__ T __shfl_sync(gridtest::vocabulary::Lanes lanes, T value, int source, int width = warpSize) {
+__device__ T __shfl_sync(gridtest::vocabulary::Lanes lanes, T value, int source,
+                         int width = warpSize) {
   const int lane = gridtest::vocabulary::own_lane();
   return read_lane(lanes, value, (lane & -width) | (source & (width - 1)));
 }
 template <class T>
-__device__ T __shfl_up_sync(gridtest::vocabulary::Lanes lanes, T value, unsigned delta, int width = warpSize) {
+__device__ T __shfl_up_sync(gridtest::vocabulary::Lanes lanes, T value, unsigned delta,
+                            int width = warpSize) {
   const int lane = gridtest::vocabulary::own_lane();
   const int source = lane - static_cast<int>(delta);
   return read_lane(lanes, value, source < (lane & -width) ? lane : source);
 }
 template <class T>
-__device__ T __shfl_down_sync(gridtest::vocabulary::Lanes lanes, T value, unsigned delta, int width = warpSize) {
+__device__ T __shfl_down_sync(gridtest::vocabulary::Lanes lanes, T value, unsigned delta,
+                              int width = warpSize) {
   const int lane = gridtest::vocabulary::own_lane();
   const int source = lane + static_cast<int>(delta);
   return read_lane(lanes, value, source > (lane | (width - 1)) ? lane : source);
 }
 template <class T>
-__device__ T __shfl_xor_sync(gridtest::vocabulary::Lanes lanes, T value, int flipped, int width = warpSize) {
+__device__ T __shfl_xor_sync(gridtest::vocabulary::Lanes lanes, T value, int flipped,
+                             int width = warpSize) {
   const int lane = gridtest::vocabulary::own_lane();
   const int source = lane ^ flipped;
   return read_lane(lanes, value, source > (lane | (width - 1)) ? lane : source);
 }
 
 // Without a mask, every lane that has not ended takes part on NVIDIA, and the active ones on AMD.
-__device__ inline gridtest::vocabulary::Mask __ballot(int predicate) { return __ballot_sync(~0U, predicate); }
+__device__ inline gridtest::vocabulary::Mask __ballot(int predicate) {
+  return __ballot_sync(~0U, predicate);
+}
 __device__ inline int __any(int predicate) { return __any_sync(~0U, predicate); }
 __device__ inline int __all(int predicate) { return __all_sync(~0U, predicate); }
 
