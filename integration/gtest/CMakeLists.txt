@@ -31,3 +31,12 @@ foreach(check expect assert)
     ARGS ${check} STATUS 1
     MATCH "checked_main.cpp:[67]: Failure" "^Failed on 1 of 128 threads. Shown: block .1,0,0., thread .6,")
 endforeach()
+
+gridtest_command_test(gtest-parity FILE test_parity.py DEPENDS gtest-parity-images gtest-parity-host)
+gridtest_command_test(gtest-isolation FILE test_isolation.py DEPENDS gtest-isolation-images)
+gridtest_command_test(gtest-usage FILE test_usage.py
+                      DEPENDS gtest-failures-images test-library-O0-images)
+gridtest_command_test(gtest-failures FILE test_failures.py
+                      DEPENDS gtest-failures-images test-library-images)
+set_property(TEST gtest-failures APPEND PROPERTY ENVIRONMENT
+             "GRIDTEST_GOOGLETEST_SAMPLES=${GRIDTEST_GOOGLETEST_SAMPLES}")

@@ -1,4 +1,4 @@
-// Tests that fail in ways that only Gridtest has. many_threads.out is what they must print.
+// Tests that fail in ways that only Gridtest has. failures.out has what they must print.
 #include <gridtest/gridtest.h>
 
 #include <math.h>
@@ -79,6 +79,8 @@ double straight(int x) { return x; }
 TEST(Tolerance, SweepFindsTheWorst, .blocks = 3, .threads = 40) {
   EXPECT_CLOSE_OVER(gridtest::inputs(0, 1000), bumpy, straight, gridtest::absolute(2.5));
 }
+
+TEST(Random, IsTheSameOnEveryDevice) { FAIL() << "drew " << gridtest::Random(3)(); }
 
 TEST(Arrays, Fail) {
   int counting[12];

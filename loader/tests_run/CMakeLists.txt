@@ -11,3 +11,7 @@ add_library(gridtest-loader-tests STATIC
 )
 target_link_libraries(gridtest-loader-tests PUBLIC gridtest-loader gridtest-loader-reporters)
 set_target_properties(gridtest-loader-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
+
+if(GRIDTEST_BUILD_TESTS)
+  gridtest_host_test(tests-run-test SOURCES tests_run_test.cpp LIBRARIES gridtest-loader-tests)
+endif()

@@ -264,14 +264,12 @@ bool matches_filter(StringRef filter, StringRef name) {
   return (filter.starts_with("-") || matches_any(wanted, name)) && !matches_any(unwanted, name);
 }
 
-size_t select_tests(Catalog &catalog, const TestFlags &flags) {
+size_t select_tests(RunResult &run, const TestFlags &flags) {
   const uint32_t shards = flags.list_tests ? 1 : flags.shards;
   size_t runnable = 0;
-  for (SuiteResult &suite : catalog.run.suites) {
+  for (SuiteResult &suite : run.suites) {
     for (TestResult &test : suite.tests) {
-      const bool matches =
-          matches_filter(flags.filter, suite.name + "." + test.name) &&
-          (!flags.benchmarks || catalog.cases[test.id].record->kind == RecordKind::Benchmark);
+      const bool matches = matches_filter(flags.filter, suite.name + "." + test.name);
       const bool enabled = !test.disabled || flags.also_run_disabled_tests;
       test.reported = matches && (shards == 1 || runnable % shards == flags.shard);
       test.runs = test.reported && enabled;

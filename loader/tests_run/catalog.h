@@ -49,7 +49,7 @@ bool is_death_suite(llvm::StringRef name);
 bool matches_filter(llvm::StringRef filter, llvm::StringRef name);
 
 /// Marks the tests that are reported and those that run. Returns how many run in all shards.
-size_t select_tests(Catalog &catalog, const TestFlags &flags);
+size_t select_tests(RunResult &run, const TestFlags &flags);
 
 /// Gives GoogleTest's order for the seed. Death suites stay first.
 void shuffle_tests(RunResult &run, uint32_t seed);

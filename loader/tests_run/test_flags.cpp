@@ -249,7 +249,7 @@ Reports:
   --gtest_flagfile=FILE             Read more flags, one a line.
 
 Benchmarks, which otherwise run as tests with one iteration:
-  --benchmark                       Measure them, and run no other test.
+  --benchmark                       Measure them too.
   --benchmark_out=FILE              The same, and write Google Benchmark's JSON.
 
 The loader's own flags go before the image; --help there lists them.

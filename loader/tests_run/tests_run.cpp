@@ -121,7 +121,7 @@ public:
     obstacle_ = obstacle({}, begun, "the start of the program");
     catalog_ =
         make_catalog(records_, begun ? program_.describe(records_, recorder) : Descriptions());
-    const size_t runnable = select_tests(catalog_, flags_);
+    const size_t runnable = select_tests(catalog_.run, flags_);
     catalog_.run.device = program_.device().description();
 
     bool failed = start.failed();
@@ -173,9 +173,8 @@ private:
   }
 
   llvm::Expected<int> cannot_start(const std::string &why, Reporter *file) {
-    Catalog catalog = make_catalog(records_, {});
-    RunResult &run = catalog.run;
-    select_tests(catalog, flags_);
+    RunResult run = make_catalog(records_, {}).run;
+    select_tests(run, flags_);
     call_off(run);
     run.entries.push_back({.text = "No test ran: " + why + "."});
     if (file)
@@ -224,7 +223,8 @@ private:
     } else if (program_.revive(recorder)) {
       watch.restart();
       program_.run_test(how, suite, test, recorder);
-      if (flags_.benchmarks && test.entries.empty())
+      if (flags_.benchmarks && how.record->kind == protocol::RecordKind::Benchmark &&
+          test.entries.empty())
         if (std::optional<Measurement> measured = program_.measure(how, suite, test, recorder))
           measurements_.push_back(std::move(*measured));
     }
@@ -312,7 +312,7 @@ private:
   std::string no_tests_text() const {
     const std::string why = catalog_.cases.empty() ? "the image has none"
                             : flags_.repeat == 0   ? "--gtest_repeat is 0"
-                            : flags_.benchmarks    ? "no benchmark was chosen"
+
                             : catalog_.run.count(&TestResult::disabled_and_reported) != 0
                                 ? "all that were chosen are disabled"
                                 : "the filter matches none";
@@ -417,9 +417,8 @@ llvm::Expected<int> list_or_run(const Image &image, const Options &options, Sess
     Descriptions descriptions;
     GRIDTEST_TRY(
         describe_silently(image, options, session.worker(), flags, records).moveInto(descriptions));
-    Catalog catalog = make_catalog(records, descriptions);
-    const RunResult &run = catalog.run;
-    select_tests(catalog, flags);
+    RunResult run = make_catalog(records, descriptions).run;
+    select_tests(run, flags);
     if (file)
       file->write(run, ReportContent::Listing);
     if (file && !file->error().empty())

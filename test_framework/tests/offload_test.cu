@@ -1,18 +1,17 @@
 // The library in clang's CUDA and HIP modes, where what a test calls must be marked for the device.
+#include <gmock/gmock.h>
 #include <gridtest/gridtest.h>
-
-#define DEVICE __attribute__((device))
 
 namespace {
 
-DEVICE unsigned filled[80];
+__device__ unsigned filled[80];
 
-DEVICE void expect_even(uint64_t number) { ASSERT_EQ(number % 2, 0u) << "with " << number; }
+__device__ void expect_even(uint64_t number) { ASSERT_EQ(number % 2, 0u) << "with " << number; }
 
 TEST(Offload, HasGridsAndPhases, .blocks = 2, .threads = 40, .shared_bytes = 160, .phases = 2) {
   const unsigned mine = gridtest::index_in_block();
   SCOPED_TRACE(mine);
-  __attribute__((shared)) unsigned fixed[40];
+  __shared__ unsigned fixed[40];
   unsigned *const dynamic = gridtest::dynamic_shared<unsigned>();
   fixed[mine] = dynamic[mine] = mine;
   gridtest::barrier();
@@ -24,17 +23,21 @@ TEST(Offload, HasGridsAndPhases, .blocks = 2, .threads = 40, .shared_bytes = 160
 
 class Fixture : public testing::Test {
 protected:
-  DEVICE static void SetUpTestSuite() { filled[0] = 77; }
-  DEVICE void SetUp() override { value_ = 1.5f; }
+  __device__ Fixture() { filled[1] = 5; }
+  __device__ ~Fixture() override { filled[1] = 0; }
+  __device__ static void SetUpTestSuite() { filled[0] = 77; }
+  __device__ void SetUp() override { value_ = 1.5f; }
 
   float value_ = 0;
 };
 
 TEST_F(Fixture, IsSetUp) {
-  EXPECT_EQ(filled[0], 77u);
+  EXPECT_EQ(filled[0] + filled[1], 82u);
   EXPECT_FLOAT_EQ(value_, 1.5f);
   EXPECT_CLOSE(value_, 1.5, gridtest::ulps(0));
   EXPECT_STREQ("a", "a");
+  EXPECT_THAT(std::vector<int>(2, 5), testing::Each(testing::Gt(4)));
+  EXPECT_EQ(testing::PrintToString(value_), "1.5");
 }
 
 template <class T> class Typed : public testing::Test {};
@@ -52,7 +55,7 @@ TEST(OffloadDeathTest, Traps) { EXPECT_DEATH(__builtin_trap(), ""); }
 
 struct Point {
   int x;
-  DEVICE bool operator==(Point other) const { return x == other.x; }
+  __device__ bool operator==(Point other) const { return x == other.x; }
 };
 
 TEST(Offload, DISABLED_Fails, .threads = 2) { EXPECT_EQ(Point{1}, Point{2}) << "streamed " << 1.5; }

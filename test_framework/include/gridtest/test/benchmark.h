@@ -25,7 +25,7 @@ public:
     }
   };
 
-  BenchmarkState() {} // NOLINT(modernize-use-equals-default): CUDA mode needs a body to mark
+  BenchmarkState() = default;
   BenchmarkState(const BenchmarkState &) = delete;
   ~BenchmarkState() {
     using namespace testing::internal;

@@ -3,28 +3,27 @@
 
 #include <gridtest/test/interface.h>
 
-GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing {
 
 class Environment {
 public:
-  virtual ~Environment() {} // NOLINT(modernize-use-equals-default)
-  virtual void SetUp() {}
-  virtual void TearDown() {}
+  GRIDTEST_DEVICE virtual ~Environment() = default;
+  GRIDTEST_DEVICE virtual void SetUp() {}
+  GRIDTEST_DEVICE virtual void TearDown() {}
 
 private:
   struct SpellItSetUp;
-  virtual SpellItSetUp *Setup() { return nullptr; }
+  GRIDTEST_DEVICE virtual SpellItSetUp *Setup() { return nullptr; }
 };
 
 /// The environment is blamed by the name of `T`. It is deleted when the program ends.
 template <class T>
-Environment *AddGlobalTestEnvironment(T *environment, const char *file = __builtin_FILE(),
-                                      int line = __builtin_LINE()) {
+GRIDTEST_DEVICE Environment *AddGlobalTestEnvironment(T *environment,
+                                                      const char *file = __builtin_FILE(),
+                                                      int line = __builtin_LINE()) {
   Environment *const base = environment;
   __gridtest_add_environment(base, __PRETTY_FUNCTION__, file, line);
   return base;
 }
 
 } // namespace testing
-GRIDTEST_END_HOST_DEVICE

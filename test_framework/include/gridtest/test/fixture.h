@@ -32,43 +32,54 @@ struct FixtureSteps;
 
 } // namespace internal
 
-/// Each thread has an object of its own. `TestBody` is not virtual; see test_macros.h.
-class Test : public internal::TestBase {
+} // namespace testing
+GRIDTEST_END_HOST_DEVICE
+
+/// Each thread has an object of its own. `TestBody` is not virtual; see test_macros.h. In CUDA and
+/// HIP modes an override must be for the same side as its base, and that is the device.
+class testing::Test : public internal::TestBase {
 public:
   Test(const Test &) = delete;
   Test &operator=(const Test &) = delete;
-  virtual ~Test() {} // NOLINT(modernize-use-equals-default): CUDA mode needs a body to mark
+  GRIDTEST_DEVICE virtual ~Test() = default;
 
-  static void SetUpTestSuite() {}
-  static void TearDownTestSuite() {}
-  static void SetUpTestCase() {}
-  static void TearDownTestCase() {}
+  GRIDTEST_DEVICE static void SetUpTestSuite() {}
+  GRIDTEST_DEVICE static void TearDownTestSuite() {}
+  GRIDTEST_DEVICE static void SetUpTestCase() {}
+  GRIDTEST_DEVICE static void TearDownTestCase() {}
 
 protected:
-  Test() {} // NOLINT(modernize-use-equals-default)
-  virtual void SetUp() {}
-  virtual void TearDown() {}
+  GRIDTEST_DEVICE Test() = default;
+  GRIDTEST_DEVICE virtual void SetUp() {}
+  GRIDTEST_DEVICE virtual void TearDown() {}
 
 private:
   friend struct internal::FixtureSteps;
 
   // A fixture that misspells SetUp would silently go without it. This makes that an error.
   struct SpellItSetUp;
-  virtual SpellItSetUp *Setup() { return nullptr; }
+  GRIDTEST_DEVICE virtual SpellItSetUp *Setup() { return nullptr; }
 };
 
+GRIDTEST_BEGIN_HOST_DEVICE
+namespace testing {
 namespace internal {
 
 struct FixtureSteps {
   using Stage = ::gridtest::protocol::Stage;
 
   template <class T> [[clang::internal_linkage]] static void run(T &test) {
+#if defined(__CUDA__) || defined(__HIP__)
+    T &steps = test; // A SetUp for the wrong side overrides nothing, and must not be passed over.
+#else
+    Test &steps = test; // An override may be private.
+#endif
     if (__gridtest_enter_stage(Stage::SetUp)) {
-      static_cast<Test &>(test).SetUp();
+      steps.SetUp();
       if (__gridtest_enter_stage(Stage::Body))
         test.TestBody();
       __gridtest_enter_stage(Stage::TearDown);
-      static_cast<Test &>(test).TearDown();
+      steps.TearDown();
     }
     __gridtest_enter_stage(Stage::Destructor);
   }

@@ -150,7 +150,7 @@ void describe_by_name(std::ostream *stream, bool negated, const std::string &own
 
 template <class T> class MatcherInterface {
 public:
-  virtual ~MatcherInterface() {} // NOLINT(modernize-use-equals-default): CUDA mode needs a body
+  virtual ~MatcherInterface() = default;
   virtual bool MatchAndExplain(T value, MatchResultListener *listener) const = 0;
   virtual void DescribeTo(std::ostream *stream) const = 0;
   virtual void DescribeNegationTo(std::ostream *stream) const {
