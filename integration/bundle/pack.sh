@@ -7,7 +7,8 @@ bundle=gridtest-bundle
 rm -rf $bundle
 mkdir -p $bundle/bin $bundle/lib/gridtest
 
-for program in bin/gridtest bin/amdhsa-loader bin/nvptx-loader lib/gridtest/libgridtest-sim-*.so; do
+for program in bin/gridtest bin/amdhsa-loader bin/nvptx-loader bin/bare-launch \
+  lib/gridtest/libgridtest-sim-*.so; do
   llvm-strip-22 -o "$bundle/$program" "$program"
 done
 while IFS= read -r case; do
@@ -15,7 +16,8 @@ while IFS= read -r case; do
   cp --parents "$case" "images/$arch/$(sed -n 's/^image //p' "$case")" $bundle
 done <cases/list
 cp -r --parents cases/list cases/data $bundle
-cp "$here/run" "$here/../run_case.sh" "$here/../../LICENSE" $bundle
+for arch in "$bundle"/images/*; do cp "images/${arch##*/}/bench-one" "$arch"; done
+cp "$here/run" "$here/bench" "$here/../run_case.sh" "$here/../../LICENSE" $bundle
 echo "Gridtest bundle, format 1, of $(git -C "$here" describe --always --dirty 2>/dev/null ||
   echo "an unknown commit")" >$bundle/VERSION
 

@@ -10,7 +10,7 @@ extern "C" gridtest::protocol::RpcClient __llvm_rpc_client;
 TEST(Suite, First, .threads = 2) { puts("first ran"); }
 
 TEST(Suite, Trouble) {
-  EXPECT_EQ(getenv("FAIL"), nullptr) << "<&\x01\xff]]>\x1b[2J";
+  EXPECT_FALSE(getenv("FAIL")) << "<&\x01\xff]]>\x1b[2J";
   if (const char *mark = getenv("FAIL_ONCE"))
     EXPECT_FALSE(!fopen(mark, "r") && fopen(mark, "w"));
   if (getenv("SCRIBBLE"))

@@ -159,7 +159,7 @@ def test_a_run_of_nothing_fails(tools):
     assert run(tools, *paths, "--gtest_filter=None", "--allow-no-tests").returncode == 0
     empty = tools.compile("sm_75", "#include <gtest/gtest.h>")
     result = run(tools, empty, *paths)
-    assert result.returncode == 1 and "no test ran" in result.stdout
+    assert result.returncode == 1 and "No test ran" in result.stdout
 
 
 def test_interrupt_leaves_a_whole_report(tools):

@@ -69,12 +69,9 @@ std::vector<Verdict> run_test_image(const Image &image, const Options &options, 
     verdicts.push_back(
         {.test = "(run)", .status = Status::Error, .text = llvm::toString(status.takeError())});
   else if (*status != 0 && llvm::none_of(verdicts, std::mem_fn(&Verdict::bad)))
-    verdicts.push_back(
-        {.test = "(run)",
-         .status = Status::Failed,
-         .text = verdicts.empty() && *status == k_status_failed
-                     ? "no test ran\n" + reporter.output
-                     : "exit status " + std::to_string(*status) + "\n" + reporter.output});
+    verdicts.push_back({.test = "(run)",
+                        .status = Status::Failed,
+                        .text = "exit status " + std::to_string(*status) + "\n" + reporter.output});
   return verdicts;
 }
 

@@ -1,0 +1,223 @@
+"""Times each row beside its peer, in turns, and prints the ratio of the medians."""
+import argparse
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
+CHECKS = """  int v = input + {n};
+  EXPECT_EQ(v, {n} + 1);
+  EXPECT_NE(v * 2, {n});
+  EXPECT_LT({n}, v);
+  EXPECT_TRUE(v > 0);
+  EXPECT_GE(v + 0.5f, 1.0f);
+"""
+
+
+def tests_source(count: int, traps: bool = False) -> str:
+    text = "#include <gtest/gtest.h>\nvolatile int input = 1;\n"
+    for n in range(count):
+        trap = "  if (input) __builtin_trap();\n" if traps and n % 10 == 5 else ""
+        text += f"TEST(Suite{n // 20}, Test{n}) {{\n{CHECKS.format(n=n)}{trap}}}\n"
+    return text
+
+
+def nvcc_source(count: int) -> str:
+    """What people write without Gridtest: a kernel for each test, checked on the host."""
+    text = "#include <gtest/gtest.h>\n"
+    for n in range(count):
+        text += (f"__global__ void kernel{n}(int *p) {{ *p += 1; }}\n"
+                 f"TEST(Suite{n // 20}, Test{n}) {{\n  int *p, input;\n"
+                 f"  cudaMalloc(&p, 4);\n  cudaMemset(p, 0, 4);\n  kernel{n}<<<1, 1>>>(p);\n"
+                 "  cudaMemcpy(&input, p, 4, cudaMemcpyDeviceToHost);\n  cudaFree(p);\n"
+                 f"{CHECKS.format(n=n)}}}\n")
+    return text
+
+
+WIDE_SOURCE = """#include <gridtest/gridtest.h>
+volatile unsigned limit = 1u << 30;
+TEST(Wide, Passes) { EXPECT_LT(gridtest::thread_index(), limit); }
+TEST(Wide, Fails) { EXPECT_GT(gridtest::thread_index(), limit); }
+"""
+
+
+@dataclass
+class Command:
+    words: list[str | Path]
+    env: dict[str, str] = field(default_factory=dict)
+    status: int = 0
+    output: bytes = b""
+
+    def run(self) -> tuple[float, float]:
+        """Seconds on the wall and on the CPU."""
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        start = time.perf_counter()
+        result = subprocess.run(self.words, env=os.environ | self.env, capture_output=True)
+        wall = time.perf_counter() - start
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        if result.returncode != self.status:
+            sys.exit(f"{self.words} exited with {result.returncode}:\n{result.stderr.decode()}")
+        self.output = result.stdout
+        return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+class Bench:
+    def __init__(self, build: Path) -> None:
+        self.bin = build / "bin"
+        self.folder = build / "bench"
+        self.folder.mkdir(exist_ok=True)
+        self.built: set[Path] = set()
+        for name, text in [("one.cpp", tests_source(1)), ("many.cpp", tests_source(200)),
+                           ("more.cpp", tests_source(2000)), ("wide.cpp", WIDE_SOURCE),
+                           ("traps.cpp", tests_source(200, True)), ("many.cu", nvcc_source(200)),
+                           ("workloads.cpp", (HERE / "workloads.cpp").read_text())]:
+            (self.folder / name).write_text(text)
+
+    def compile(self, name: str, arch: str) -> Command:
+        compilers: dict[str, list[str | Path]] = {
+            "host": ["clang++-22", "-std=c++20", "-fuse-ld=lld", "-lgtest", "-lgtest_main"],
+            "scalar": ["clang++-22", "-std=c++20", "-fno-vectorize", "-fno-slp-vectorize"],
+            "nvcc": [NVCC or "nvcc", "-arch=sm_75", "-lgtest", "-lgtest_main"]}
+        words = compilers.get(arch, [self.bin / "gridtest", "cc", "--arch", arch])
+        exact = ["-ffp-contract=off"] if name == "workloads" else []
+        source = self.folder / (name + (".cu" if arch == "nvcc" else ".cpp"))
+        return Command([*words, source, "-O2", *exact, "-o",
+                        self.folder / f"{name}.{arch}"])
+
+    def program(self, name: str, arch: str, *arguments: str, threads: int = 1) -> Command:
+        path = self.folder / f"{name}.{arch}"
+        if path not in self.built:
+            self.compile(name, arch).run()
+            self.built.add(path)
+        if arch in ("host", "scalar"):
+            return Command([path, *arguments])
+        loader = "nvptx-loader" if arch.startswith("sm_") else "amdhsa-loader"
+        block = min(threads, 256)
+        return Command([self.bin / loader, "--device", "sim", "--threads", str(block), "--blocks",
+                        str(threads // block), path, *arguments])
+
+    def workload(self, arch: str, name: str, size: int, threads: int, cores: int = 1) -> Command:
+        command = self.program("workloads", arch, name, str(size), str(threads), threads=threads)
+        command.env = {"GRIDTEST_SIM_CORES": str(cores)}
+        if name == "matmul":
+            command.env["MATRICES"] = "1"
+        return command
+
+    def wide(self, arch: str, test: str, threads: int = 1 << 20) -> Command:
+        command = self.program("wide", arch, f"--gtest_filter=*{test}", threads=threads)
+        command.status = int(test == "Fails")
+        return command
+
+
+@dataclass
+class Row:
+    title: str
+    target: float
+    command: Callable[[Bench, str], Command]
+    peer: Callable[[Bench, str], Command]
+    cpu: bool = False
+    same_output: bool = False
+
+
+def against_native(title: str, target: float, name: str, size: int, threads: int) -> Row:
+    return Row(title, target, lambda b, arch: b.workload(arch, name, size, threads),
+               lambda b, _: b.workload("scalar", name, size, threads), same_output=True)
+
+
+def building(title: str, target: float, name: str, peer: str) -> Row:
+    return Row(title, target, lambda b, arch: b.compile(name, arch),
+               lambda b, _: b.compile(name, peer), cpu=True)
+
+
+def with_traps(bench: Bench, arch: str) -> Command:
+    return Command(bench.program("traps", arch).words, status=1)
+
+
+ROWS = {
+    "build": building("Build 200 tests, against host GoogleTest", 0.5, "many", "host"),
+    "nvcc": building("The same, against nvcc and GoogleTest", 0.25, "many", "nvcc"),
+    "build-one": building("Build one test, against host GoogleTest", 0.5, "one", "host"),
+    "run": Row("Run 200 tests, against host GoogleTest", 15,
+               lambda b, arch: b.program("many", arch), lambda b, _: b.program("many", "host")),
+    "list": Row("List them, against host GoogleTest", 4,
+                lambda b, arch: b.program("many", arch, "--gtest_list_tests"),
+                lambda b, _: b.program("many", "host", "--gtest_list_tests"), same_output=True),
+    "integers": against_native("Integer loop on full warps", 1, "integers", 50_000, 8192),
+    "floats": against_native("Float loop on full warps", 1, "floats", 20_000, 8192),
+    "thread": against_native("Arithmetic loop on one thread", 20, "integers", 40_000_000, 1),
+    "containers": against_native("Sort and map look-ups on one thread", 80, "containers",
+                                 200_000, 1),
+    "matmul": against_native("Tiled matmul", 8, "matmul", 0, 512 * 512),
+    "cores": Row("Independent blocks on two cores, against one", 1 / 1.7,
+                 lambda b, arch: b.workload(arch, "integers", 20_000, 65536, 2),
+                 lambda b, arch: b.workload(arch, "integers", 20_000, 65536), same_output=True),
+    "failing": Row("A check failing on 1,048,576 threads, against passing", 3,
+                   lambda b, arch: b.wide(arch, "Fails"), lambda b, arch: b.wide(arch, "Passes")),
+    "traps": Row("200 tests of which 20 trap, against none", 20, with_traps,
+                 lambda b, arch: b.program("many", arch)),
+    "more-tests": Row("Ten times the tests", 12, lambda b, arch: b.program("more", arch),
+                      lambda b, arch: b.program("many", arch)),
+    "more-threads": Row("Ten times the threads", 12, lambda b, arch: b.wide(arch, "Passes", 10 << 20),
+                        lambda b, arch: b.wide(arch, "Passes")),
+}
+
+
+def measure(row: Row, bench: Bench, arch: str, repeats: int) -> tuple[float, float]:
+    command, peer = row.command(bench, arch), row.peer(bench, arch)
+    ours: list[float] = []
+    theirs: list[float] = []
+    start = time.perf_counter()
+    while len(ours) < repeats or time.perf_counter() - start < 1:
+        ours.append(command.run()[row.cpu])
+        theirs.append(peer.run()[row.cpu])
+    if row.same_output and not peer.output.endswith(command.output or b"?"):
+        sys.exit(f"{row.title} on {arch}: {command.output!r} is not the peer's {peer.output!r}")
+    return statistics.median(ours), statistics.median(theirs)
+
+
+def peak_megabytes(command: Command) -> float:
+    """Of the larger process, which is the worker."""
+    process = subprocess.Popen(command.words, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        sys.exit(f"{command.words} failed")
+    return usage.ru_maxrss / 1024
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("rows", nargs="*", help="some of: " + ", ".join([*ROWS, "memory"]))
+    parser.add_argument("--arch", default="sm_75,gfx942,gfx1100")
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_intermixed_args()
+    names = arguments.rows or [*ROWS, "memory"]
+    if unknown := set(names) - {*ROWS, "memory"}:
+        parser.error("unknown rows: " + ", ".join(unknown))
+    architectures = arguments.arch.split(",")
+    bench = Bench(arguments.build.resolve())
+
+    print("| Work | At most | " + " | ".join(architectures) + " |")
+    print("|---|---|" + "---|" * len(architectures))
+    for name in names:
+        if name == "memory":
+            cells = [f"{peak_megabytes(bench.wide(arch, 'Passes')):.0f} MB" for arch in architectures]
+            print("| Memory for 1,048,576 threads | 256 MB | " + " | ".join(cells) + " |")
+        elif name != "nvcc" or NVCC:
+            row = ROWS[name]
+            times = [measure(row, bench, arch, arguments.repeats) for arch in architectures]
+            cells = [f"{ours / theirs:.2f}x{' (missed)' * (ours / theirs > row.target)}, "
+                     f"{ours * 1000:.0f} ms" for ours, theirs in times]
+            print(f"| {row.title} | {row.target:.2g}x | " + " | ".join(cells) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

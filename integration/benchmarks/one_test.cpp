@@ -1,0 +1,3 @@
+#include <gtest/gtest.h>
+
+TEST(One, Passes) { EXPECT_EQ(1 + 1, 2); }
