@@ -8,6 +8,7 @@ add_library(gridtest-sim-core STATIC
   core/heap.cpp core/machine.cpp core/memory.cpp core/scheduler.cpp core/warp.cpp
   checkers/checkers.cpp checkers/leak.cpp)
 gridtest_link_llvm(gridtest-sim-core demangle)
+set_target_properties(gridtest-sim-core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 
 add_subdirectory(ptx)
 add_subdirectory(cuda)

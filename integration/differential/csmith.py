@@ -24,7 +24,7 @@ def native_output(seed: int, folder: Path) -> Optional[str]:
     run("csmith", "--seed", str(seed), "-o", "test.c", folder=folder).check_returncode()
     run("clang-22", *FLAGS, "-O0", "test.c", "-o", "native", folder=folder).check_returncode()
     try:
-        result = run("./native", "1", folder=folder, timeout=NATIVE_SECONDS)
+        result = run("./native", folder=folder, timeout=NATIVE_SECONDS)
     except subprocess.TimeoutExpired:
         return None
     return result.stdout if result.returncode == 0 and "checksum" in result.stdout else None
@@ -38,7 +38,7 @@ def difference(programs: Path, arch: str, level: str, expected: str, folder: Pat
         return "does not compile: " + built.stderr[:500]
     loader = "nvptx-loader" if arch.startswith("sm_") else "amdhsa-loader"
     result = run(programs / loader, "--device", "sim", "--timeout", str(DEVICE_SECONDS),
-                 "--stack-size", "65536", "image", "1", folder=folder)
+                 "--stack-size", "65536", "image", folder=folder)
     if result.returncode != 0:
         return f"exits with {result.returncode}: {result.stderr[:500]}"
     for got, wanted in zip(result.stdout.splitlines() + [""], expected.splitlines() + [""]):

@@ -116,6 +116,9 @@ template <typename T> s32 saturated(T a) {
   return a != a ? 0 : double(a) >= 0x1p31 ? INT32_MAX : double(a) <= -0x1p31 ? INT32_MIN : s32(a);
 }
 
+/// The two 16-bit formats do not convert to each other directly.
+template <typename T> std::conditional_t<sizeof(T) == 2, float, T> widened(T a) { return a; }
+
 /// Which zero `fmin` gives is unspecified.
 template <typename T> T unsigned_zero(T a) { return a == 0 ? T(0) : a; }
 
@@ -153,8 +156,8 @@ constexpr Operation k_float_rows[] = {
     UNARY("to-s32-saturating", saturated(a)),
     UNARY("to-float", float(a)),
     UNARY("to-double", double(a)),
-    UNARY("to-half", f16(a)),
-    UNARY("to-bfloat", bf16(a))};
+    UNARY("to-half", f16(widened(a))),
+    UNARY("to-bfloat", bf16(widened(a)))};
 
 // The 16-bit formats have no division of their own, and hosts do not fuse for them.
 template <typename T, const char *Name>

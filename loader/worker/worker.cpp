@@ -78,10 +78,10 @@ private:
           end_launch({.ending = Ending::TimedOut});
         idle = now() - std::max(last_call, launched_at_ - 1e-3);
       }
-      if (idle < 50e-6)
-        std::this_thread::yield();
-      else
-        std::this_thread::sleep_for(std::chrono::duration<double>(std::min(idle / 16, 1e-3)));
+      // On a busy machine a yield would cost a whole time slice for each step of a call.
+      if (idle > 10e-6)
+        std::this_thread::sleep_for(
+            std::chrono::duration<double>(std::clamp(idle / 16, 15e-6, 1e-3)));
     }
   }
 

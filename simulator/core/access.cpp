@@ -56,6 +56,20 @@ std::string describe_place(const Touch &touch) {
                        : describe(*touch.allocation, touch.address);
 }
 
+void Polls::add(const std::byte *place) {
+  const bool is_repeat = count != 0 && places[(count - 1) % k_kept] == place;
+  const unsigned index = (is_repeat ? count - 1 : count++) % k_kept;
+  places[index] = place;
+  values[index] = load<uint32_t>(place);
+}
+
+bool Polls::has_changed() const {
+  for (unsigned index = 0; index < std::min<uint64_t>(count, k_kept); ++index)
+    if (load<uint32_t>(places[index]) != values[index])
+      return true;
+  return false;
+}
+
 const Window *Windows::fill(uint64_t address, uint64_t bytes, unsigned device) {
   std::shared_ptr<Allocation> &owner = owners_[slot_number(address)];
   Window &window = slot(address);
@@ -189,10 +203,10 @@ std::byte *Warp::locate_global(const Access &access, unsigned lane, uint64_t add
       return refuse_at(describe(allocation, address) +
                        ", where this device's updates are not atomic");
     has_posted_ |= access.writes();
-    if (!access.writes() && access.size >= 4 && address % 4 == 0) {
-      watched_ = place;
-      watched_value_ = load<uint32_t>(place);
-    }
+    if (access.writes())
+      polls_.count = 0;
+    if (!access.writes() && access.size >= 4 && address % 4 == 0)
+      polls_.add(place);
   }
   for (const auto &observer : block_->grid_.observers)
     observer->accessed({*this, lane, access, address, &allocation, window->reach != nullptr});

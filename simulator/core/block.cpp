@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <sys/prctl.h>
 #include <thread>
 
 namespace gridtest::simulator {
@@ -12,6 +13,7 @@ constexpr uint32_t k_slice = 4096;
 constexpr unsigned k_slices_after_overflow = 2048;
 constexpr unsigned k_replies_in_a_slice = 64;
 constexpr uint64_t k_ticks_per_sleep = 1000;
+constexpr auto k_reply_spin = std::chrono::microseconds(5);
 constexpr auto k_reply_wait = std::chrono::milliseconds(2);
 
 uint32_t extent(uint32_t whole, uint32_t last, uint32_t position, uint32_t blocks) {
@@ -19,6 +21,14 @@ uint32_t extent(uint32_t whole, uint32_t last, uint32_t position, uint32_t block
 }
 
 } // namespace
+
+// Yielding instead would, on a busy host, give a whole time slice away at every step of a host
+// call.
+void doze() {
+  thread_local const int k_slack_set = prctl(PR_SET_TIMERSLACK, 1000);
+  std::ignore = k_slack_set;
+  std::this_thread::sleep_for(std::chrono::microseconds(15));
+}
 
 unsigned Grid::choose(unsigned count) {
   // SplitMix64.
@@ -99,7 +109,7 @@ void Block::run_warp(Warp &warp, uint32_t budget) {
   unsigned replies = 0;
   do {
     windows_.refresh();
-    warp.watched_ = nullptr;
+    warp.polls_.count = 0;
     stop = warp.run(budget);
   } while (stop == Stop::Sleeping && ++replies < k_replies_in_a_slice && await_host(warp));
 
@@ -107,7 +117,7 @@ void Block::run_warp(Warp &warp, uint32_t budget) {
     finish_overflow(warp, stop);
   if (stop == Stop::Sleeping)
     machine().totals.idle_ticks += k_ticks_per_sleep;
-  was_idle_ &= stop == Stop::Sleeping || (stop == Stop::Preempted && warp.watched_ != nullptr);
+  was_idle_ &= stop == Stop::Sleeping || (stop == Stop::Preempted && warp.has_polled_host());
   wants_turn_ |= stop == Stop::Deferred;
   if (stop == Stop::Blocked)
     warp.runnable_ = false;
@@ -116,13 +126,15 @@ void Block::run_warp(Warp &warp, uint32_t budget) {
 /// A warp that has asked the host something keeps its slice until the answer comes, so that the
 /// host's timing seldom changes the order of warps.
 bool Block::await_host(Warp &warp) {
-  if (warp.watched_ == nullptr || !std::exchange(warp.has_posted_, false))
+  if (!warp.has_polled_host() || !std::exchange(warp.has_posted_, false))
     return false;
-  const auto deadline = std::chrono::steady_clock::now() + k_reply_wait;
-  while (load<uint32_t>(warp.watched_) == warp.watched_value_) {
-    if (std::chrono::steady_clock::now() > deadline)
+  const auto start = std::chrono::steady_clock::now();
+  while (!warp.polls_.has_changed()) {
+    const auto waited = std::chrono::steady_clock::now() - start;
+    if (waited > k_reply_wait)
       return false;
-    std::this_thread::yield();
+    if (waited > k_reply_spin)
+      doze();
   }
   return true;
 }

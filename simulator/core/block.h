@@ -103,6 +103,9 @@ private:
   bool was_idle_ = false;
 };
 
+/// Leaves the core to other threads for a moment.
+void doze();
+
 /// How far a warp that has overflowed its stack may go on, per thread.
 inline constexpr uint64_t k_overflow_allowance = uint64_t{512} << 10;
 

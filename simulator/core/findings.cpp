@@ -140,7 +140,8 @@ std::vector<Finding> FindingLog::take() {
 }
 
 bool is_library_file(std::string_view path) {
-  for (const std::string_view folder : {"/lib/clang/", "/include/c++/", "lib/gridtest/", "gridtest/startup/", "gridtest/test_framework/library/"})
+  for (const std::string_view folder : {"/lib/clang/", "/include/c++/", "lib/gridtest/",
+                                        "gridtest/startup/", "gridtest/test_framework/library/"})
     if (path.find(folder) != std::string_view::npos)
       return true;
   return false;

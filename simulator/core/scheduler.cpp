@@ -11,7 +11,6 @@
 #include "simulator/core/driver_support.h"
 
 #include <algorithm>
-#include <chrono>
 #include <thread>
 
 namespace gridtest::simulator {
@@ -25,7 +24,7 @@ constexpr size_t k_parked_blocks = 64;
 /// A block that has become resident gets these to itself, which is enough for most to finish.
 constexpr unsigned k_rounds_on_admission = 8;
 constexpr uint64_t k_instructions_before_helpers = 100'000;
-constexpr unsigned k_idle_rounds_before_sleep = 256;
+constexpr unsigned k_idle_rounds_before_sleep = 16;
 
 std::vector<uint32_t> shared_ends(const Launch &launch) {
   std::vector<uint32_t> ends((launch.shared_bytes + 15) / 16,
@@ -191,9 +190,7 @@ private:
     answer_sampling(answered_, nullptr, true);
     idle_rounds_ = idle ? idle_rounds_ + 1 : 0;
     if (idle_rounds_ > k_idle_rounds_before_sleep)
-      std::this_thread::sleep_for(std::chrono::microseconds(20));
-    else if (idle)
-      std::this_thread::yield();
+      doze();
   }
 
   static void count_worker(int change) {

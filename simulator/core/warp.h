@@ -63,6 +63,18 @@ struct SharedView {
   }
 };
 
+/// The last few words of host memory that a warp has polled, and what they held.
+struct Polls {
+  static constexpr unsigned k_kept = 4;
+
+  const std::byte *places[k_kept] = {};
+  uint32_t values[k_kept] = {};
+  uint64_t count = 0;
+
+  void add(const std::byte *place);
+  bool has_changed() const;
+};
+
 class Warp {
 public:
   virtual ~Warp() = default;
@@ -151,7 +163,7 @@ public:
   Stop fail(Ending ending, unsigned lane, std::string what);
 
   /// Whether this slice has made an ordered read of host memory.
-  bool has_polled_host() const { return watched_ != nullptr; }
+  bool has_polled_host() const { return polls_.count != 0; }
 
   Stop interruption() const { return interruption_; }
 
@@ -232,8 +244,7 @@ private:
   LaneMask arrived_at_[k_barriers] = {};
   LaneMask held_by_[k_barriers] = {};
   uint64_t last_store_pc_ = 0;
-  const std::byte *watched_ = nullptr; ///< The word of host memory that it last polled.
-  uint32_t watched_value_ = 0;
+  Polls polls_;
   bool has_posted_ = false; ///< Whether it has written host memory since it last awaited a reply.
   uint64_t bytes_moved_[2] = {}; ///< Loaded, stored.
   uint64_t warp_instructions_ = 0;

@@ -6,8 +6,6 @@
 namespace gridtest::simulator::ptx {
 namespace {
 
-constexpr Type k_predicate = type_of<bool>();
-
 std::string dotted(std::string_view name, std::string_view type) {
   return std::string(name).append(".").append(type);
 }
@@ -202,14 +200,14 @@ void decode_select_by_sign(Decoder &decoder) {
                 {a, b, condition});
 }
 
-constexpr Family k_families[] = {
+constexpr Family k_arithmetic_families[] = {
     {"mov", decode_move},           {"setp", decode_set_predicate}, {"set", decode_set},
     {"addc", decode_with_carry},    {"subc", decode_with_carry},    {"madc", decode_with_carry},
     {"slct", decode_select_by_sign}};
 
 } // namespace
 
-std::span<const Family> arithmetic_families() { return k_families; }
+std::span<const Family> arithmetic_families() { return k_arithmetic_families; }
 
 void decode_operation(Decoder &decoder) {
   if (decode_plain_row(decoder))

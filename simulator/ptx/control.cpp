@@ -8,9 +8,6 @@
 namespace gridtest::simulator::ptx {
 namespace {
 
-constexpr Type k_word = type_of<uint32_t>();
-constexpr Type k_long = type_of<uint64_t>();
-
 /// The active lanes whose element of a predicate's row is true.
 [[gnu::always_inline]] inline Mask lanes_where(const uint32_t *row, Mask mask) {
   if (mask == 1)
@@ -381,7 +378,7 @@ void decode_barrier(Decoder &decoder) {
                          has_count ? decoder.source(decoder.argument(first + 1), k_word)
                                    : decoder.constant(0)};
   if (first == 1) {
-    operands[3] = decoder.source(decoder.argument(has_count ? 3 : 2), type_of<bool>());
+    operands[3] = decoder.source(decoder.argument(has_count ? 3 : 2), k_predicate);
     operands[0] = decoder.destination(decoder.argument(0), decoder.take_type());
   }
   if (kind.empty() || (kind == "red" && first == 0))
@@ -392,7 +389,7 @@ void decode_barrier(Decoder &decoder) {
   decoder.end_block({}, true);
 }
 
-constexpr Family k_families[] = {
+constexpr Family k_control_families[] = {
     {"bra", decode_branch},      {"brx", decode_indexed_branch}, {"call", decode_call},
     {"ret", decode_return},      {"exit", decode_exit},          {"trap", decode_trap},
     {"brkpt", decode_trap},      {"nanosleep", decode_sleep},    {"alloca", decode_stack},
@@ -401,7 +398,7 @@ constexpr Family k_families[] = {
 
 } // namespace
 
-std::span<const Family> control_families() { return k_families; }
+std::span<const Family> control_families() { return k_control_families; }
 
 void finish_barrier(const Group &group, BarrierResult result) {
   const std::string_view reduction = group.ip->data_as<Barrier>().reduction;
@@ -423,7 +420,7 @@ void emit_branch(Decoder &decoder, const Argument &condition, bool when, uint32_
   Argument plain = condition;
   when ^= std::exchange(plain.negated, false);
   check_defined(decoder, plain);
-  const Operand predicate = decoder.source(plain, type_of<bool>());
+  const Operand predicate = decoder.source(plain, k_predicate);
   Instruction &step =
       decoder.emit(decoder.is_single() ? (when ? run_single_branch<true> : run_single_branch<false>)
                    : host_has_vectors() ? run_branch_with_vectors

@@ -175,11 +175,11 @@ void decode_conversion(Decoder &decoder) {
                 {value});
 }
 
-constexpr Family k_families[] = {{"cvt", decode_conversion}};
+constexpr Family k_conversion_families[] = {{"cvt", decode_conversion}};
 
 } // namespace
 
-std::span<const Family> conversion_families() { return k_families; }
+std::span<const Family> conversion_families() { return k_conversion_families; }
 
 void add_conversions(Operations &table) {
   add_integer<uint8_t>(table);

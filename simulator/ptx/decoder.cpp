@@ -243,7 +243,7 @@ Type Decoder::take_type() {
       return *type;
     }
   refuse();
-  return type_of<uint32_t>();
+  return k_word;
 }
 
 std::optional<Rounding> Decoder::take_rounding(bool to_integer) {

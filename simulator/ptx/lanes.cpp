@@ -14,8 +14,6 @@ namespace {
 // The operands of every step here.
 enum OperandIndex : uint8_t { k_result, k_flag, k_members, k_value, k_control };
 
-constexpr Type k_word = type_of<uint32_t>();
-
 /// Where each lane that takes part has its operands.
 class Meeting {
 public:
@@ -234,9 +232,7 @@ void decode_lane_operation(Decoder &decoder) {
     return decoder.refuse();
   const size_t count = opcode == "shfl" ? 5 : opcode == "bar" ? 1 : opcode == "elect" ? 2 : 3;
   decoder.expect_arguments(count);
-  const Type type = opcode == "vote"       ? type_of<bool>()
-                    : name.ends_with("64") ? type_of<uint64_t>()
-                                           : k_word;
+  const Type type = opcode == "vote" ? k_predicate : name.ends_with("64") ? k_long : k_word;
 
   Operand operands[Instruction::k_operands];
   operands[k_members] = decoder.source(decoder.argument(count - 1), k_word);
@@ -249,9 +245,8 @@ void decode_lane_operation(Decoder &decoder) {
   const Argument &to = count == 1 ? sink : decoder.argument(0);
   const bool is_pair = to.kind == Argument::Kind::Pair;
   const Argument &result = is_pair ? to.parts[0] : to;
-  operands[k_result] =
-      decoder.destination(result, name.ends_with("pred") ? type_of<bool>() : k_word);
-  operands[k_flag] = decoder.destination(is_pair ? to.parts[1] : sink, type_of<bool>());
+  operands[k_result] = decoder.destination(result, name.ends_with("pred") ? k_predicate : k_word);
+  operands[k_flag] = decoder.destination(is_pair ? to.parts[1] : sink, k_predicate);
 
   LaneStep data{operation, {}, {}};
   if (count == 5)
@@ -277,14 +272,14 @@ void decode_active_mask(Decoder &decoder) {
   decoder.emit(run_active_mask).operands[0] = result;
 }
 
-constexpr Family k_families[] = {
+constexpr Family k_lanes_families[] = {
     {"shfl", decode_lane_operation},  {"vote", decode_lane_operation},
     {"match", decode_lane_operation}, {"redux", decode_lane_operation},
     {"elect", decode_lane_operation}, {"activemask", decode_active_mask}};
 
 } // namespace
 
-std::span<const Family> lane_families() { return k_families; }
+std::span<const Family> lane_families() { return k_lanes_families; }
 
 void decode_warp_barrier(Decoder &decoder) { decode_lane_operation(decoder); }
 

@@ -257,7 +257,7 @@ void take_address(Decoder &decoder, const Argument &address, Instruction &step) 
   if (decoder.register_bytes(base) == 4)
     step.operands[0] = decoder.compute("cvt.u64.s32", {decoder.source(base, type_of<int32_t>())});
   else
-    step.operands[0] = decoder.source(base, type_of<uint64_t>());
+    step.operands[0] = decoder.source(base, k_long);
   if (step.access.space == Space::Generic)
     step.immediate += aperture_of(space_of(decoder, base));
 }
@@ -458,8 +458,8 @@ void decode_space_test(Decoder &decoder) {
   step.immediate = decoder.take("const") ? 1 : 0;
   step.access.space = step.immediate != 0 ? Space::Global : take_space(decoder);
   decoder.expect_arguments(2);
-  step.operands[1] = decoder.source(decoder.argument(1), type_of<uint64_t>());
-  step.operands[0] = decoder.destination(decoder.argument(0), type_of<bool>());
+  step.operands[1] = decoder.source(decoder.argument(1), k_long);
+  step.operands[0] = decoder.destination(decoder.argument(0), k_predicate);
   emit_as(decoder, run_space_test, step);
 }
 
@@ -474,7 +474,7 @@ void decode_prefetch(Decoder &decoder) {
   decoder.take_any({"L1", "L2"});
 }
 
-constexpr Family k_families[] = {
+constexpr Family k_memory_families[] = {
     {"ld", decode_transfer},         {"ldu", decode_transfer},
     {"st", decode_transfer},         {"atom", decode_atomic},
     {"red", decode_atomic},          {"cvta", decode_address_conversion},
@@ -484,6 +484,6 @@ constexpr Family k_families[] = {
 
 } // namespace
 
-std::span<const Family> memory_families() { return k_families; }
+std::span<const Family> memory_families() { return k_memory_families; }
 
 } // namespace gridtest::simulator::ptx

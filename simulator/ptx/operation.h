@@ -26,6 +26,10 @@ template <typename T> constexpr Type type_of() {
     return {k_unsigned[k_index], Type::Kind::Unsigned, sizeof(T)};
 }
 
+inline constexpr Type k_predicate = type_of<bool>();
+inline constexpr Type k_word = type_of<uint32_t>();
+inline constexpr Type k_long = type_of<uint64_t>();
+
 struct Operation {
   Handler single; ///< For rows of one element.
   Handler warp;

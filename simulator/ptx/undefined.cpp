@@ -54,8 +54,7 @@ void check_stored(Decoder &decoder, const Argument &address, const Argument &val
                           mnemonic.find(".shared") == std::string_view::npos &&
                           address.parts.size() == 1 &&
                           decoder.register_bytes(address.parts[0]) == 8;
-  const Operand base =
-      is_generic ? decoder.source(address.parts[0], type_of<uint64_t>()) : Operand{};
+  const Operand base = is_generic ? decoder.source(address.parts[0], k_long) : Operand{};
   Instruction &step = decoder.emit(run_check);
   step.operands[0] = *shadow;
   step.operands[1] = base;
@@ -88,7 +87,7 @@ Operand shadow_of_result(Decoder &decoder) {
     const Operand chosen =
         decoder.compute("selp.b32", {shadow_or_zero(decoder, decoder.argument(1)),
                                      shadow_or_zero(decoder, decoder.argument(2)),
-                                     decoder.source(decoder.argument(3), type_of<bool>())});
+                                     decoder.source(decoder.argument(3), k_predicate)});
     return decoder.compute("max.u32", {chosen, shadow_or_zero(decoder, decoder.argument(3))});
   }
   std::optional<Operand> combined;
