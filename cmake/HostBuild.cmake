@@ -36,6 +36,8 @@ if(GRIDTEST_SANITIZE)
   add_link_options(-fsanitize=${GRIDTEST_SANITIZE})
 endif()
 
+add_library(gridtest-older-glibc STATIC "${CMAKE_CURRENT_LIST_DIR}/older_glibc.cpp")
+
 # Links LLVM components, as llvm-config names them. They are static because the shared library
 # alone takes longer to start than a small test run. So is the C++ library, so that the programs
 # need only the C library on a GPU machine.
@@ -44,7 +46,7 @@ function(gridtest_link_llvm target)
                   OUTPUT_VARIABLE libraries COMMAND_ERROR_IS_FATAL ANY)
   separate_arguments(libraries UNIX_COMMAND "${libraries}")
   target_link_libraries(${target} PUBLIC ${libraries} -l:libz.a -l:libzstd.a Threads::Threads
-                                         ${CMAKE_DL_LIBS})
+                                         gridtest-older-glibc ${CMAKE_DL_LIBS})
   target_link_options(${target} PUBLIC -Wl,--exclude-libs,ALL)
   if(NOT GRIDTEST_SANITIZE)
     target_link_options(${target} PUBLIC -static-libstdc++ -static-libgcc)

@@ -24,7 +24,7 @@ set(CPACK_PACKAGE_DESCRIPTION "A device test library, loaders for AMD and NVIDIA
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.36)")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.35)")
 # Only building images needs these, so a GPU runner can do without them.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-22, lld-22, llvm-22, libc++-22-dev")
 include(CPack)
