@@ -165,7 +165,8 @@ ROWS = {
                  lambda b, arch: b.program("many", arch)),
     "more-tests": Row("Ten times the tests", 12, lambda b, arch: b.program("more", arch),
                       lambda b, arch: b.program("many", arch)),
-    "more-threads": Row("Ten times the threads", 12, lambda b, arch: b.wide(arch, "Passes", 10 << 20),
+    "more-threads": Row("Ten times the threads", 12,
+                        lambda b, arch: b.wide(arch, "Passes", 10 << 20),
                         lambda b, arch: b.wide(arch, "Passes")),
 }
 
@@ -189,7 +190,7 @@ def peak_megabytes(command: Command) -> float:
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit(f"{command.words} failed")
-    return usage.ru_maxrss / 1024
+    return int(usage.ru_maxrss) / 1024
 
 
 def main() -> None:
@@ -209,7 +210,8 @@ def main() -> None:
     print("|---|---|" + "---|" * len(architectures))
     for name in names:
         if name == "memory":
-            cells = [f"{peak_megabytes(bench.wide(arch, 'Passes')):.0f} MB" for arch in architectures]
+            cells = [f"{peak_megabytes(bench.wide(arch, 'Passes')):.0f} MB"
+                     for arch in architectures]
             print("| Memory for 1,048,576 threads | 256 MB | " + " | ".join(cells) + " |")
         elif name != "nvcc" or NVCC:
             row = ROWS[name]

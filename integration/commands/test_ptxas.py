@@ -9,8 +9,8 @@ BUILD = Path(os.environ["GRIDTEST_TEST_BUILD"])
 
 def assemble(tools, image, arch, level="-O0"):
     cubin = tools.folder / "image.cubin"
-    result = tools.run(f"{tools.cuda_toolkit}/bin/ptxas", f"-arch={arch}", level, image, "-o", cubin,
-                       timeout=600)
+    result = tools.run(f"{tools.cuda_toolkit}/bin/ptxas", f"-arch={arch}", level, image,
+                       "-o", cubin, timeout=600)
     assert result.returncode == 0, result.stderr
     return cubin
 

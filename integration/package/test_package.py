@@ -127,7 +127,8 @@ def test_resource_groups_choose_the_gpu(tools, prefix):
     succeeds(project.configure(f"-DCMAKE_PREFIX_PATH={prefix}", "-DGRIDTEST_ARCHITECTURES=gfx942"))
     succeeds(project.make("all"))
     resources = tools.folder / "resources.json"
-    resources.write_text('{"version": {"major": 1, "minor": 0}, "local": [{"gpus": [{"id": "3"}]}]}')
+    resources.write_text('{"version": {"major": 1, "minor": 0},'
+                         ' "local": [{"gpus": [{"id": "3"}]}]}')
     result = tools.run("ctest", "--test-dir", project.build, "--output-on-failure",
                        "--resource-spec-file", resources)
     assert "there is no gpu:3" in result.stdout

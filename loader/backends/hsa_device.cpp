@@ -316,7 +316,7 @@ private:
 
     uint64_t index = hsa_.hsa_queue_add_write_index_relaxed(queue_, 1);
     while (index - hsa_.hsa_queue_load_read_index_scacquire(queue_) >= queue_->size)
-      std::this_thread::yield();
+      std::this_thread::sleep_for(std::chrono::microseconds(10));
     // The device may take the packet as soon as its header is valid, so that word goes last.
     auto *slot = static_cast<uint32_t *>(queue_->base_address) + index % queue_->size * 16;
     std::memcpy(slot + 1, reinterpret_cast<char *>(&packet) + 4, sizeof packet - 4);
