@@ -6,3 +6,7 @@ add_library(gridtest-sim-amdgcn STATIC
 target_compile_options(gridtest-sim-amdgcn PRIVATE -Wno-pass-failed)
 target_link_libraries(gridtest-sim-amdgcn PUBLIC gridtest-sim-core)
 gridtest_link_llvm(gridtest-sim-amdgcn amdgpudisassembler debuginfodwarf object)
+
+if(GRIDTEST_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

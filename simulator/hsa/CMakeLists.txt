@@ -10,3 +10,7 @@ target_link_options(gridtest-sim-hsa PRIVATE -Wl,-z,nodelete
                     "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(gridtest-sim-hsa PROPERTIES LINK_DEPENDS
                                                   "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+
+if(GRIDTEST_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

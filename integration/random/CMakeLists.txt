@@ -1,0 +1,1 @@
+gridtest_command_test(random-programs FILE test_random.py)

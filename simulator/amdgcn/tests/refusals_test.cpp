@@ -1,0 +1,57 @@
+// What is not simulated is refused by name, and no bytes upset the translator.
+#include "simulator/amdgcn/disassembler.h"
+#include "simulator/amdgcn/translation.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace gridtest::simulator::amdgcn {
+namespace {
+
+constexpr Mode k_default_mode{0x3f0};
+
+std::string refusal(std::string_view text, Mode mode = k_default_mode) {
+  return translate(text, k_processors[0], mode).refusal;
+}
+
+TEST(Refusal, NamesWhatIsLacking) {
+  EXPECT_EQ(refusal("v_add_f32_e64 v0, -v1, |v2| clamp"), "");
+  EXPECT_EQ(refusal("v_mfma_f32_4x4x1_16b_f32 a[0:3], v0, v1, a[0:3]"), "the instruction");
+  EXPECT_EQ(refusal("image_load v0, v0, s[0:7] dmask:0x1"), "the instruction");
+  EXPECT_EQ(refusal("v_mul_u32_u24_e64 v0, v1, v2 clamp"), "the modifier 'clamp'");
+  EXPECT_EQ(refusal("v_cvt_i32_f32_e64 v0, v1 mul:2"), "the modifier 'mul:2'");
+  EXPECT_EQ(refusal("v_add3_u32 v0, v1, v2, v3 op_sel:[1,0,0,0]"), "the modifier 'op_sel'");
+  EXPECT_EQ(refusal("v_pk_add_u16 v0, v1, v2 neg_lo:[1,0]"), "the modifier 'neg_lo:[1,0]'");
+  EXPECT_EQ(refusal("ds_write_b32 v0, v1 gds"), "the modifier 'gds'");
+  EXPECT_EQ(refusal("s_mov_b32 s0, ttmp4"), "the operand 'ttmp4'");
+  EXPECT_EQ(refusal("s_getreg_b32 s0, hwreg(HW_REG_HW_ID)"), "the register HW_REG_HW_ID");
+  EXPECT_EQ(refusal("ds_swizzle_b32 v0, v1 offset:swizzle(FFT,5)"), "the pattern 'swizzle(FFT,5)'");
+  EXPECT_EQ(refusal("v_add_f16_e32 v0, v1, v2", {0x3f4}), "a rounding mode other than to nearest");
+}
+
+TEST(Translation, KeepsRandomInstructionsWithinTheRegisters) {
+  std::mt19937 random(1);
+  for (const Processor &processor : k_processors) {
+    Disassembler disassembler(processor.name, processor.native_lanes);
+    const Mode mode{processor.native_lanes == 32 ? Mode::k_wave32 : 0};
+    unsigned accepted = 0;
+    for (int round = 0; round < 40000; ++round) {
+      const u32 words[] = {u32(random()), u32(random() & random()), u32(random())};
+      const auto decoded = disassembler.decode({reinterpret_cast<const u8 *>(words), sizeof words});
+      const Translated result = translate(decoded ? decoded->text : "?", processor, mode);
+      if (!result.refusal.empty())
+        continue;
+      ++accepted;
+      for (const Step &step : result.steps)
+        for (const u16 word :
+             {step.result[0], step.result[1], step.source[0].word[1], step.source[1].word[1],
+              step.source[2].word[1], step.source[3].word[0]})
+          ASSERT_LT(word, k_first_row + k_rows * mode.lanes()) << decoded->text;
+    }
+    EXPECT_GT(accepted, 5000U);
+  }
+}
+
+} // namespace
+} // namespace gridtest::simulator::amdgcn
