@@ -5,12 +5,13 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 
-ADDITIONS = r"^(Note: Device = |To repeat: ).*\n"
+ADDITIONS = r"(?:\033\[0;33m)?(Note: Device = |^To repeat: ).*\n(?:\033\[m)?"
 VARYING = [
     (r"\(\d+ ms", "(N ms"),
     (r"0x[0-9a-f]{6,}", "ADDRESS"),
     (r"\S*/(parity_\w+\.cpp)", r"\1"),
     (r" \(of type [^)]*\)", ""),  # Device code has no run-time type information.
+    ("\u00c3\u00a9", "\u00e9"),  # GoogleTest's JSON takes each byte of UTF-8 for a character.
 ]
 # Few enough to be quick, and without the messages that hold addresses.
 SOME = "--gtest_filter=-Fails.*:Prints.*:Matchers.*:ADeathTest.*"
@@ -71,7 +72,7 @@ def test_whole_run(tools, arch, report):
 @pytest.mark.parametrize("report", READERS)
 def test_listing(tools, arch, report):
     device = compare(tools, arch, "--gtest_list_tests", report=report,
-                     env={"GRIDTEST_DEVICE": None, "GTEST_TOTAL_SHARDS": 2, "GTEST_SHARD_INDEX": 1})
+                     env={"GRIDTEST_DEVICE": None})
     assert "  IsOdd/13  # GetParam() = 13\n" in device.stdout
     assert device.stderr == ""
 
@@ -103,8 +104,9 @@ def test_shuffled_order(tools):
 
 @pytest.mark.parametrize("shard", range(3))
 def test_shards(tools, shard):
-    compare(tools, tools.architectures[0], SOME, report="xml",
-            env={"GTEST_TOTAL_SHARDS": 3, "GTEST_SHARD_INDEX": shard})
+    shards = {"GTEST_TOTAL_SHARDS": 3, "GTEST_SHARD_INDEX": shard}
+    compare(tools, tools.architectures[0], SOME, report="xml", env=shards)
+    compare(tools, tools.architectures[0], "--gtest_list_tests", env=shards)
 
 
 def test_environment_and_flag_file(tools):

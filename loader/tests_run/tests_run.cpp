@@ -259,7 +259,8 @@ private:
       test.runs &= !halted();
       if (test.runs)
         run_test(suite, test, in_the_way);
-      else if (test.disabled_and_reported() && !halted())
+      else if (test.disabled && !halted() && !failed_fast_ &&
+               matches_filter(flags_.filter, suite.name + "." + test.name))
         tell(&Reporter::test_disabled, suite, test);
     }
     program_.tear_down_suite(recorder);

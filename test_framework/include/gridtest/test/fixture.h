@@ -163,7 +163,8 @@ public:
   const TestInfo *current_test_info() const { return *info_.name() ? &info_ : nullptr; }
   int random_seed() const { return static_cast<int>(__gridtest_context()->seed); }
 
-  [[gnu::unavailable("Gridtest has no listeners; read --gtest_output=json")]] void listeners();
+  __attribute__((unavailable("Gridtest has no listeners; read --gtest_output=json"))) void
+  listeners();
 
 private:
   TestInfo info_;

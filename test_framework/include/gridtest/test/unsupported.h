@@ -19,30 +19,30 @@
 namespace testing {
 
 #define GRIDTEST_NO_LISTENERS_                                                                     \
-  [[gnu::unavailable("Gridtest has no listeners; read --gtest_output=json")]]
+  __attribute__((unavailable("Gridtest has no listeners; read --gtest_output=json")))
 class GRIDTEST_NO_LISTENERS_ TestEventListener {};
 class GRIDTEST_NO_LISTENERS_ EmptyTestEventListener {};
 class GRIDTEST_NO_LISTENERS_ TestEventListeners {};
 
 template <class... Arguments>
-[[gnu::unavailable("a test must be known when it is compiled; use TEST_P")]] void
+__attribute__((unavailable("a test must be known when it is compiled; use TEST_P"))) void
 RegisterTest(Arguments... arguments);
 
 namespace internal {
 
-/// The loader has read its flags before `main` runs. This one is often set and changes nothing.
-struct DeathTestStyle {
+struct IgnoredFlag {
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)
-  template <class T> constexpr void operator=(const T & /*style*/) const {}
+  template <class T> constexpr void operator=(const T & /*value*/) const {}
 };
 
 } // namespace internal
 
-inline constexpr internal::DeathTestStyle FLAGS_gtest_death_test_style;
+/// This one is often set, and changes nothing here.
+inline constexpr internal::IgnoredFlag FLAGS_gtest_death_test_style;
 
 #define GRIDTEST_LOADER_FLAG_(name)                                                                \
-  [[gnu::unavailable("flags are read before main runs; pass --gtest_" #name                        \
-                     " to the loader")]] extern int FLAGS_gtest_##name
+  __attribute__((unavailable("flags are read before main runs; pass --gtest_" #name                \
+                             " to the loader"))) extern internal::IgnoredFlag FLAGS_gtest_##name
 GRIDTEST_LOADER_FLAG_(filter);
 GRIDTEST_LOADER_FLAG_(output);
 GRIDTEST_LOADER_FLAG_(repeat);
