@@ -61,7 +61,7 @@ void add_pools(const std::shared_ptr<Agent> &agent) {
     for (const uint32_t flags : {k_fine, k_coarse})
       add(HSA_AMD_SEGMENT_GLOBAL, flags);
   } else if (agent->type == HSA_DEVICE_TYPE_CPU) {
-    for (const uint32_t flags : {k_coarse, k_extended_scope, k_fine | k_kernarg, k_fine})
+    for (const uint32_t flags : {k_coarse, k_extended_scope, k_fine, k_fine | k_kernarg})
       add(HSA_AMD_SEGMENT_GLOBAL, flags);
   }
 }
@@ -136,9 +136,12 @@ hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t memory_pool, siz
   if (pool->segment != HSA_AMD_SEGMENT_GLOBAL || size > k_device_memory_bytes)
     return HSA_STATUS_ERROR_INVALID_ALLOCATION;
   const bool on_device = pool->owner->is_gpu();
+  // LLVM's offload library counts on fresh pages for its mailboxes. All else holds poison.
+  const bool is_zeroed = !on_device && pool->flags == k_fine;
   const std::shared_ptr<Allocation> allocation =
       memory().allocate({.size = size,
                          .placement = on_device ? Placement::Device : Placement::Host,
+                         .zeroed = is_zeroed,
                          .devices = owner_bit(*pool),
                          .coherent = (pool->flags & k_fine) != 0});
   if (!allocation)

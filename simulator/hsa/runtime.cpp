@@ -116,12 +116,12 @@ void Runtime::notify() {
 
 void Runtime::wait(Lock &lock, std::chrono::nanoseconds longest) {
   // Most kernels of a test run are over sooner than a sleeping thread wakes.
-  constexpr std::chrono::nanoseconds k_spin = std::chrono::microseconds(100);
+  constexpr std::chrono::nanoseconds k_spin = std::chrono::microseconds(30);
   const uint64_t seen = changes;
   const auto start = std::chrono::steady_clock::now();
   lock.unlock();
-  while (changes == seen && std::chrono::steady_clock::now() - start < std::min(k_spin, longest))
-    std::this_thread::yield();
+  while (changes == seen && std::chrono::steady_clock::now() - start < std::min(k_spin, longest)) {
+  }
   lock.lock();
   if (changes == seen && longest > k_spin)
     changed.wait_until(lock, start + longest);
