@@ -10,6 +10,7 @@ using namespace gridtest::test_framework;
 
 extern "C" {
 GRIDTEST_VISIBLE Tally __gridtest_test_tally;
+extern ThreadSlot *__gridtest_thread_slots;
 }
 
 namespace {
@@ -18,6 +19,7 @@ namespace {
 constexpr uint32_t k_progress_threads = 1 << 16;
 constexpr size_t k_part_bytes = 112; ///< With its head and length, two RPC slots.
 
+Tally &tally = __gridtest_test_tally;
 Token last_token;
 
 #define GRIDTEST_ATOMIC(operation, place, value)                                                   \
@@ -85,40 +87,38 @@ void send_traces(Token token) {
   return token;
 }
 
-/// Returns `k_no_site` if the tally is full.
-uint32_t find_site(uint64_t key) {
+/// Takes a free site if the check has none. Returns `k_no_site` if the tally is full.
+[[gnu::noinline]] uint32_t search_sites(uint64_t key) {
 #pragma clang loop unroll(disable)
   for (uint32_t step = 0; step < k_max_sites; ++step) {
     const uint32_t index = (static_cast<uint32_t>(key >> 58) + step) % k_max_sites;
-    uint64_t found = 0;
-    if (__scoped_atomic_compare_exchange_n(&__gridtest_test_tally.sites[index].key, &found, key,
-                                           false, __ATOMIC_RELAXED, __ATOMIC_RELAXED,
-                                           __MEMORY_SCOPE_DEVICE) ||
+    uint64_t &held = tally.sites[index].key;
+    uint64_t found = __scoped_atomic_load_n(&held, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+    if ((found == 0 &&
+         __scoped_atomic_compare_exchange_n(&held, &found, key, false, __ATOMIC_RELAXED,
+                                            __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)) ||
         found == key)
       return index;
   }
   return k_no_site;
 }
 
-uint64_t key_of(Place place, const char *file, const char *source) {
+uint32_t site_of(Place place, const char *file, const char *source) {
   constexpr uint64_t k_odd = 0x9e3779b97f4a7c15;
-  return ((reinterpret_cast<uintptr_t>(file) * k_odd + reinterpret_cast<uintptr_t>(source)) *
-              k_odd +
-          place) *
-             k_odd * 2 +
-         1;
+  const uint64_t texts =
+      reinterpret_cast<uintptr_t>(file) * k_odd + reinterpret_cast<uintptr_t>(source);
+  const uint64_t key = (texts * k_odd + place) * (2 * k_odd) | 1;
+  const auto home = static_cast<uint32_t>(key >> 58);
+  if (__scoped_atomic_load_n(&tally.sites[home].key, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE) ==
+      key) [[likely]]
+    return home;
+  return search_sites(key);
 }
 
-} // namespace
-
-[[gnu::noinline]] Token __gridtest_fail_ranked(Place place, const char *file, const char *source,
-                                               uint32_t badness, uint64_t items) {
-  Tally &tally = __gridtest_test_tally;
-  ThreadSlot &slot = thread_slot();
+/// For a launch of one thread, and for a check that has no site.
+[[gnu::noinline]] Token fail_without_site(Place place, const char *file, const char *source,
+                                          uint64_t items) {
   const Severity severity = severity_of(place);
-  slot.test_flags |= severity == Severity::Skip    ? k_had_skip
-                     : severity == Severity::Fatal ? k_had_fatal_failure | k_had_new_fatal_failure
-                                                   : k_had_failure;
   if (is_only_thread()) {
     // What ends a test or a function must be heard, however much came before.
     if (tally.single_reports++ < k_max_single_reports ||
@@ -127,63 +127,85 @@ uint64_t key_of(Place place, const char *file, const char *source) {
     ++tally.unreported;
     return k_quiet;
   }
-
-  // Lanes that come from different checks, or that are ranked, each act alone.
-  const uint64_t key = key_of(place, file, source);
-  const uint64_t active = __gpu_lane_mask();
-  const uint32_t lane = __gpu_lane_id();
-  const uint64_t first_key = __gpu_read_first_lane_u64(active, key);
-  const bool together = __gpu_ballot(active, key != first_key || items != 0) == 0;
-  uint32_t index = k_no_site;
-  if (!together || lane == __gpu_first_lane_id(active))
-    index = find_site(key);
-  if (together)
-    index = __gpu_read_first_lane_u32(active, index);
-
-  Trace *const trace = innermost_trace(slot);
-  uint64_t &failed_sites = trace ? trace->failed_sites : slot.test_data;
-  const uint64_t bit = index == k_no_site ? 0 : uint64_t{1} << index;
-  const bool first_time = (failed_sites & bit) == 0;
-  failed_sites |= bit;
-  const uint64_t all_new = __gpu_ballot(active, first_time);
-  const uint64_t lanes = together ? all_new : all_new & uint64_t{1} << lane;
-  if (items == 0 && (!first_time || lane != __gpu_first_lane_id(lanes)))
-    return k_quiet;
-
-  const uint32_t threads = __builtin_popcountll(lanes);
-  if (index == k_no_site) {
-    // A skip is no failure, and so the tally may be full of skips. One report fails the test.
-    if (severity == Severity::Skip || GRIDTEST_ATOMIC(add, tally.unreported, threads) != 0)
-      return k_quiet;
-    return open(place, file, source, k_no_site, threads, 0, items);
-  }
-
-  Site &site = tally.sites[index];
-  const auto thread = static_cast<uint32_t>(__gridtest_thread_index());
-  const uint32_t before = GRIDTEST_ATOMIC(add, site.count, threads);
-  const uint32_t count = before + threads;
-  if (threads != 0) {
-    GRIDTEST_ATOMIC(or, site.lanes, lanes);
-    GRIDTEST_ATOMIC(max, site.highest, thread + (63 - __builtin_clzll(lanes)) - lane);
-  }
-  if (items != 0)
-    GRIDTEST_ATOMIC(add, site.items, items);
-  const uint64_t rank = uint64_t{badness} << 32 | ~thread;
-  if (GRIDTEST_ATOMIC(max, site.rank, rank) < rank)
-    return open(place, file, source, index, count, rank, items);
-  if (before / k_progress_threads != count / k_progress_threads)
-    open(GRIDTEST_PLACE_(ReportKind::Progress, Severity::Note, 0), nullptr, nullptr, index, count,
-         0, 0);
+  // The tally may be full of skips, so one report must still fail the test.
+  if (severity != Severity::Skip && GRIDTEST_ATOMIC(add, tally.unreported, 1) == 0)
+    return open(place, file, source, k_no_site, 1, 0, items);
   return k_quiet;
 }
 
-Token __gridtest_fail(Place place, const char *file, const char *source) {
-  return __gridtest_fail_ranked(place, file, source, 0, 0);
+/// `items` is 0 but for a ranked check. A whole grid may come through here, so the way of a thread
+/// with nothing to send is kept short and free of calls.
+[[gnu::always_inline]] inline Token record(Place place, const char *file, const char *source,
+                                           uint32_t badness, uint64_t items) {
+  // A launch with slots has fewer than 2^32 threads.
+  const uint32_t block =
+      (__gpu_block_id_z() * __gpu_num_blocks_y() + __gpu_block_id_y()) * __gpu_num_blocks_x() +
+      __gpu_block_id_x();
+  const uint32_t thread =
+      ((block * __gpu_num_threads_z() + __gpu_thread_id_z()) * __gpu_num_threads_y() +
+       __gpu_thread_id_y()) *
+          __gpu_num_threads_x() +
+      __gpu_thread_id_x();
+  ThreadSlot &slot = __gridtest_thread_slots[thread];
+  constexpr uint32_t k_flags_by_severity =
+      k_had_failure | (k_had_fatal_failure | k_had_new_fatal_failure) << 8 | k_had_skip << 16;
+  const uint32_t flags = slot.test_flags;
+  slot.test_flags =
+      flags | (k_flags_by_severity >> 8 * static_cast<uint32_t>(severity_of(place)) & 0xff);
+
+  const uint32_t index = block == 0 && is_only_thread() ? k_no_site : site_of(place, file, source);
+  if (index == k_no_site) [[unlikely]]
+    return fail_without_site(place, file, source, items);
+
+  uint64_t *failed_sites = &slot.test_data;
+  if (flags & k_has_trace) [[unlikely]]
+    failed_sites = &reinterpret_cast<Trace *>(slot.test_data)->failed_sites;
+  const uint64_t before = *failed_sites;
+  *failed_sites = before | uint64_t{1} << index;
+  const bool is_first_time = (before >> index & 1) == 0;
+
+  // The lowest of the lanes that are here for the same check counts them all.
+  const uint32_t lane = __gpu_lane_id();
+  uint64_t lanes = uint64_t{1} << lane;
+  if (items == 0) {
+    if (!is_first_time)
+      return k_quiet;
+    const uint64_t lower = lanes - 1;
+    lanes = __gpu_match_any_u32(__gpu_lane_mask(), index);
+    if (lanes & lower)
+      return k_quiet;
+  }
+
+  Site &site = tally.sites[index];
+  const uint32_t threads = is_first_time ? __builtin_popcountll(lanes) : 0;
+  const uint32_t counted = GRIDTEST_ATOMIC(add, site.count, threads);
+  GRIDTEST_ATOMIC(or, site.lanes, lanes);
+  GRIDTEST_ATOMIC(max, site.highest, thread + (63 - __builtin_clzll(lanes)) - lane);
+  if (items != 0)
+    GRIDTEST_ATOMIC(add, site.items, items);
+  const uint64_t rank = uint64_t{badness} << 32 | ~thread;
+  if (GRIDTEST_ATOMIC(max, site.rank, rank) < rank) [[unlikely]]
+    return open(place, file, source, index, counted + threads, rank, items);
+  if ((counted ^ (counted + threads)) >= k_progress_threads) [[unlikely]]
+    open(GRIDTEST_PLACE_(ReportKind::Progress, Severity::Note, 0), nullptr, nullptr, index,
+         counted + threads, 0, 0);
+  return k_quiet;
+}
+
+} // namespace
+
+[[gnu::noinline]] Token __gridtest_fail_ranked(Place place, const char *file, const char *source,
+                                               uint32_t badness, uint64_t items) {
+  return record(place, file, source, badness, items);
+}
+
+[[gnu::noinline]] Token __gridtest_fail(Place place, const char *file, const char *source) {
+  return record(place, file, source, 0, 0);
 }
 
 [[gnu::noinline]] Token __gridtest_fail_scalars(Place place, const char *file, const char *source,
                                                 uint32_t tags, uint64_t first, uint64_t second) {
-  const Token token = __gridtest_fail(place, file, source);
+  const Token token = record(place, file, source, 0, 0);
   if (token != k_quiet) {
     constexpr auto k_second = static_cast<Field>(static_cast<int>(Field::Operand) + 1);
     __gridtest_send_scalar(token, Field::Operand, static_cast<Tag>(tags & 0xff), first);

@@ -9,13 +9,12 @@
 #include <gtest/gtest_prod.h>
 
 // GoogleTest includes these, and many tests rely on that.
+#include <ctype.h>
+#include <errno.h>
 #include <float.h>
-#include <limits>
-#include <memory>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <vector>
 
 /// Tells Gridtest from GoogleTest in a file that is built for both.
 #define GRIDTEST 1

@@ -3,7 +3,6 @@
 
 #include <gridtest/test/value_matchers.h>
 #include <initializer_list>
-#include <vector>
 
 GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing {

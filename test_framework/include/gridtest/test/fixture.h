@@ -2,7 +2,6 @@
 #pragma once
 
 #include <gridtest/test/check_macros.h>
-#include <new>
 
 GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing {

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <gridtest/test/check_macros.h>
-#include <memory>
 
 GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <gridtest/test/printers.h>
-#include <string>
 
 GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing {

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <gridtest/test/test_macros.h>
-#include <tuple>
 
 GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing {

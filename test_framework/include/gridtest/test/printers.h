@@ -5,7 +5,6 @@
 
 #include <gridtest/test/outputs.h>
 #include <gridtest/test/traits.h>
-#include <sstream>
 
 GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing::internal {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <gridtest/test/grid.h>
-#include <type_traits>
+#include <gridtest/test/standard.h>
 
 namespace gridtest {
 

@@ -5,9 +5,7 @@
 #pragma once
 
 #include <gridtest/test/interface.h>
-#include <iosfwd>
-#include <type_traits>
-#include <utility>
+#include <gridtest/test/standard.h>
 
 GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing::internal {

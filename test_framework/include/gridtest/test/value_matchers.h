@@ -2,7 +2,6 @@
 #pragma once
 
 #include <gridtest/test/matcher.h>
-#include <tuple>
 
 GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing {
