@@ -1,7 +1,16 @@
-add_library(gridtest-sim-amdgcn STATIC
-  apply.cpp atomics.cpp code_object.cpp comparison.cpp control.cpp conversion.cpp debug_info.cpp
-  disassembler.cpp dispatch.cpp floating.cpp integer.cpp lanes.cpp modifiers.cpp program.cpp
-  scalar.cpp statement.cpp table.cpp transfer.cpp translation.cpp undefined.cpp wave.cpp)
+# Files that share headers are compiled and linted together, which is several times as quick.
+set(reading code_object.cpp debug_info.cpp disassembler.cpp)
+set(translating control.cpp dispatch.cpp lanes.cpp modifiers.cpp program.cpp statement.cpp table.cpp
+                translation.cpp undefined.cpp wave.cpp)
+set(memory apply.cpp atomics.cpp transfer.cpp)
+set(integers integer.cpp comparison.cpp)
+set(floats conversion.cpp floating.cpp)
+add_library(gridtest-sim-amdgcn STATIC scalar.cpp)
+foreach(group reading translating memory integers floats)
+  target_sources(gridtest-sim-amdgcn PRIVATE ${${group}})
+  set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+set_target_properties(gridtest-sim-amdgcn PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 # A loop that asks for the host's vector instructions is still right where it does not get them.
 target_compile_options(gridtest-sim-amdgcn PRIVATE -Wno-pass-failed)
 target_link_libraries(gridtest-sim-amdgcn PUBLIC gridtest-sim-core)

@@ -2,34 +2,11 @@
 #include "simulator/amdgcn/apply.h"
 
 namespace gridtest::simulator::amdgcn {
-namespace rows {
 
-GRIDTEST_VECTORIZED void expand(u32 *row, LaneMask mask, unsigned lanes) {
-  for (unsigned base = 0; base < lanes; base += k_chunk)
-    *reinterpret_cast<Words *>(row + base) =
-        __builtin_convertvector(__builtin_bit_cast(Bits, static_cast<u32>(mask >> base)), Words);
+GRIDTEST_VECTORIZED void rows::merge(u32 *to, u32 *from, LaneMask active) {
+  for (size_t base = 0; active != 0; active >>= k_chunk, base += k_chunk)
+    put(to + base, from + base, static_cast<u32>(active));
 }
-
-GRIDTEST_VECTORIZED LaneMask compress(const u32 *row, unsigned lanes) {
-  LaneMask mask = 0;
-  for (unsigned base = 0; base < lanes; base += k_chunk) {
-    const Bits bits =
-        __builtin_convertvector(*reinterpret_cast<const Words *>(row + base) >> 31, Bits);
-    mask |= LaneMask{__builtin_bit_cast(u32, bits)} << base;
-  }
-  return mask;
-}
-
-GRIDTEST_VECTORIZED void merge(u32 *to, const u32 *from, LaneMask mask, unsigned lanes) {
-  for (unsigned base = 0; base < lanes; base += k_chunk) {
-    Words &target = *reinterpret_cast<Words *>(to + base);
-    target = __builtin_bit_cast(Bits, static_cast<u32>(mask >> base))
-                 ? *reinterpret_cast<const Words *>(from + base)
-                 : target;
-  }
-}
-
-} // namespace rows
 
 void for_each_lane(Wave &wave, const Step *step, unsigned lane) {
   {

@@ -67,48 +67,53 @@ inline constexpr unsigned k_chunk = 32;
 using Words [[clang::ext_vector_type(k_chunk), gnu::aligned(4), gnu::may_alias]] = u32;
 using Bits [[clang::ext_vector_type(k_chunk)]] = bool;
 
-struct Pair {
-  u32 *low;
-  u32 *high;
+/// Some lanes of an operand. The optimiser keeps them in registers.
+struct Chunk {
+  u32 low[k_chunk];
+  u32 high[k_chunk];
 };
 
-/// How many lanes there are to compute.
-inline unsigned extent(const Wave &wave) { return wave.active >> k_chunk != 0 ? 64 : 32; }
-
-[[gnu::always_inline]] inline void fill(u32 *row, u32 value, unsigned lanes) {
-  *reinterpret_cast<Words *>(row) = value;
-  if (lanes > k_chunk)
-    *reinterpret_cast<Words *>(row + k_chunk) = value;
+[[gnu::always_inline]] inline Words &words_at(u32 *first) {
+  return *reinterpret_cast<Words *>(first);
 }
 
-// These may be called only where `host_has_vectors()`.
-void expand(u32 *row, LaneMask mask, unsigned lanes);
-LaneMask compress(const u32 *row, unsigned lanes);
-void merge(u32 *to, const u32 *from, LaneMask mask, unsigned lanes);
-
-/// A source as rows. A scalar is first spread over the staging rows of its position.
 template <typename T>
-[[gnu::always_inline]] inline Pair gather(Wave &wave, const Location &from, unsigned position,
-                                          unsigned lanes) {
-  const Pair staged{wave.staging[2 * position], wave.staging[2 * position + 1]};
+[[gnu::always_inline]] inline void fetch(Chunk &to, Wave &wave, const Location &from, size_t base) {
   if constexpr (std::is_same_v<T, bool>) {
-    expand(staged.low, wave.read64(from, 0), lanes);
-  } else {
-    if (from.is_vector())
-      return {&wave.words[from.word[0]], &wave.words[from.word[1]]};
-    fill(staged.low, wave.words[from.word[0]] ^ from.constant[0], lanes);
+    const auto mask = static_cast<u32>(wave.read64(from, 0) >> base);
+    words_at(to.low) = __builtin_convertvector(__builtin_bit_cast(Bits, mask), Words);
+  } else if (from.is_vector()) {
+    words_at(to.low) = words_at(&wave.words[from.word[0] + base]);
     if constexpr (sizeof(T) == 8)
-      fill(staged.high, wave.words[from.word[1]] ^ from.constant[1], lanes);
+      words_at(to.high) = words_at(&wave.words[from.word[1] + base]);
+  } else {
+    words_at(to.low) = wave.words[from.word[0]] ^ from.constant[0];
+    if constexpr (sizeof(T) == 8)
+      words_at(to.high) = wave.words[from.word[1]] ^ from.constant[1];
   }
-  return staged;
 }
 
-template <typename T> [[gnu::always_inline]] inline auto element(Pair from, size_t lane) {
+template <typename T> [[gnu::always_inline]] inline auto element(const Chunk &from, size_t lane) {
   if constexpr (sizeof(T) == 8)
     return from_bits<T>(u64{from.high[lane]} << 32 | from.low[lane]);
   else
     return from_bits<T>(from.low[lane]);
 }
+
+[[gnu::always_inline]] inline void put(u32 *to, u32 *from, u32 mask) {
+  if (mask == ~0U) [[likely]]
+    words_at(to) = words_at(from);
+  else
+    words_at(to) = __builtin_bit_cast(Bits, mask) ? words_at(from) : words_at(to);
+}
+
+/// The top bit of each word.
+[[gnu::always_inline]] inline u32 signs(u32 *from) {
+  return __builtin_bit_cast(u32, __builtin_convertvector(words_at(from) >= 1U << 31, Bits));
+}
+
+/// Copies the active lanes of a row. It may be called only where `host_has_vectors()`.
+void merge(u32 *to, u32 *from, LaneMask active);
 
 } // namespace rows
 
@@ -126,43 +131,48 @@ struct Apply<Meaning, R(A...), std::index_sequence<I...>> {
   static constexpr bool k_wide = sizeof(Value) == 8;
 
   static void scalar(Wave &wave, const Step *step, unsigned lane) {
-    compute(wave, *step, 0);
+    const R result = compute(wave, *step, 0);
+    if constexpr (k_flagged)
+      wave.words[k_scc] = flag_of(result);
     GRIDTEST_NEXT_STEP(wave, step + 1, lane);
   }
 
   static void one_lane(Wave &wave, const Step *step, unsigned lane) {
-    compute(wave, *step, lane);
+    const R result = compute(wave, *step, lane);
+    if constexpr (k_flagged)
+      wave.write64(step->flag, 0, u64{flag_of(result)} << lane);
     [[clang::musttail]] return step[1].run[0](wave, step + 1, lane);
   }
 
   /// Computes inactive lanes too, so a meaning must be defined for all operands.
   GRIDTEST_VECTORIZED static void all_lanes(Wave &wave, const Step *step, unsigned lane) {
-    const unsigned lanes = rows::extent(wave);
-    const rows::Pair in[] = {rows::gather<A>(wave, step->source[I], I, lanes)...};
-    const rows::Pair target{&wave.words[step->result[0]], &wave.words[step->result[1]]};
-    const bool full = wave.active_count == lanes;
-    const rows::Pair out = full ? target : rows::Pair{wave.staging[8], wave.staging[9]};
-    u32 *flags = wave.staging[10];
+    LaneMask flags = 0;
+    size_t base = 0;
 #pragma clang loop unroll(disable)
-    for (size_t base = 0; base < lanes; base += rows::k_chunk) {
-#pragma clang loop vectorize(assume_safety) vectorize_width(8) interleave_count(4)
+    for (LaneMask rest = wave.active; rest != 0; rest >>= rows::k_chunk, base += rows::k_chunk) {
+      rows::Chunk in[sizeof...(A)];
+      rows::Chunk out;
+      u32 flagged[rows::k_chunk];
+      (rows::fetch<A>(in[I], wave, step->source[I], base), ...);
+#pragma clang loop vectorize_width(8) interleave_count(4)
       for (size_t i = 0; i < rows::k_chunk; ++i) {
-        const R result = static_cast<R>(Meaning{}(rows::element<A>(in[I], base + i)...));
+        const R result = static_cast<R>(Meaning{}(rows::element<A>(in[I], i)...));
         if constexpr (k_flagged)
-          flags[base + i] = flag_of(result) ? ~0U : 0;
+          flagged[i] = flag_of(result) ? ~0U : 0;
         if constexpr (k_has_value)
-          out.low[base + i] = static_cast<u32>(bits_of(result));
+          out.low[i] = static_cast<u32>(bits_of(result));
         if constexpr (k_wide)
-          out.high[base + i] = static_cast<u32>(bits_of(result) >> 32);
+          out.high[i] = static_cast<u32>(bits_of(result) >> 32);
       }
-    }
-    if (k_has_value && !full) {
-      rows::merge(target.low, out.low, wave.active, lanes);
+      if constexpr (k_has_value)
+        rows::put(&wave.words[step->result[0] + base], out.low, static_cast<u32>(rest));
       if constexpr (k_wide)
-        rows::merge(target.high, out.high, wave.active, lanes);
+        rows::put(&wave.words[step->result[1] + base], out.high, static_cast<u32>(rest));
+      if constexpr (k_flagged)
+        flags |= (rows::signs(flagged) & rest) << base;
     }
     if constexpr (k_flagged)
-      wave.write64(step->flag, 0, rows::compress(flags, lanes) & wave.active);
+      wave.write64(step->flag, 0, flags);
     [[clang::musttail]] return step[1].run[1](wave, step + 1, lane);
   }
 
@@ -191,14 +201,13 @@ private:
       return from_bits<T>(wave.read32(from, lane));
   }
 
-  [[gnu::always_inline]] static void compute(Wave &wave, const Step &step, unsigned lane) {
+  [[gnu::always_inline]] static R compute(Wave &wave, const Step &step, unsigned lane) {
     const R result = static_cast<R>(Meaning{}(read<A>(wave, step.source[I], lane)...));
     if constexpr (k_wide)
       wave.write64(step.result, lane, bits_of(result));
     else if constexpr (k_has_value)
       wave.words[step.result[0] + lane] = bits_of(result);
-    if constexpr (k_flagged)
-      wave.write64(step.flag, 0, u64{flag_of(result)} << lane);
+    return result;
   }
 };
 

@@ -6,7 +6,6 @@
 namespace gridtest::simulator::amdgcn {
 namespace {
 
-constexpr auto constant = Location::of_constant;
 constexpr u32 k_indexing_bits = 15U << Mode::k_indexing_shift;
 
 /// Goes to an offset in the code object, under the wave's present mode.
@@ -74,7 +73,7 @@ const Step *set_pc(Wave &wave, const Step &step, unsigned /*lane*/) {
 
 const Step *exec_written(Wave &wave, const Step &step, unsigned /*lane*/) {
   wave.account(step);
-  wave.update_active_lanes();
+  wave.set_active_lanes(wave.read64(step.source[0], 0));
   return &step + 1;
 }
 

@@ -14,6 +14,12 @@ template <typename T> T saturated(i64 exact) {
   return static_cast<T>(std::clamp<i64>(exact, Limits::min(), Limits::max()));
 }
 
+/// A 64-bit sum in 32-bit steps, which spares the host from interleaving the two rows.
+u64 add_halves(u32 low, u32 high, u64 other) {
+  const Flagged<u32> sum = add_carrying(low, static_cast<u32>(other));
+  return u64{high + static_cast<u32>(other >> 32) + u32{sum.flag}} << 32 | sum.value;
+}
+
 u32 low24(u32 a) { return a & 0xffffff; }
 i64 signed24(u32 a) { return static_cast<i32>(a << 8) >> 8; }
 
@@ -151,6 +157,8 @@ void add_product_rows(Table &t) {
     const u64 sum = u64{a} * b + c;
     return Flagged<u64>{sum, sum < c};
   });
+  t.vector("v_mad_u64_u32/null",
+           [](u32 a, u32 b, u64 c) { return add_halves(a * b, multiply_high(a, b), c); });
   // The flag is bit 64 of the exact sum, which is its sign.
   t.vector("v_mad_i64_i32", [](i32 a, i32 b, i64 c) {
     const i64 product = i64{a} * b;

@@ -6,8 +6,6 @@
 namespace gridtest::simulator::amdgcn {
 namespace {
 
-constexpr auto constant = Location::of_constant;
-
 /// Which lane a lane reads, given a pattern and the wave's width. Beyond the wave: none.
 using LanePattern = u64 (*)(u64 lane, u64 pattern, u64 width);
 constexpr u64 k_no_lane = k_max_lanes;

@@ -12,8 +12,6 @@ namespace {
 
 using Sources = std::array<Location, 4>;
 
-constexpr auto constant = Location::of_constant;
-
 std::string with_width(const char *name, Type type) { return name + std::to_string(type.width); }
 
 Location with_sign(Translation &x, Location value, Type type, bool absolute, bool negated) {
@@ -230,10 +228,12 @@ void translate_vector(Translation &x) {
   std::string_view name = x.statement.mnemonic;
   if (strip_prefix(name, "v_cmpx_"))
     return translate_cmpx(x, name);
-  const Operation operation(x, std::string(name));
+  const std::string unflagged = std::string(name) + "/null";
+  const bool drops_flag = x.statement.operands[1] == "null" && Table::find(unflagged) != nullptr;
+  const Operation operation(x, drops_flag ? unflagged : std::string(name));
   const Row &row = operation.row();
   const bool has_value = row.result.kind != Type::None;
-  const size_t first = size_t{has_value} + size_t{row.flagged};
+  const size_t first = size_t{has_value} + size_t{row.flagged || drops_flag};
   // op_sel has one element for each source, and a last one for the result.
   const u64 high_halves = x.statement.take_number("op_sel");
   const Location value = operation.compute(read_sources(x, row, first, high_halves),

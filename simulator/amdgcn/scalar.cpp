@@ -7,30 +7,38 @@ namespace {
 
 using namespace meaning;
 
-/// Gives EXEC `Meaning(source, EXEC)`, and the destination the old or the new EXEC.
+/// Gives EXEC `Meaning` of the two sources, and the destination the old or the new EXEC.
 template <typename T, typename Meaning, bool k_saves>
 const Step *combine_exec(Wave &wave, const Step &step, unsigned /*lane*/) {
-  const auto old = static_cast<T>(wave.read64(Location::of_scalar(k_exec, true), 0));
-  const T next = Meaning{}(static_cast<T>(wave.read64(step.source[0], 0)), old);
-  wave.write64(step.result, 0, k_saves ? old : next);
+  const auto second = static_cast<T>(wave.read64(step.source[1], 0));
+  const T next = Meaning{}(static_cast<T>(wave.read64(step.source[0], 0)), second);
+  wave.write64(step.result, 0, k_saves ? second : next);
   wave.write64({k_exec, sizeof(T) == 8 ? u16{k_exec + 1} : k_sink}, 0, next);
   wave.words[k_scc] = next != 0;
   wave.account(step);
-  wave.update_active_lanes();
+  wave.set_active_lanes(next);
   return &step + 1;
+}
+
+template <typename T, typename Meaning, bool k_saves> void translate_exec_change(Translation &x) {
+  if (x.mode.lanes() != k_width<T>)
+    x.refuse("a mask of another width than the wave's");
+  const bool has_second = x.statement.operands.size() > 2;
+  x.emit(chained<combine_exec<T, Meaning, k_saves>>, x.target(0),
+         {x.source(1, type_of<T>()), has_second ? x.source(2, type_of<T>()) : x.lane_mask(k_exec)});
+  x.counts_instructions();
 }
 
 template <typename T, bool k_saves = true, typename Meaning>
 void add_exec_row(Table &t, const std::string &names, Meaning) {
-  t.special(Table::typed(names, sizeof(T) == 8 ? "_b64" : "_b32"), [](Translation &x) {
-    x.emit(chained<combine_exec<T, Meaning, k_saves>>, x.target(0), {x.source(1, type_of<T>())});
-    x.counts_instructions();
-  });
+  t.special(Table::typed(names, sizeof(T) == 8 ? "_b64" : "_b32"),
+            translate_exec_change<T, Meaning, k_saves>);
 }
 
 template <typename T, typename Meaning> void add_logic(Table &t, const char *names, Meaning f) {
   t.scalar<Tested<T>(T, T)>(Table::typed(names, sizeof(T) == 8 ? "_b64" : "_b32"), f);
   add_exec_row<T>(t, Table::typed(names, "_saveexec"), f);
+  add_exec_row<T, false>(t, Table::typed(names, "_into_exec"), f);
 }
 
 template <typename T> void add_bit_rows(Table &t, const std::string &bits) {
@@ -133,6 +141,12 @@ void add_scalar_rows(Table &t) {
 
 // SCC is never written out. A source that the text lacks besides is the destination's old value.
 void translate_scalar(Translation &x) {
+  // Every divergent branch and loop writes EXEC, so that takes one step rather than two.
+  if (x.statement.operands[0] == (x.mode.lanes() == 64 ? "exec" : "exec_lo")) {
+    std::string name(x.statement.mnemonic);
+    if (const Row *fused = Table::find(name.insert(name.rfind('_'), "_into_exec")))
+      return fused->translate(x);
+  }
   const Row &row = *Table::find(x.statement.mnemonic);
   const bool has_short_constant = x.statement.mnemonic.find("k_") != std::string_view::npos &&
                                   !x.statement.mnemonic.starts_with("s_pack");
@@ -149,7 +163,7 @@ void translate_scalar(Translation &x) {
     if (has_short_constant && type.kind == Type::Signed)
       sources[i].constant[0] = static_cast<i16>(sources[i].constant[0]);
   }
-  x.emit(row, row.result.kind == Type::None ? Location{} : x.target(0), sources, scc);
+  x.emit(row, row.result.kind == Type::None ? Location{} : x.target(0), sources);
 }
 
 } // namespace gridtest::simulator::amdgcn

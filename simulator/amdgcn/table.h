@@ -1,7 +1,8 @@
 // The table of instructions by mnemonic, and the means by which each family adds its rows.
 //
 // A row has all the names, separated by spaces, that the generations give to one meaning. A name
-// that ends in "/clamp" is what the instruction does with that modifier. Names that start with
+// that ends in "/clamp" is what the instruction does with that modifier, and one in "/null" a
+// quicker form for when its carry is discarded. Names that start with
 // neither "s_" nor "v_" are steps that only translation uses.
 #pragma once
 

@@ -116,7 +116,7 @@ const Step *transfer_rows(Wave &wave, const Step &step, unsigned lane) {
   u32 *memory = wave.scratch.row(offset);
   for (size_t at = 0; at < Shape::k_registers * wave.width; at += wave.width)
     rows::merge((k_stores ? memory : registers) + at, (k_stores ? registers : memory) + at,
-                wave.active, wave.width);
+                wave.active);
   return &step + 1;
 }
 

@@ -170,14 +170,14 @@ Location Translation::parse_location(std::string_view text, Type type) {
           (file == 'v' ? k_first_vector_row : k_first_accumulator_row) + range->first, wide);
     }
   }
-  if (const std::optional<u64> constant = parse_constant(text, type))
-    return Location::of_constant(type.width == 64 ? *constant : static_cast<u32>(*constant));
+  if (const std::optional<u64> value = parse_constant(text, type))
+    return constant(type.width == 64 ? *value : static_cast<u32>(*value));
   for (const NamedScalar &scalar : k_named_scalars)
     if (scalar.name == text)
       return Location::of_scalar(scalar.word, scalar.wide);
   for (const auto &[name, address] : k_apertures)
     if (name == text)
-      return Location::of_constant(address);
+      return constant(address);
   refuse("the operand '" + std::string(text) + "'");
   return {};
 }
@@ -246,13 +246,13 @@ void Translation::deliver(Location value, Location to) {
 }
 
 void Translation::deliver_half(Location value, Location to, bool high) {
-  deliver(apply("insert", {value, to, Location::of_constant(high ? 16 : 0),
-                           Location::of_constant(high ? 0xffff0000 : 0xffff)}),
-          to);
+  deliver(
+      apply("insert", {value, to, constant(high ? 16 : 0), constant(high ? 0xffff0000 : 0xffff)}),
+      to);
 }
 
 Location Translation::high_half(Location value) {
-  return apply("v_lshrrev_b32", {Location::of_constant(16), value});
+  return apply("v_lshrrev_b32", {constant(16), value});
 }
 
 void Translation::check_modifiers() {
@@ -263,7 +263,7 @@ void Translation::check_modifiers() {
 Translated Translation::finish() && {
   check_modifiers();
   if (writes_exec_ && !result_.counts) {
-    emit(k_exec_written);
+    emit(k_exec_written, {}, {lane_mask(k_exec)});
     counts_instructions();
   }
   return std::move(result_);

@@ -34,6 +34,7 @@ struct Operand {
   bool is_high = false;
 };
 
+inline constexpr auto constant = Location::of_constant;
 inline constexpr Type k_word = type_of<u32>();
 inline constexpr Type k_double_word = type_of<u64>();
 

@@ -70,6 +70,8 @@ public:
     set_active_lanes((u64{words[k_exec + 1]} << 32 | words[k_exec]) & all_lanes);
   }
   void set_active_lanes(LaneMask lanes) {
+    if (lanes == active)
+      return;
     active = lanes;
     const bool single = std::has_single_bit(lanes);
     only_lane = single ? first_lane(lanes) : k_many_lanes;
@@ -139,8 +141,6 @@ public:
   Scratch scratch;
   std::vector<Undefined> undefined; ///< For each row, if they are tracked.
 
-  /// Rows for a handler's own use: two for each source, two for the result, one for the flag.
-  alignas(64) u32 staging[11][k_max_lanes];
   alignas(64) u32 words[k_first_row + k_rows * k_max_lanes];
 };
 
