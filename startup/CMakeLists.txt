@@ -23,3 +23,7 @@ gridtest_add_device_library(gridtest-m SOURCES math/libm.cpp
   COMPILE_OPTIONS -nostdinc++ -fno-builtin -Wno-linker-warnings
   OPTIONS_amdgcn-amd-amdhsa ${link_libclc} "${GRIDTEST_LIBCLC_DIR}/amdgcn-amd-amdhsa.bc"
   OPTIONS_nvptx64-nvidia-cuda ${link_libclc} "${GRIDTEST_LIBCLC_DIR}/nvptx64--.bc")
+
+if(GRIDTEST_BUILD_TESTS)
+  gridtest_host_test(arena_test SOURCES heap/arena_test.cpp)
+endif()

@@ -21,6 +21,9 @@ set(glm_only "${CMAKE_CURRENT_BINARY_DIR}/glm_only")
 file(MAKE_DIRECTORY "${glm_only}")
 file(CREATE_LINK "${GRIDTEST_GLM_DIR}/glm" "${glm_only}/glm" SYMBOLIC)
 
+set(heap_run LOADER_ARGS --blocks 16 --threads 256 --heap-size 6291456
+             MATCH "^4096 threads, and a block of 5 MiB fits as before$")
+
 foreach(level O0 O2)
   gridtest_device_test(c_library-${level} SOURCES c_library.cpp COMPILE_OPTIONS -${level} -fno-builtin
                        NATIVE c_library-native STDIN "${input}" CHECKED)
@@ -28,9 +31,7 @@ foreach(level O0 O2)
                        NATIVE cxx_library-native)
   gridtest_device_test(streams-${level} SOURCES streams.cpp COMPILE_OPTIONS -${level}
                        NATIVE streams-native STDIN "${input}" MATCH "^to cerr 1$")
-  gridtest_device_test(heap-${level} SOURCES heap.cpp COMPILE_OPTIONS -${level}
-                       LOADER_ARGS --blocks 16 --threads 256 --heap-size 6291456
-                       MATCH "^4096 threads, and a block of 5 MiB fits as before$")
+  gridtest_device_test(heap-${level} SOURCES heap.cpp COMPILE_OPTIONS -${level} ${heap_run})
   gridtest_device_test(math-${level} SOURCES math.cpp DEPENDS math-cases "${math_cases}"
                        COMPILE_OPTIONS -${level} "-I${PROJECT_SOURCE_DIR}"
                                        "--embed-dir=${CMAKE_CURRENT_BINARY_DIR}"
@@ -48,3 +49,9 @@ foreach(level O0 O2)
     gridtest_device_test(cub-${level} HERMETIC SOURCES cub.cu ${toolkit} MATCH "PASSED.* 5 tests")
   endif()
 endforeach()
+
+gridtest_device_test(heap-plain IMAGE heap-O2 ENV PLAIN_HEAP=1 ${heap_run} CHECKED)
+gridtest_device_test(heap-shuffled IMAGE heap-O2 SIMULATOR_ONLY LOADER_ARGS --schedule-seed 7
+                     ${heap_run})
+
+gridtest_command_test(compiling FILE test_compiling.py)

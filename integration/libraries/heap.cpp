@@ -2,8 +2,11 @@
 // and a destructor each measure what the heap can hold, which shows whether anything was lost.
 #include <assert.h>
 #include <gridtest/device.h>
+#include <gridtest/protocol/runtime.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+extern "C" gridtest::protocol::Heap __gridtest_heap;
 
 namespace {
 
@@ -63,7 +66,12 @@ size_t exhaust() {
 Block survivors[k_max_threads];
 size_t largest_at_start;
 
-[[gnu::constructor]] void measure() { largest_at_start = largest_block(); }
+/// A simulator asks for a guarded heap, so the plain one that hardware gets has to be chosen here.
+[[gnu::constructor]] void measure() {
+  if (getenv("PLAIN_HEAP"))
+    __gridtest_heap.flags = 0;
+  largest_at_start = largest_block();
+}
 
 [[gnu::destructor]] void audit() {
   unsigned count = 0;

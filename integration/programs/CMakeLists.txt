@@ -55,3 +55,7 @@ foreach(level O0 O2)
     COMPILE_OPTIONS ${include_root} -${level} LOADER_ARGS --blocks 3 --threads 100 --rpc-ports 2
     NATIVE printing-native ANY_ORDER CHECKED MATCH "^error from 12$" "^error from 292$")
 endforeach()
+gridtest_device_test(printing-shuffled IMAGE printing-O2 SIMULATOR_ONLY NATIVE printing-native
+  ANY_ORDER LOADER_ARGS --blocks 3 --threads 100 --rpc-ports 2 --schedule-seed 3)
+gridtest_device_test(statics-shuffled IMAGE threads-O2 SIMULATOR_ONLY ARGS statics
+  LOADER_ARGS --blocks 3 --threads 192 --schedule-seed 3 MATCH "^576 threads arrived$")

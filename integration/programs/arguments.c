@@ -12,7 +12,11 @@ struct Box {
   int values[5];
 };
 
-__attribute__((noinline)) static int spoil(struct Box box) { return ++*(volatile int *)box.values; }
+__attribute__((noinline)) static int spoil(struct Box box) {
+  volatile int *first = box.values;
+  *first = *first + 1;
+  return *first;
+}
 
 int main(int argc, char **argv, char **envp) {
   printf("%d arguments, then %s\n", argc, or_unset(argv[argc]));

@@ -4,6 +4,7 @@
 // a NaN converted to an integer, which is far from zero on NVIDIA hardware.
 #pragma once
 
+#include "startup/libc/decimal.h"
 #include "startup/math/libclc.h"
 
 namespace gridtest::startup::corrected {
@@ -80,12 +81,55 @@ inline float exp(float x) {
 inline float erfc(float x) { return static_cast<float>(erfc<double>(x)); }
 inline float lgamma(float x) { return static_cast<float>(lgamma<double>(x)); }
 inline float tgamma(float x) { return static_cast<float>(tgamma(double{x})); }
-template <class T> T fmod(T x, T y) { return static_cast<T>(clc::fmod(double{x}, double{y})); }
-template <class T> T remainder(T x, T y) {
-  return static_cast<T>(clc::remainder(double{x}, double{y}));
+
+/// |x| divided by |y|, exactly: what remains, and the last bits of the quotient. Both are finite
+/// and y is not zero. libclc's division loses denormal floats, and the quotient of the largest x.
+[[gnu::noinline]] inline double divide_magnitudes(double x, double y, unsigned &quotient) {
+  const Binary top = k_double.unpack(__builtin_bit_cast(uint64_t, __builtin_fabs(x)));
+  const Binary bottom = k_double.unpack(__builtin_bit_cast(uint64_t, __builtin_fabs(y)));
+  quotient = 0;
+  if (top.exponent < bottom.exponent)
+    return __builtin_fabs(x);
+  // A remainder has at most 53 bits, so each step can bring down 11 more.
+  uint64_t rest = top.mantissa;
+  int left = top.exponent - bottom.exponent;
+  for (int step = 0;; left -= step) {
+    quotient = (quotient << step) + static_cast<unsigned>((rest << step) / bottom.mantissa);
+    rest = (rest << step) % bottom.mantissa;
+    if (left == 0)
+      return __builtin_ldexp(static_cast<double>(rest), bottom.exponent);
+    step = left < 11 ? left : 11;
+  }
 }
-template <class T> T remquo(T x, T y, int *quotient) {
-  return static_cast<T>(clc::remquo(double{x}, double{y}, quotient));
+
+template <class T> T divide(T x, T y, bool to_nearest, int *signed_quotient) {
+  *signed_quotient = 0;
+  if (!__builtin_isfinite(x) || __builtin_isnan(y) || y == 0)
+    return __builtin_nanf("");
+  if (__builtin_isinf(y))
+    return x;
+  unsigned quotient = 0;
+  double rest = divide_magnitudes(x, y, quotient);
+  const double lacking = __builtin_fabs(y) - rest;
+  if (to_nearest && (rest > lacking || (rest == lacking && quotient % 2 != 0))) {
+    rest = -lacking;
+    ++quotient;
+  }
+  const auto bits = static_cast<int>(quotient % 128);
+  *signed_quotient = __builtin_signbit(x) == __builtin_signbit(y) ? bits : -bits;
+  return static_cast<T>(__builtin_signbit(x) ? -rest : rest);
+}
+
+template <class T> T remquo(T x, T y, int *quotient) { return divide(x, y, true, quotient); }
+
+template <class T> T remainder(T x, T y) {
+  int unused = 0;
+  return divide(x, y, true, &unused);
+}
+
+template <class T> T fmod(T x, T y) {
+  int unused = 0;
+  return divide(x, y, false, &unused);
 }
 
 } // namespace gridtest::startup::corrected

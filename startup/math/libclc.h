@@ -19,8 +19,8 @@ UNARY(4, cbrt) UNARY(3, cos) UNARY(4, cosh) UNARY(3, erf) UNARY(4, erfc) UNARY(3
 UNARY(5, exp10) UNARY(4, exp2) UNARY(5, expm1) UNARY(6, lgamma) UNARY(3, log) UNARY(5, log10)
 UNARY(5, log1p) UNARY(4, log2) UNARY(4, logb) UNARY(3, sin) UNARY(4, sinh) UNARY(3, tan)
 UNARY(4, tanh)
-BINARY(5, atan2) BINARY(4, fdim) BINARY(4, fmod) BINARY(5, hypot) BINARY(9, nextafter)
-BINARY(3, pow) BINARY(9, remainder)
+BINARY(5, atan2) BINARY(4, fdim) BINARY(5, hypot) BINARY(9, nextafter)
+BINARY(3, pow)
 // clang-format on
 
 #undef UNARY
@@ -32,7 +32,5 @@ int ilogb(float) asm("_Z5ilogbf");
 int ilogb(double) asm("_Z5ilogbd");
 float modf(float, float *) asm("_Z4modffPf");
 double modf(double, double *) asm("_Z4modfdPd");
-float remquo(float, float, int *) asm("_Z6remquoffPi");
-double remquo(double, double, int *) asm("_Z6remquoddPi");
 
 } // namespace clc

@@ -182,6 +182,19 @@ bool break_initialiser_cycles(Module &module) {
   return module.getTargetTriple().isNVPTX() && CycleBreaker(module).run();
 }
 
+/// A weak symbol that nothing defines is null, as on the host. PTX has no such rule.
+bool null_weak_references(Module &module) {
+  if (!module.getTargetTriple().isNVPTX())
+    return false;
+  for (GlobalValue &symbol : make_early_inc_range(module.global_values())) {
+    if (!symbol.hasExternalWeakLinkage())
+      continue;
+    symbol.replaceAllUsesWith(Constant::getNullValue(symbol.getType()));
+    symbol.eraseFromParent();
+  }
+  return true;
+}
+
 /// Names what would otherwise crash a back end, or on NVPTX fail only when a driver loads it.
 bool refuse_unsupported(Module &module) {
   std::vector<std::string> errors;
