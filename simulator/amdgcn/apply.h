@@ -82,7 +82,7 @@ template <typename T>
   if constexpr (std::is_same_v<T, bool>) {
     const auto mask = static_cast<u32>(wave.read64(from, 0) >> base);
     words_at(to.low) = __builtin_convertvector(__builtin_bit_cast(Bits, mask), Words);
-  } else if (from.is_vector()) {
+  } else if (from.is_vector()) [[likely]] {
     words_at(to.low) = words_at(&wave.words[from.word[0] + base]);
     if constexpr (sizeof(T) == 8)
       words_at(to.high) = words_at(&wave.words[from.word[1] + base]);
@@ -108,8 +108,18 @@ template <typename T> [[gnu::always_inline]] inline auto element(const Chunk &fr
 }
 
 /// The top bit of each word.
-[[gnu::always_inline]] inline u32 signs(u32 *from) {
+GRIDTEST_VECTORIZED [[gnu::always_inline]] inline u32 signs(u32 *from) {
+#ifdef __x86_64__
+  // Left to itself, the compiler takes four times the instructions.
+  using Eight [[clang::ext_vector_type(8), gnu::aligned(4), gnu::may_alias]] = float;
+  u32 bits = 0;
+  for (unsigned first = 0; first < k_chunk; first += 8)
+    bits |= static_cast<u32>(__builtin_ia32_movmskps256(*reinterpret_cast<Eight *>(from + first)))
+            << first;
+  return bits;
+#else
   return __builtin_bit_cast(u32, __builtin_convertvector(words_at(from) >= 1U << 31, Bits));
+#endif
 }
 
 /// Copies the active lanes of a row. It may be called only where `host_has_vectors()`.

@@ -4,6 +4,7 @@
 // result passes through the output multiplier, the denormal mode and clamp, and is then placed.
 #include "simulator/amdgcn/translation.h"
 
+#include <algorithm>
 #include <array>
 #include <cfenv>
 
@@ -245,9 +246,13 @@ void translate_vector(Translation &x) {
 }
 
 void translate_dual(Translation &x, std::string_view second) {
+  // The half that reads the other's destination goes first, which saves a move.
+  Statement other(second);
+  if (std::ranges::count(other.operands, x.statement.operands[0]) != 0)
+    std::swap(x.statement, other);
   const Location first_value = compute_dual(x);
   const Location first_target = x.target(0);
-  x.statement = Statement(second);
+  x.statement = std::move(other);
   x.deliver(compute_dual(x), x.target(0));
   x.deliver(first_value, first_target);
 }
