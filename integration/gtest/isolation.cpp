@@ -132,6 +132,11 @@ TEST(Hostile, FailsWithoutEnd) {
     ADD_FAILURE();
 }
 
+TEST(Hostile, FailsInTooManyPlaces, .threads = 2) {
+  for (int line = 1; line <= 70; ++line)
+    ADD_FAILURE_AT("many.cpp", line);
+}
+
 TEST(Hostile, FailsWithEveryByte) {
   char bytes[256];
   for (int i = 0; i < 256; ++i)

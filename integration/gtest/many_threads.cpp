@@ -1,4 +1,5 @@
 // Tests that fail in ways that only Gridtest has. failures.out has what they must print.
+#include <gmock/gmock.h>
 #include <gridtest/gridtest.h>
 
 #include <math.h>
@@ -94,6 +95,23 @@ TEST(Arrays, Fail) {
   EXPECT_MEMORY_EQ("abcd", "abcD", 4);
   errno = ERANGE;
   EXPECT_ERRNO_EQ(EDOM);
+}
+
+TEST(Matchers, ThatGoogleTestWordsOtherwise) {
+  using namespace testing;
+  const std::vector<int> numbers{1, 2};
+  const float reals[] = {1, 2.5f};
+  EXPECT_THAT(numbers, UnorderedElementsAre(1, Lt(2)));
+  EXPECT_THAT(numbers, UnorderedElementsAreArray({2, 2}));
+  EXPECT_THAT(numbers, ContainerEq(std::vector<int>{1}));
+  EXPECT_THAT(numbers, Property(&std::vector<int>::empty, IsTrue()));
+  EXPECT_THAT(reals, Pointwise(FloatNear(0.25f), {1.0f, 2.0f}));
+  EXPECT_THAT(std::make_pair(1, 2), Key(ResultOf([](int x) { return x + 1; }, 3)));
+  EXPECT_THAT(1, Truly([](int x) { return x == 0; }));
+  EXPECT_THAT(1, IsFalse());
+  EXPECT_THAT(1.0, AnyOf(IsNan(), NanSensitiveDoubleEq(NAN)));
+  EXPECT_THAT("a", AnyOf(StrEq("A"), StrNe("a"), StrCaseNe("A")));
+  EXPECT_THAT(nullptr, NotNull());
 }
 
 enum class Scoped : signed char { Low = -2 };

@@ -87,7 +87,7 @@ def test_broken_samples_fail_at_the_right_line(tools, arch):
 def test_a_thousand_tests(tools, arch):
     text = "#include <gtest/gtest.h>\nvolatile int zero;\n" + "".join(
         f"TEST(S{n // 100}, T{n}) {{ EXPECT_NE(zero + {n}, 999); }}\n" for n in range(1000))
-    result = tools.load(arch, tools.compile(arch, text, "-O1"), "--gtest_brief")
+    result = tools.load(arch, tools.compile(arch, text), "--gtest_brief")
     assert "[  PASSED  ] 999 tests." in result.stdout
     assert "[  FAILED  ] S9.T999" in result.stdout
 

@@ -1,7 +1,9 @@
 """Whatever dies, the right part is blamed, the other tests run, and the report is whole."""
 import json
+import os
 import signal
 import xml.etree.ElementTree as ElementTree
+from pathlib import Path
 
 import pytest
 
@@ -66,8 +68,9 @@ def test_each_death_costs_one_test(tools, arch):
     ("destructor", "A global destructor or exit handler trapped", (True, True)),
 ])
 def test_blame_outside_the_tests(tools, arch, part, words, passes):
-    run = tools.load(arch, "gtest-isolation", XML, env={"DIE_IN": part},
-                     *["--gtest_filter=Waits.Before:Three/*/0:*FailedInstantiation*"])
+    run = tools.load(arch, "gtest-isolation", XML,
+                     "--gtest_filter=Waits.Before:Three/*/0:*FailedInstantiation*",
+                     env={"DIE_IN": part})
     assert run.returncode == 1
     assert words in run.stdout and "SKIPPED" not in run.stdout
     found = results(tools)
@@ -103,6 +106,8 @@ def test_hostile_tests_leave_valid_reports(tools, arch):
     assert "makes no sense" in found["Hostile.SendsNonsense"][0]
     assert len(found["Hostile.FailsWithoutEnd"]) == 1001
     assert "failed 500 more times" in found["Hostile.FailsWithoutEnd"][-1]
+    assert len(found["Hostile.FailsInTooManyPlaces"]) == 64 + 2
+    assert "failed 11 more times" in found["Hostile.FailsInTooManyPlaces"][-1]
     assert "\\x00\\x01" in found["Hostile.FailsWithEveryByte"][0]
     assert "\033" not in run.stdout
 
@@ -118,6 +123,18 @@ def test_a_signal_leaves_a_whole_report(tools, arch, number):
     found = results(tools)
     assert found["Waits.Before"] == [] and found["Waits.After"] is None
     assert "interrupted" in found["Waits.ForASignal"][0]
+
+
+def test_a_worker_killed_from_outside_costs_one_test(tools, arch):
+    with tools.start(tools.loader(arch), tools.image(arch, "gtest-isolation"),
+                     "--gtest_filter=Waits.*", XML) as process:
+        assert "waiting\n" in iter(process.stdout.readline, "")
+        (worker,) = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+        os.kill(int(worker), signal.SIGKILL)
+        process.communicate(timeout=30)
+    assert process.returncode == 1
+    found = results(tools)
+    assert found["Waits.ForASignal"] and found["Waits.Before"] == found["Waits.After"] == []
 
 
 def test_a_closed_pipe_is_an_error(tools, arch):

@@ -20,6 +20,11 @@ std::string prefixed(const std::string &prefix, const std::string &suite) {
   return prefix.empty() ? suite : prefix + "/" + suite;
 }
 
+/// Tells apart fixtures of one name in the anonymous namespaces of different files.
+std::string scope_of_fixture(const Record &record) {
+  return StringRef(record.fixture).contains("(anonymous namespace)") ? " in " + record.unit : "";
+}
+
 Entry failure_at(const Record &record, std::string text) {
   return {.file = record.file, .line = record.line, .text = std::move(text)};
 }
@@ -48,17 +53,17 @@ public:
   }
 
   Catalog build() {
-    llvm::MapVector<StringRef, ValueSuite> value_suites;
+    llvm::MapVector<std::string, ValueSuite, llvm::StringMap<unsigned>> value_suites;
     for (const Record &record : records_) {
       if (record.kind == RecordKind::Test || record.kind == RecordKind::Benchmark)
         add_test(record);
       else if (record.kind == RecordKind::ValueTest)
-        value_suites[record.suite].tests.push_back(&record);
+        value_suites[record.suite + scope_of_fixture(record)].tests.push_back(&record);
       else if (record.kind == RecordKind::Instantiation)
-        value_suites[record.suite].instantiations.push_back(&record);
+        value_suites[record.suite + scope_of_fixture(record)].instantiations.push_back(&record);
     }
-    for (const auto &[name, suite] : value_suites)
-      add_value_suite(name.str(), suite);
+    for (const auto &[key, suite] : value_suites)
+      add_value_suite(suite);
     verify_typed_patterns();
     std::ranges::sort(catalog_.run.suites, {}, [](const SuiteResult &suite) {
       return std::pair(!is_death_suite(suite.name), suite.tests.front().id);
@@ -82,10 +87,22 @@ private:
     return description;
   }
 
+  const Record &first_record(const SuiteResult &suite) const {
+    return *catalog_.cases[suite.tests.front().id].record;
+  }
+
   void add(const std::string &suite_name, std::string name, const Case &how,
            const std::string &value = "") {
     const Record &record = *how.record;
-    const auto [at, is_new] = suites_.try_emplace(suite_name, catalog_.run.suites.size());
+    std::string key = suite_name;
+    // Each of two such fixtures has its own SetUpTestSuite, and so needs a suite of its own.
+    if (const auto found = suites_.find(key);
+        found != suites_.end() && key != k_verification_suite) {
+      const Record &first = first_record(catalog_.run.suites[found->second]);
+      if (first.fixture == record.fixture && first.unit != record.unit)
+        key += scope_of_fixture(record);
+    }
+    const auto [at, is_new] = suites_.try_emplace(key, catalog_.run.suites.size());
     if (is_new) {
       catalog_.run.suites.emplace_back();
       catalog_.run.suites.back().name = suite_name;
@@ -103,7 +120,7 @@ private:
     if (suite_name == k_verification_suite)
       return;
     test.type_param = record.type;
-    const Record &first = *catalog_.cases[suite.tests.front().id].record;
+    const Record &first = first_record(suite);
     suite.type_param = first.type;
     if (first.fixture != record.fixture)
       catalog_.cases.back().failures.push_back(failure_at(
@@ -146,7 +163,9 @@ private:
     add_swept(suite, record.name, how);
   }
 
-  void add_value_suite(const std::string &name, const ValueSuite &suite) {
+  void add_value_suite(const ValueSuite &suite) {
+    const Record &at = suite.tests.empty() ? *suite.instantiations.front() : *suite.tests.front();
+    const std::string &name = at.suite;
     std::vector<std::pair<const Record *, Description>> usable;
     bool any = false;
     for (const Record *instantiation : suite.instantiations) {
@@ -173,7 +192,6 @@ private:
                     description.values[i].text);
     if (any || allowed_.contains(name))
       return;
-    const Record &at = suite.tests.empty() ? *suite.instantiations.front() : *suite.tests.front();
     add_mistake(
         "UninstantiatedParameterizedTestSuite<" + name + ">", at,
         {failure_at(at,

@@ -272,8 +272,10 @@ Error Collector::finish(StringRef context) {
 
   add_sites(tally ? &*tally : nullptr, context);
   error = joinErrors(std::move(error), release(context));
-  if (tally && tally->unreported != 0)
-    audience_.add({.text = "Checks failed " + std::to_string(tally->unreported) +
+  // On several threads, the first failure beyond the limit is both counted and sent.
+  const uint64_t sent = grid_.thread_count() > 1 ? 1 : 0;
+  if (tally && tally->unreported > sent)
+    audience_.add({.text = "Checks failed " + std::to_string(tally->unreported - sent) +
                            " more times. A launch shows at most " +
                            (grid_.thread_count() == 1
                                 ? std::to_string(protocol::k_max_single_reports) + " failures."

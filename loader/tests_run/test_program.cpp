@@ -127,7 +127,8 @@ bool TestProgram::check(Error error, Audience &audience) {
     return true;
   const std::string text = toString(std::move(error));
   audience.add({.text = "The loader could not go on: " + text + "."});
-  if (!halt_)
+  // A worker that is lost between launches costs one test, as it would during one.
+  if (!halt_ && (!has_worker_ || session_.alive() || interrupting_signal()))
     halt_ = {.ending = interrupting_signal() ? Ending::Interrupted : Ending::Broken,
              .detail = text};
   return false;
@@ -162,7 +163,10 @@ Error TestProgram::open() {
   addresses_.clear();
   context_ = {};
   deaths_used_ = false;
-  return session_.start();
+  has_worker_ = false;
+  GRIDTEST_TRY(session_.start());
+  has_worker_ = true;
+  return Error::success();
 }
 
 TestProgram::Ran TestProgram::attend(const Errand &errand, Audience &audience,

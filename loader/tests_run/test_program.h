@@ -103,6 +103,7 @@ private:
   std::optional<SuiteSetUp> suite_;
 
   // What the present worker has.
+  bool has_worker_ = false; ///< It started, though it may have died since.
   protocol::TestContext context_;
   llvm::StringMap<uint64_t> addresses_;
   bool deaths_used_ = false;

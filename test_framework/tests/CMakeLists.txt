@@ -2,10 +2,10 @@
 # that no test has vanished.
 gridtest_device_test(test-library HERMETIC CHECKED SOURCES benchmark_test.cpp grid_test.cpp numbers_test.cpp
                      COMPILE_OPTIONS ${GRIDTEST_WARNINGS} LOADER_ARGS --threads 3
-                     MATCH "PASSED  . 52 tests")
+                     MATCH "PASSED  . 54 tests")
 gridtest_device_test(test-library-O0 HERMETIC SOURCES grid_test.cpp
                      COMPILE_OPTIONS -O0 -std=c++17 LOADER_ARGS --threads 3
-                     MATCH "PASSED  . 34 tests")
+                     MATCH "PASSED  . 35 tests")
 
 gridtest_device_test(test-library-offload HERMETIC SOURCES offload_test.cu
                      COMPILE_OPTIONS ${GRIDTEST_WARNINGS} -Wno-unknown-cuda-version

@@ -118,7 +118,14 @@ INSTANTIATE_TEST_SUITE_P(One, ValueGrid, testing::Values(42));
 
 // numbers_test.cpp has the same names.
 int helper() { return 1; }
-class Twin : public testing::Test {};
-TEST_F(Twin, UsesItsOwnHelper) { EXPECT_EQ(helper(), 1); }
+int twin_value = 0;
+class Twin : public testing::Test {
+protected:
+  static void SetUpTestSuite() { twin_value = helper(); }
+};
+TEST_F(Twin, UsesItsOwnHelperAndSetUp) { EXPECT_EQ(twin_value, 1); }
+class ValueTwin : public testing::TestWithParam<int> {};
+TEST_P(ValueTwin, GetsItsOwnValues) { EXPECT_EQ(GetParam(), 1); }
+INSTANTIATE_TEST_SUITE_P(One, ValueTwin, testing::Values(1));
 
 } // namespace

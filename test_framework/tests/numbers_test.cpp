@@ -107,7 +107,14 @@ TEST(Random, CoversItsRangeAndNoMore, .threads = 1) {
 
 // grid_test.cpp has the same names.
 int helper() { return 2; }
-class Twin : public testing::Test {};
-TEST_F(Twin, UsesItsOwnHelper) { EXPECT_EQ(helper(), 2); }
+int twin_value = 0;
+class Twin : public testing::Test {
+protected:
+  static void SetUpTestSuite() { twin_value = helper(); }
+};
+TEST_F(Twin, UsesItsOwnHelperAndSetUp) { EXPECT_EQ(twin_value, 2); }
+class ValueTwin : public testing::TestWithParam<double> {};
+TEST_P(ValueTwin, GetsItsOwnValues) { EXPECT_EQ(GetParam(), 2.0); }
+INSTANTIATE_TEST_SUITE_P(One, ValueTwin, testing::Values(2.0));
 
 } // namespace

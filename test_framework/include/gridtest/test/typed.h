@@ -14,6 +14,8 @@ namespace internal {
 template <class List, class Names = void> struct TypedSuite : TypedSuite<Types<List>, Names> {};
 
 template <class... Ts, class Names> struct TypedSuite<Types<Ts...>, Names> {
+  static_assert(sizeof...(Ts) != 0, "a typed suite needs at least one type");
+
   template <class T, unsigned Index> GRIDTEST_DEVICE static void send_name() {
     const Token token = __gridtest_note(GRIDTEST_AT_(TypeName, Note, 0), nullptr, nullptr);
     Stream{token, operand_field()} << Names::template GetName<T>(Index);
