@@ -1,3 +1,8 @@
+# LLVM's library is not instrumented, so a sanitizer cannot see how it synchronises.
+if(GRIDTEST_SANITIZE)
+  return()
+endif()
+
 find_path(GRIDTEST_OFFLOAD_INCLUDE_DIR OffloadAPI.h HINTS "${GRIDTEST_LLVM_PREFIX}/include/offload"
           REQUIRED)
 find_library(GRIDTEST_OFFLOAD_LIBRARY LLVMOffload HINTS "${GRIDTEST_LLVM_PREFIX}/lib" REQUIRED)

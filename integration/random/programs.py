@@ -31,8 +31,8 @@ static u32 fold(u64 x) {{ return u32(x) + u32(x >> 32) * 5; }}
 
 
 def signed(value: int, bits: int = 32) -> int:
-    value %= 2**bits
-    return value - 2**bits if value >> bits - 1 else value
+    value %= 1 << bits
+    return value - (1 << bits) if value >> bits - 1 else value
 
 
 def gcd(a: int, b: int) -> int:

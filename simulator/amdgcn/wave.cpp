@@ -72,7 +72,8 @@ void Wave::start() {
 Stop Wave::run(uint32_t allowed) {
   budget = allowed;
   thread_instructions = 0;
-  if (const Step *step = resume != nullptr ? resume : enter(*program.trace(current->pc, mode)))
+  if (const Step *step =
+          resume != nullptr ? resume : enter(*program.trace(dispatch.kernel().entry, mode)))
     step->run[only_lane / k_many_lanes](*this, step, only_lane);
   count(allowed - budget, thread_instructions);
   return stop;

@@ -174,7 +174,7 @@ hsa_status_t refuse(hsa_status_t status, const std::string &rule);
 
 /// Writes an attribute, of exactly the size that the API gives it.
 template <typename T> hsa_status_t answer(void *to, const T &value) {
-  std::memcpy(to, &value, sizeof value);
+  std::memcpy(to, static_cast<const void *>(&value), sizeof value);
   return HSA_STATUS_SUCCESS;
 }
 

@@ -7,8 +7,8 @@ constexpr uint32_t k_quiet_nan = 0x7fc00000;
 constexpr uint32_t k_signalling_nan = 0x7fa00000;
 constexpr uint32_t k_denormal = 0x00400000; // Half the smallest normal number.
 
-// A test runs on one lane and on whole and partial waves, which take different paths.
-#define TEST_ON_LANES(suite, name) TEST(suite, name, .threads = 64 + 33)
+// Whole waves, and a last one of a single lane, which takes other paths.
+#define TEST_ON_LANES(suite, name) TEST(suite, name, .threads = 65)
 
 TEST_ON_LANES(Sources, NegateAfterAbsolute) {
   EXPECT_EQ(RUN2("v_add_f32_e64 %0, -%1, |%2|", 1.5F, -4.0F), bits(2.5F));

@@ -4,8 +4,6 @@
 
 #include <gtest/gtest.h>
 
-#include <random>
-
 namespace gridtest::simulator::amdgcn {
 namespace {
 
@@ -31,13 +29,19 @@ TEST(Refusal, NamesWhatIsLacking) {
 }
 
 TEST(Translation, KeepsRandomInstructionsWithinTheRegisters) {
-  std::mt19937 random(1);
+  u64 state = 1;
+  const auto random = [&] {
+    state = state * 6364136223846793005 + 1442695040888963407;
+    return static_cast<u32>(state >> 32);
+  };
   for (const Processor &processor : k_processors) {
     Disassembler disassembler(processor.name, processor.native_lanes);
     const Mode mode{processor.native_lanes == 32 ? Mode::k_wave32 : 0};
     unsigned accepted = 0;
     for (int round = 0; round < 40000; ++round) {
-      const u32 words[] = {u32(random()), u32(random() & random()), u32(random())};
+      // Reserved bits must be clear, so the second word has few bits set.
+      const u32 sparse = random();
+      const u32 words[] = {random(), sparse & random(), random()};
       const auto decoded = disassembler.decode({reinterpret_cast<const u8 *>(words), sizeof words});
       const Translated result = translate(decoded ? decoded->text : "?", processor, mode);
       if (!result.refusal.empty())
