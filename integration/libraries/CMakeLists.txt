@@ -51,7 +51,7 @@ foreach(level O0 O2)
 endforeach()
 
 gridtest_device_test(heap-plain IMAGE heap-O2 ENV PLAIN_HEAP=1 ${heap_run} CHECKED)
-gridtest_device_test(heap-shuffled IMAGE heap-O2 SIMULATOR_ONLY LOADER_ARGS --schedule-seed 7
-                     ${heap_run})
+gridtest_device_test(heap-shuffled IMAGE heap-O2 SIMULATOR_ONLY MATCH "^256 threads, and a block"
+                     LOADER_ARGS --schedule-seed 7 --blocks 2 --threads 128 --heap-size 1048576)
 
 gridtest_command_test(compiling FILE test_compiling.py)

@@ -79,6 +79,7 @@ size_t largest_at_start;
     count += block.words != nullptr;
     block.check_and_free();
   }
+  assert(largest_block() == largest_at_start);
   assert(exhaust() == (largest_at_start + 1023) / 2048);
   assert(largest_block() == largest_at_start);
   printf("%u threads, and a block of %zu MiB fits as before\n", count, largest_at_start >> 20);
