@@ -6,7 +6,8 @@ add_compile_options(-ffp-contract=off -fno-math-errno)
 add_library(gridtest-sim-core STATIC
   core/access.cpp core/arithmetic.cpp core/block.cpp core/environment.cpp core/findings.cpp
   core/heap.cpp core/machine.cpp core/memory.cpp core/scheduler.cpp core/warp.cpp
-  checkers/checkers.cpp checkers/leak.cpp)
+  checkers/checkers.cpp checkers/leak.cpp checkers/race.cpp checkers/sync.cpp
+  checkers/uninit.cpp)
 gridtest_link_llvm(gridtest-sim-core demangle)
 set_target_properties(gridtest-sim-core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 
@@ -15,3 +16,7 @@ add_subdirectory(cuda)
 
 add_subdirectory(amdgcn)
 add_subdirectory(hsa)
+
+if(GRIDTEST_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

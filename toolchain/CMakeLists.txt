@@ -4,6 +4,7 @@ add_library(gridtest-plugin MODULE
   plugin/plugin.cpp
   plugin/compile_fixes.cpp
   plugin/export_tests.cpp
+  plugin/line_tables.cpp
   plugin/link_fixes.cpp
 )
 set_target_properties(gridtest-plugin PROPERTIES PREFIX "")

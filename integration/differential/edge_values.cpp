@@ -30,7 +30,8 @@ template <typename T, typename F> u64 paired(T a, T b, F function) {
   return to_bits<T>(result.x) * 0x10003 + to_bits<T>(result.y);
 }
 
-#define PAIRED(name, expression) BINARY(name, paired(a, b, [](auto x, [[maybe_unused]] auto y) { return expression; }))
+#define PAIRED(name, expression)                                                                   \
+  BINARY(name, paired(a, b, [](auto x, [[maybe_unused]] auto y) { return expression; }))
 
 template <typename T> u64 with_overflow(T a, T b, bool (*operation)(T, T, T *)) {
   T result;
@@ -38,11 +39,13 @@ template <typename T> u64 with_overflow(T a, T b, bool (*operation)(T, T, T *)) 
   return to_bits(result) * 3 + overflows;
 }
 
-#define OVERFLOW(name, builtin) BINARY(name, with_overflow<T>(a, b, [](T x, T y, T *r) { return builtin(x, y, r); }))
+#define OVERFLOW(name, builtin)                                                                    \
+  BINARY(name, with_overflow<T>(a, b, [](T x, T y, T *r) { return builtin(x, y, r); }))
 
 template <typename T> constexpr unsigned k_width = 8 * sizeof(T);
 template <typename T> using Unsigned = std::make_unsigned_t<T>;
-template <typename T> using Widest = std::conditional_t<std::is_signed_v<T>, __int128, unsigned __int128>;
+template <typename T>
+using Widest = std::conditional_t<std::is_signed_v<T>, __int128, unsigned __int128>;
 
 template <typename T> T rotate_left(Unsigned<T> a, unsigned count) {
   return a << count % k_width<T> | a >> -count % k_width<T>;
@@ -50,29 +53,20 @@ template <typename T> T rotate_left(Unsigned<T> a, unsigned count) {
 
 template <typename T, const char *Name>
 constexpr Operation k_integer_rows[] = {
-    BINARY("add", T(a + b)),
-    BINARY("subtract", T(a - b)),
-    BINARY("multiply", T(a * b)),
+    BINARY("add", T(a + b)), BINARY("subtract", T(a - b)), BINARY("multiply", T(a *b)),
     BINARY("multiply-high", T(Widest<T>(a) * b >> k_width<T>)),
-    BINARY("multiply-wide", u64(a) * u64(b)),
-    BINARY("divide", can_divide(a, b) ? T(a / b) : T(0)),
+    BINARY("multiply-wide", u64(a) * u64(b)), BINARY("divide", can_divide(a, b) ? T(a / b) : T(0)),
     BINARY("remainder", can_divide(a, b) ? T(a % b) : T(0)),
-    UNARY("divide-by-constants", T(a / 7 + a % 10 + a / 8)),
-    UNARY("negate", T(-a)),
-    UNARY("absolute", T(a < 0 ? -a : a)),
-    UNARY("complement", T(~a)),
-    BINARY("and", T(a &b)),
-    BINARY("or", T(a | b)),
-    BINARY("xor", T(a ^ b)),
+    UNARY("divide-by-constants", T(a / 7 + a % 10 + a / 8)), UNARY("negate", T(-a)),
+    UNARY("absolute", T(a < 0 ? -a : a)), UNARY("complement", T(~a)), BINARY("and", T(a &b)),
+    BINARY("or", T(a | b)), BINARY("xor", T(a ^ b)),
     BINARY("shift-left", T(u64(a) << Unsigned<T>(b) % k_width<T>)),
     BINARY("shift-right", T(a >> Unsigned<T>(b) % k_width<T>)),
-    BINARY("shift-clamped", T(Unsigned<T>(b) < k_width<T> ? a >> b : 0)),
-    BINARY("rotate", rotate_left<T>(a, b)),
-    UNARY("bit-field", T(T(u64(a) << 2) >> 5)),
-    BINARY("compare", compare(a, b)),
-    BINARY("minimum", a < b ? a : b),
-    BINARY("maximum", a > b ? a : b),
-    BINARY("distance", T(a > b ? a - b : b - a)),
+    // For NVPTX, clang 22 wrongly drops the high half of a 64-bit count before it compares.
+    BINARY("shift-clamped", T(u32(b) < k_width<T> ? a >> u32(b) : 0)),
+    BINARY("rotate", rotate_left<T>(a, b)), UNARY("bit-field", T(T(u64(a) << 2) >> 5)),
+    BINARY("compare", compare(a, b)), BINARY("minimum", a < b ? a : b),
+    BINARY("maximum", a > b ? a : b), BINARY("distance", T(a > b ? a - b : b - a)),
     PAIRED("add-saturating", __builtin_elementwise_add_sat(x, y)),
     PAIRED("subtract-saturating", __builtin_elementwise_sub_sat(x, y)),
     PAIRED("vector", (x + y) * x - __builtin_elementwise_max(x, y)),
@@ -84,10 +78,9 @@ constexpr Operation k_integer_rows[] = {
     UNARY("leading-zeros", __builtin_clzg(Unsigned<T>(a), -1)),
     UNARY("trailing-zeros", __builtin_ctzg(Unsigned<T>(a), -1)),
     UNARY("swap-bytes", T(__builtin_bswap64(a) >> (64 - k_width<T>))),
-    UNARY("narrow", s8(a) + u8(a) * 3 + s16(a) * 5 + u16(a) * 7 + s64(s32(a)) * 11 + u64(u32(a)) * 13),
-    UNARY("to-float", float(a)),
-    UNARY("to-double", double(a)),
-    UNARY("to-half", f16(a)),
+    UNARY("narrow",
+          s8(a) + u8(a) * 3 + s16(a) * 5 + u16(a) * 7 + s64(s32(a)) * 11 + u64(u32(a)) * 13),
+    UNARY("to-float", float(a)), UNARY("to-double", double(a)), UNARY("to-half", f16(a)),
     TERNARY("multiply-add", T(a *b + c))};
 
 template <typename T> Widest<T> join(T high, T low) { return Widest<T>(high) << 64 | u64(low); }
@@ -107,7 +100,8 @@ constexpr Operation k_128_bit_rows[] = {
 template <typename Integer, typename T> Integer truncated(T a) {
   using Limits = std::numeric_limits<Integer>;
   const double value = a;
-  const bool fits = (value > double(Limits::min()) - 1 || value == double(Limits::min())) && value < double(Limits::max()) + 1;
+  const bool fits = (value > double(Limits::min()) - 1 || value == double(Limits::min())) &&
+                    value < double(Limits::max()) + 1;
   return fits ? Integer(a) : 1;
 }
 
@@ -126,17 +120,19 @@ template <typename T, const char *Name>
 constexpr Operation k_float_rows[] = {
     BINARY("add", T(a + b)),
     BINARY("subtract", T(a - b)),
-    BINARY("multiply", T(a * b)),
+    BINARY("multiply", T(a *b)),
     UNARY("negate", T(-a)),
     UNARY("absolute", __builtin_elementwise_abs(a)),
     BINARY("copy-sign", b == b ? __builtin_elementwise_copysign(a, b) : a),
-    BINARY("compare", compare(a, b) | __builtin_isunordered(a, b) << 8 | __builtin_islessgreater(a, b) << 9),
+    BINARY("compare",
+           compare(a, b) | __builtin_isunordered(a, b) << 8 | __builtin_islessgreater(a, b) << 9),
     BINARY("select", a < b ? a : b),
     BINARY("minimum", unsigned_zero(__builtin_elementwise_minnum(a, b))),
     BINARY("maximum", unsigned_zero(__builtin_elementwise_maxnum(a, b))),
     BINARY("minimum-with-nan", __builtin_elementwise_minimum(a, b)),
     BINARY("maximum-with-nan", __builtin_elementwise_maximum(a, b)),
-    UNARY("clamp", unsigned_zero(__builtin_elementwise_minnum(__builtin_elementwise_maxnum(a, T(0)), T(1)))),
+    UNARY("clamp",
+          unsigned_zero(__builtin_elementwise_minnum(__builtin_elementwise_maxnum(a, T(0)), T(1)))),
     PAIRED("vector-add", x + y),
     PAIRED("vector-multiply", x * -y),
     UNARY("floor", __builtin_elementwise_floor(a)),
@@ -166,8 +162,9 @@ constexpr Operation k_wide_float_rows[] = {
     UNARY("square-root", __builtin_elementwise_sqrt(a)),
     TERNARY("fused-multiply-add", __builtin_elementwise_fma(a, b, c))};
 
-constexpr char k_s8[] = "s8", k_u8[] = "u8", k_s16[] = "s16", k_u16[] = "u16", k_s32[] = "s32", k_u32[] = "u32",
-               k_s64[] = "s64", k_u64[] = "u64", k_f16[] = "f16", k_bf16[] = "bf16", k_f32[] = "f32", k_f64[] = "f64";
+constexpr char k_s8[] = "s8", k_u8[] = "u8", k_s16[] = "s16", k_u16[] = "u16", k_s32[] = "s32",
+               k_u32[] = "u32", k_s64[] = "s64", k_u64[] = "u64", k_f16[] = "f16",
+               k_bf16[] = "bf16", k_f32[] = "f32", k_f64[] = "f64";
 
 } // namespace
 

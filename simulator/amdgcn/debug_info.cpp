@@ -24,6 +24,14 @@ DebugInfo::DebugInfo(const CodeObject &object)
 
 DebugInfo::~DebugInfo() = default;
 
+unsigned DebugInfo::column(u64 pc) {
+  using Specifier = llvm::DILineInfoSpecifier;
+  const auto line = dwarf_->context->getLineInfoForAddress(
+      {pc, llvm::object::SectionedAddress::UndefSection},
+      {Specifier::FileLineInfoKind::RawValue, Specifier::FunctionNameKind::None});
+  return line ? line->Column : 0;
+}
+
 void DebugInfo::describe(u64 pc, std::vector<SourceFrame> &frames) {
   using Specifier = llvm::DILineInfoSpecifier;
   const llvm::DIInliningInfo inlined = dwarf_->context->getInliningInfoForAddress(

@@ -52,6 +52,10 @@ public:
   Stop run(uint32_t allowed) override;
   uint64_t pc(unsigned /*lane*/) const override { return current != nullptr ? current->pc : 0; }
   void callers(unsigned lane, std::vector<uint64_t> &pcs) const override;
+  uint64_t stored_value(unsigned lane) const override {
+    const Location data = current->source[2];
+    return current->access.size < 8 ? read32(data, lane) : read64(data, lane);
+  }
 
   u32 read32(const Location &from, unsigned lane) const {
     return words[from.word[0] + (lane & from.lane_mask)] ^ from.constant[0];

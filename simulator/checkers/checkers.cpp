@@ -11,7 +11,10 @@ struct Checker {
   std::shared_ptr<Observer> (*make)();
 };
 
-constexpr Checker k_checkers[] = {{"leak", make_leak_checker}};
+constexpr Checker k_checkers[] = {{"race", make_race_checker},
+                                  {"uninit", make_uninit_checker},
+                                  {"leak", make_leak_checker},
+                                  {"sync", make_sync_checker}};
 
 } // namespace
 

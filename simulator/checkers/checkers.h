@@ -9,6 +9,9 @@ namespace gridtest::simulator {
 /// Returns why the list is refused, or an empty string.
 std::string make_checkers(std::string_view list, Observers &observers);
 
+std::shared_ptr<Observer> make_race_checker();
+std::shared_ptr<Observer> make_uninit_checker();
 std::shared_ptr<Observer> make_leak_checker();
+std::shared_ptr<Observer> make_sync_checker();
 
 } // namespace gridtest::simulator

@@ -185,7 +185,7 @@ std::byte *Warp::locate_global(const Access &access, unsigned lane, uint64_t add
     return refuse_at(describe(*allocation, address) + ", to which this device has no access");
   }
   const Allocation &allocation = *window->allocation;
-  if (!window->is_live(address, access.size) && !is_unchecked(lane)) {
+  if (!window->is_live(address, access.size)) {
     const HeapPlace place = machine().heap.describe(address);
     return refuse_at(place.where, place.history);
   }

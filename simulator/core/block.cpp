@@ -75,7 +75,7 @@ void Block::start_warp(unsigned index) {
   Warp &warp = *warps_[index];
   warp.present_ = warp.live_ =
       lowest_lanes(std::min(launch.lanes, threads() - index * launch.lanes));
-  warp.waiting_ = warp.unchecked_ = 0;
+  warp.waiting_ = 0;
   std::ranges::fill(warp.arrived_at_, 0);
   warp.private_reserved_ = 0;
   warp.has_posted_ = false;

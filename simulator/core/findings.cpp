@@ -18,11 +18,6 @@ constexpr size_t k_lines_shown = 12;
 constexpr size_t k_groups_per_scope = 20;
 constexpr size_t k_findings_kept = 1000;
 
-std::string to_string(Dim3 position) {
-  return "(" + std::to_string(position.x) + "," + std::to_string(position.y) + "," +
-         std::to_string(position.z) + ")";
-}
-
 std::vector<SourceFrame> frames_of(const Site &site) {
   std::vector<SourceFrame> frames;
   if (site.code)
@@ -43,7 +38,7 @@ Site Site::of(const Warp &warp, unsigned lane) {
 SourceFrame Site::blamed_frame() const {
   const std::vector<SourceFrame> frames = frames_of(*this);
   for (const SourceFrame &frame : frames)
-    if (frame.line != 0 && !is_library_file(frame.file))
+    if (frame.line != 0 && !protocol::is_library_file(frame.file.c_str()))
       return frame;
   return frames.empty() ? SourceFrame{} : frames.front();
 }
@@ -139,12 +134,9 @@ std::vector<Finding> FindingLog::take() {
   return std::exchange(findings_, {});
 }
 
-bool is_library_file(std::string_view path) {
-  for (const std::string_view folder : {"/lib/clang/", "/include/c++/", "lib/gridtest/",
-                                        "gridtest/startup/", "gridtest/test_framework/library/"})
-    if (path.find(folder) != std::string_view::npos)
-      return true;
-  return false;
+std::string to_string(Dim3 position) {
+  return "(" + std::to_string(position.x) + "," + std::to_string(position.y) + "," +
+         std::to_string(position.z) + ")";
 }
 
 std::string demangled(const std::string &symbol) {

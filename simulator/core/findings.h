@@ -78,9 +78,7 @@ private:
   std::set<std::string> keys_;
 };
 
-/// Whether a source file belongs to the compiler, the C++ library or the device runtime.
-bool is_library_file(std::string_view path);
-
+std::string to_string(Dim3 position);
 std::string demangled(const std::string &symbol);
 std::string hexadecimal(uint64_t value);
 

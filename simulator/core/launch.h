@@ -43,6 +43,9 @@ public:
   /// Appends where an instruction comes from: inlined functions first, innermost first.
   /// Called only to word a report, so it may be slow.
   virtual void describe(uint64_t pc, std::vector<SourceFrame> &frames) const = 0;
+
+  /// The column that the line table gives an instruction, where that matters; or 0.
+  virtual unsigned column(uint64_t /*pc*/) const { return 0; }
 };
 
 /// One launch's kernel with its arguments.

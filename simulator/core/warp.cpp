@@ -9,8 +9,7 @@ std::optional<Note> note_named(std::string_view symbol) {
   constexpr std::pair<std::string_view, Note> k_notes[] = {
       {protocol::k_note_heap, Note::Heap},
       {protocol::k_note_allocated, Note::Allocated},
-      {protocol::k_note_freed, Note::Freed},
-      {protocol::k_note_unchecked, Note::Unchecked}};
+      {protocol::k_note_freed, Note::Freed}};
   for (const auto &[name, note] : k_notes)
     if (symbol == name)
       return note;
@@ -42,10 +41,6 @@ bool Warp::note(Note note, unsigned lane, uint64_t first, uint64_t second) {
   };
   Heap &heap = machine().heap;
   switch (note) {
-  case Note::Unchecked:
-    unchecked_ = static_cast<uint32_t>(first) != 0 ? unchecked_ | lane_bit(lane)
-                                                   : unchecked_ & ~lane_bit(lane);
-    return true;
   case Note::Heap:
     if (!heap.adopt(first, second))
       return refuse_note("The heap at " + hexadecimal(first) + " is not within one allocation.");

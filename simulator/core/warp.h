@@ -46,7 +46,7 @@ struct BarrierResult {
 std::string describe(const Access &access);
 
 /// The device heap's no-op functions; see protocol/simulator.h.
-enum class Note : uint8_t { Heap, Allocated, Freed, Unchecked };
+enum class Note : uint8_t { Heap, Allocated, Freed };
 
 /// The note that a function of this name makes, if any.
 std::optional<Note> note_named(std::string_view symbol);
@@ -93,6 +93,10 @@ public:
 
   /// Appends the call instructions that led there, innermost first.
   virtual void callers(unsigned lane, std::vector<uint64_t> &pcs) const = 0;
+
+  /// Within `locate` for a store: what a lane is about to write, or a digest of it in which the
+  /// first bytes come lowest.
+  virtual uint64_t stored_value(unsigned lane) const = 0;
 
   /// Lanes have left `waiting()`. May be called from within `arrive` and `retire`.
   virtual void released(LaneMask /*lanes*/, BarrierResult /*result*/) {}
@@ -185,9 +189,6 @@ public:
   bool tracks_undefined() const { return tracks_undefined_; }
   void used_undefined(unsigned lane, uint64_t origin_pc);
 
-  /// Whether a lane is inside the device heap's own code, where checks do not apply.
-  bool is_unchecked(unsigned lane) const { return has_lane(unchecked_, lane); }
-
 private:
   friend class Block;
 
@@ -240,7 +241,6 @@ private:
   LaneMask present_ = 0;
   LaneMask live_ = 0;
   LaneMask waiting_ = 0;
-  LaneMask unchecked_ = 0;
   LaneMask arrived_at_[k_barriers] = {};
   LaneMask held_by_[k_barriers] = {};
   uint64_t last_store_pc_ = 0;

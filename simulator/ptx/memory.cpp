@@ -484,6 +484,18 @@ constexpr Family k_memory_families[] = {
 
 } // namespace
 
+uint64_t PtxWarp::stored_value(unsigned lane) const {
+  const unsigned bits = 8 * current_->access.size / current_->count;
+  uint64_t digest = 0;
+  for (unsigned index = 0; index < current_->count; ++index) {
+    const Operand row = current_->operands[k_first_value + index];
+    const uint64_t value = bits == 64 ? row.in<uint64_t>(frame_->rows)[lane]
+                                      : row.in<uint32_t>(frame_->rows)[lane] & lowest_lanes(bits);
+    digest = (digest * (index * bits < 64 ? 1 : 31)) ^ value << (index * bits % 64);
+  }
+  return digest;
+}
+
 std::span<const Family> memory_families() { return k_memory_families; }
 
 } // namespace gridtest::simulator::ptx

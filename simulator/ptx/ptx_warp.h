@@ -67,6 +67,7 @@ public:
   Stop run(uint32_t budget) override;
   uint64_t pc(unsigned lane) const override;
   void callers(unsigned lane, std::vector<uint64_t> &pcs) const override;
+  uint64_t stored_value(unsigned lane) const override;
   void released(LaneMask lanes, BarrierResult result) override;
 
   const KernelCall &call() const { return call_; }

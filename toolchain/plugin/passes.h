@@ -21,6 +21,7 @@ bool match_main_signature(llvm::Module &module);
 bool pass_copies_by_address(llvm::Module &module);
 bool break_initialiser_cycles(llvm::Module &module);
 bool null_weak_references(llvm::Module &module);
+bool annotate_line_tables(llvm::Module &module);
 bool refuse_unsupported(llvm::Module &module);
 
 } // namespace gridtest::toolchain

@@ -18,7 +18,7 @@ constexpr Step k_after_optimising[] = {call_math_library};
 constexpr Step k_before_link_optimising[] = {match_processors, match_main_signature,
                                              pass_copies_by_address};
 constexpr Step k_after_link_optimising[] = {break_initialiser_cycles, null_weak_references,
-                                            refuse_unsupported};
+                                            annotate_line_tables, refuse_unsupported};
 
 class Steps : public llvm::PassInfoMixin<Steps> {
 public:

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 namespace gridtest::protocol {
 
@@ -42,7 +43,7 @@ struct Simulator {
   /// Sets an option, before the driver is initialised. Returns null, or why it is refused.
   ///   "processor"      what the devices are, such as "sm_80" or "gfx1100"
   ///   "check"          the value of --check
-  ///   "schedule-seed"  a decimal number; may also be set between launches
+  ///   "schedule-seed"  a decimal number; may also be set between launches, or to "" for none
   const char *(*configure)(const char *key, const char *value);
 
   /// Ends the current scope and starts another. Checks that span launches, such as the one for
@@ -65,12 +66,24 @@ using SimulatorEntry = const Simulator *(*)(uint32_t version);
 ///   void __gridtest_note_heap(void *base, size_t size);   once, before the first block
 ///   void __gridtest_note_allocated(void *block, size_t size);
 ///   void __gridtest_note_freed(void *block);
-///   void __gridtest_note_unchecked(int on);
 /// Blocks are aligned to 8 bytes at least. Inside the noted range a thread may touch only live
-/// blocks, except between `unchecked(1)` and `unchecked(0)`, which bracket the heap's own work.
+/// blocks, so the heap keeps its own books elsewhere.
 inline constexpr char k_note_heap[] = "__gridtest_note_heap";
 inline constexpr char k_note_allocated[] = "__gridtest_note_allocated";
 inline constexpr char k_note_freed[] = "__gridtest_note_freed";
-inline constexpr char k_note_unchecked[] = "__gridtest_note_unchecked";
+
+/// In an AMD image's line table, the column of every atomic or volatile load and store.
+inline constexpr unsigned k_ordered_column = 65000;
+
+/// Whether a source file is the compiler's, the C++ library's or Gridtest's. A report blames the
+/// innermost line that is not.
+inline bool is_library_file(const char *path) {
+  const char *const folders[] = {"/lib/clang/", "/include/c++/", "lib/gridtest/",
+                                 "gridtest/startup/", "gridtest/test_framework/library/"};
+  for (const char *folder : folders)
+    if (strstr(path, folder) != nullptr)
+      return true;
+  return false;
+}
 
 } // namespace gridtest::protocol

@@ -1,0 +1,45 @@
+// What the corpus of buggy kernels shares.
+//
+// A case is one function, which is the test Buggy.NAME with `k_fixed` false and its twin Fixed.NAME
+// with it true. A comment "BUG: TEXT" stands above the line that must be blamed, with words that
+// the report must have. "BUG on PROCESSORS: TEXT" is for a mistake that only those have or can
+// show.
+#pragma once
+
+#include <gpuintrin.h>
+#include <gridtest/gridtest.h>
+#include <stdlib.h>
+
+#define CASE(name, ...)                                                                            \
+  template <bool k_fixed> static void name();                                                      \
+  TEST(Buggy, name __VA_OPT__(, ) __VA_ARGS__) { ::name<false>(); }                                \
+  TEST(Fixed, name __VA_OPT__(, ) __VA_ARGS__) { ::name<true>(); }                                 \
+  template <bool k_fixed> static void name()
+
+#define SHARED [[clang::loader_uninitialized]] static __gpu_local
+
+using gridtest::barrier;
+
+inline int thread() { return __gpu_thread_id(0); }
+inline int block() { return __gpu_block_id(0); }
+inline int lane() { return __gpu_lane_id(); }
+inline int lanes() { return __gpu_num_lanes(); }
+inline uint64_t all_lanes() { return ~uint64_t{0} >> (64 - lanes()); }
+
+/// The value, which the compiler must compute and can then assume nothing about.
+template <typename T> T opaque(T value) {
+#ifdef __NVPTX__
+  if constexpr (sizeof(T) == 8)
+    asm volatile("" : "+l"(value) : : "memory");
+  else
+    asm volatile("" : "+r"(value) : : "memory");
+#else
+  asm volatile("" : "+v"(value) : : "memory");
+#endif
+  return value;
+}
+
+inline int *allocate(int count) { return opaque(static_cast<int *>(malloc(count * sizeof(int)))); }
+inline int atomic_add(auto *place, int value) {
+  return __atomic_fetch_add(place, value, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,91 @@
+// --check uninit: a read of shared or heap memory of which no byte has been written, and the use of
+// a value that a lane operation took from an inactive lane.
+//
+// Compilers copy padding and widen loads, so a read with even one written byte passes.
+#include "simulator/checkers/checkers.h"
+#include "simulator/checkers/shadow.h"
+
+namespace gridtest::simulator {
+namespace {
+
+/// Moving a value is not using it.
+bool is_copying(const Site &site) {
+  std::vector<SourceFrame> frames;
+  for (const uint64_t pc : site.pcs)
+    site.code->describe(pc, frames);
+  return std::ranges::any_of(frames, [](const SourceFrame &frame) {
+    return frame.function == "memcpy" || frame.function == "memmove" || frame.function == "realloc";
+  });
+}
+
+class UninitChecker final : public Observer {
+public:
+  void launch_started(const Launch & /*launch*/) override {
+    shared_.clear();
+    seen_.clear();
+  }
+
+  void block_started(const Block &block) override {
+    shared_[block].assign(block.launch().shared_bytes / 8 + 1, 0);
+  }
+
+  void allocated(const Warp &, unsigned, uint64_t address, uint64_t size) override {
+    heap_.reset(address / 8, (size + 7) / 8);
+  }
+
+  void accessed(const Touch &touch) override {
+    if (!touch.is_shared() && !touch.in_heap)
+      return;
+    uint8_t *shared = touch.is_shared() ? shared_[touch.warp.block()].data() : nullptr;
+    const uint64_t end = touch.address + touch.access.size;
+    bool is_written = touch.access.kind == AccessKind::Store;
+    for (uint64_t address = touch.address; address < end; address = (address | 7) + 1) {
+      const uint8_t bytes = lowest_lanes(std::min(end, (address | 7) + 1) - address) << address % 8;
+      uint8_t *written = shared != nullptr ? &shared[address / 8] : heap_.at(address / 8);
+      is_written |= written == nullptr || (*written & bytes) != 0;
+      if (written != nullptr && touch.access.writes())
+        *written |= bytes;
+    }
+    if (!is_written && seen_.insert(touch.warp.pc(touch.lane)).second)
+      report(touch);
+  }
+
+  bool tracks_undefined() const override { return true; }
+
+  void used_undefined(const Warp &warp, unsigned lane, uint64_t origin_pc) override {
+    if (!seen_.insert(origin_pc).second)
+      return;
+    const Site use = Site::of(warp, lane);
+    Site origin = use;
+    origin.pcs[0] = origin_pc;
+    Finding finding = finding_at(protocol::FindingKind::Checker, origin,
+                                 "Uninitialised value: a shuffle reads a lane that is not active.");
+    finding.text += "\nIts result is used at " + use.place() + ".";
+    machine().findings.add_grouped("shuffle " + origin.place(), std::move(finding));
+  }
+
+private:
+  static void report(const Touch &touch) {
+    const Site site = Site::of(touch.warp, touch.lane);
+    if (is_copying(site))
+      return;
+    Finding finding = finding_at(protocol::FindingKind::Checker, site,
+                                 "Uninitialised " + describe(touch.access) +
+                                     ": nothing has written " + describe_place(touch) + ".");
+    if (touch.in_heap)
+      finding.text += machine().heap.describe(touch.address).history;
+    machine().findings.add_grouped("uninit " + site.place(), std::move(finding));
+  }
+
+  // A bit for each byte that has been written.
+  Shadow<uint8_t> heap_;
+  PerBlock<std::vector<uint8_t>> shared_;
+
+  std::set<uint64_t> seen_;
+};
+
+} // namespace
+
+std::shared_ptr<Observer> make_uninit_checker() { return std::make_shared<UninitChecker>(); }
+
+} // namespace gridtest::simulator
