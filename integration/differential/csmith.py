@@ -20,8 +20,9 @@ def run(*command: Union[str, Path], folder: Path,
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=timeout)
 
 
-def native_output(seed: int, folder: Path) -> Optional[str]:
-    run("csmith", "--seed", str(seed), "-o", "test.c", folder=folder).check_returncode()
+def native_output(seed: int, functions: int, folder: Path) -> Optional[str]:
+    run("csmith", "--seed", str(seed), "--max-funcs", str(functions), "-o", "test.c",
+        folder=folder).check_returncode()
     run("clang-22", *FLAGS, "-O0", "test.c", "-o", "native", folder=folder).check_returncode()
     try:
         result = run("./native", folder=folder, timeout=NATIVE_SECONDS)
@@ -49,7 +50,7 @@ def difference(programs: Path, arch: str, level: str, expected: str, folder: Pat
 
 def check(seed: int, options: argparse.Namespace) -> str:
     with tempfile.TemporaryDirectory() as name:
-        expected = native_output(seed, Path(name))
+        expected = native_output(seed, options.max_funcs, Path(name))
         if expected is None:
             return "skipped"
         verdict = "matched"
@@ -71,6 +72,7 @@ def main() -> int:
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=300,
                         help="how many programs to compare; skipped ones do not count")
+    parser.add_argument("--max-funcs", type=int, default=10, help="in each program")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     if options.count < 1 or options.jobs < 1:
