@@ -97,6 +97,22 @@ TEST(Arrays, Fail) {
   EXPECT_ERRNO_EQ(EDOM);
 }
 
+#define RETURNS(statement)                                                                         \
+  [&] {                                                                                            \
+    statement;                                                                                     \
+    puts("went on");                                                                               \
+  }()
+
+TEST(Arrays, FailFatally) {
+  const float zero[] = {0}, one[] = {1};
+  RETURNS(ASSERT_ARRAY_EQ(zero, one, 1));
+  RETURNS(ASSERT_ARRAY_CLOSE(zero, one, 1, gridtest::ulps(1)));
+  RETURNS(ASSERT_MEMORY_EQ(zero, one, 3));
+  RETURNS(ASSERT_BITS_EQ(zero[0], one[0]));
+  RETURNS(ASSERT_ERRNO_EQ(EDOM));
+  RETURNS(ASSERT_CLOSE_OVER(gridtest::inputs(100, 100), bumpy, straight, gridtest::ulps(0)));
+}
+
 TEST(Matchers, ThatGoogleTestWordsOtherwise) {
   using namespace testing;
   const std::vector<int> numbers{1, 2};
@@ -114,10 +130,12 @@ TEST(Matchers, ThatGoogleTestWordsOtherwise) {
   EXPECT_THAT(nullptr, NotNull());
 }
 
-enum class Scoped : signed char { Low = -2 };
+enum class Scoped : signed char { Low = -2, Zero = 0 };
+enum Small : unsigned char { k_letter = 65 };
 
 TEST(Values, ThatGoogleTestPrintsOtherwise) {
-  EXPECT_EQ(Scoped::Low, Scoped{});
+  EXPECT_EQ(Scoped::Low, Scoped::Zero);
+  EXPECT_NE(k_letter, k_letter);
   EXPECT_EQ(_Float16(0.1), _Float16(65504));
   EXPECT_EQ(__bf16(-2.5f), __bf16(0.1f));
   EXPECT_EQ(0.1 + 0.2, 0.3);

@@ -143,6 +143,10 @@ enum Plain { k_three = 3 };
 enum class Named { Red };
 void PrintTo(Named /*it*/, std::ostream *stream) { *stream << "Red"; }
 
+enum class Shown { Blue };
+std::ostream &operator<<(std::ostream &stream, Shown /*it*/) { return stream << "Blue"; }
+
+// NOLINTBEGIN(performance-avoid-endl)
 TEST(Fails, WithStreamedValues) {
   ADD_FAILURE() << -one << ' ' << 2u << ' ' << 0.1 << ' ' << 0.1f << ' ' << true << ' ' << text
                 << ' ' << no_text << ' ' << static_cast<void *>(nullptr) << ' ' << std::string("s")
@@ -151,6 +155,8 @@ TEST(Fails, WithStreamedValues) {
                 << ' ' << 255 << ' ' << std::fixed << std::setprecision(2) << 1.0 / 3;
   EXPECT_EQ(Streamable{1}, Streamable{2});
 }
+
+// NOLINTEND(performance-avoid-endl)
 
 struct Unequal {
   template <class T> bool operator==(const T & /*other*/) const { return false; }
@@ -185,6 +191,8 @@ TEST(Prints, Scalars) {
   PRINT(-std::numeric_limits<double>::infinity());
   PRINT(nullptr);
   PRINT(reinterpret_cast<int *>(16));
+  PRINT(reinterpret_cast<unsigned char *>(16));
+  PRINT(Shown::Blue);
   PRINT(k_three);
   PRINT(Named::Red);
 }

@@ -132,6 +132,12 @@ TEST(ADeathTest, Fails) {
   EXPECT_EXIT(exit(2), testing::ExitedWithCode(1), "");
   EXPECT_DEATH(return, "");
   printf("%d effects\n", effects);
+  EXPECT_DEBUG_DEATH({}, "");
+  EXPECT_DEATH_IF_SUPPORTED({}, "");
+  [] {
+    ASSERT_EXIT(exit(0), testing::KilledBySignal(6), "");
+    puts("went on");
+  }();
   ASSERT_DEATH({}, "");
   puts("went on");
 }

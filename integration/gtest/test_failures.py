@@ -13,7 +13,7 @@ SAMPLES = Path(os.environ.get("GRIDTEST_GOOGLETEST_SAMPLES",
 
 def test_golden_output(tools, arch):
     expected = (HERE / "failures.out").read_text().split("\n")
-    for flags in [], ["--schedule-seed", 5]:
+    for flags in [], ["--schedule-seed", 5, "--check", "all"]:
         result = tools.load(arch, "gtest-failures", "--gtest_print_time=0", flags=flags)
         assert result.returncode == 1
         text = re.sub(r"^(Note: Device = |To repeat: ).*\n", "", result.stdout, flags=re.M)

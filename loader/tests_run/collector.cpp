@@ -28,7 +28,7 @@ bool is_check(const protocol::ReportHead &head) { return head.kind < ReportKind:
 template <class T> bool take(StringRef &bytes, T &value) {
   if (bytes.size() < sizeof value)
     return false;
-  std::memcpy(&value, bytes.data(), sizeof value);
+  std::memcpy(&value, bytes.begin(), sizeof value);
   bytes = bytes.drop_front(sizeof value);
   return true;
 }
@@ -204,6 +204,7 @@ Error Collector::release(StringRef context) {
 /// arrival, that is the same on every run.
 void Collector::add_sites(const protocol::Tally *tally, StringRef context) {
   std::vector<Shown> order;
+  order.reserve(sites_.size());
   for (const auto &[index, shown] : sites_)
     order.push_back(shown);
   std::ranges::sort(order, {}, [&](const Shown &shown) {

@@ -337,7 +337,7 @@ private:
 
 /// Tools read every line on stdout and stderr as a name, so the program's output is dropped. The
 /// simulator is preferred: it starts at once and needs no job slot.
-llvm::Expected<Descriptions> describe_silently(const Image &image, Options options,
+llvm::Expected<Descriptions> describe_silently(const Image &image, const Options &options,
                                                WorkerProcess &worker, const TestFlags &flags,
                                                const std::vector<Record> &records) {
   if (llvm::none_of(records, describing_kernel))

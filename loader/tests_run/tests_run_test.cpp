@@ -15,6 +15,8 @@
 namespace gridtest::loader {
 namespace {
 
+std::mt19937 seeded(unsigned seed) { return std::mt19937(seed); }
+
 std::string random_text(std::mt19937 &random, llvm::StringRef alphabet, size_t longest) {
   std::string text(random() % (longest + 1), ' ');
   for (char &c : text)
@@ -23,7 +25,7 @@ std::string random_text(std::mt19937 &random, llvm::StringRef alphabet, size_t l
 }
 
 TEST(Filter, AgreesWithTheCLibrarysGlobs) {
-  std::mt19937 random(1);
+  std::mt19937 random = seeded(1);
   for (int i = 0; i < 20000; ++i) {
     const std::string pattern = random_text(random, "ab*?", 6), name = random_text(random, "ab", 6);
     ASSERT_EQ(matches_filter(pattern, name) && !name.empty(),
@@ -45,7 +47,7 @@ TEST(DeviceReport, IsWordedWhateverItHolds) {
   for (char tag = 0; tag <= static_cast<char>(protocol::Tag::Count); ++tag)
     tags += tag;
   tags += "\xff\"\\n";
-  std::mt19937 random(2);
+  std::mt19937 random = seeded(2);
   for (int i = 0; i < 5000; ++i) {
     DeviceReport report;
     report.head.kind = static_cast<protocol::ReportKind>(random() % 18);
@@ -68,7 +70,7 @@ RunResult run_with(const std::string &text) {
 }
 
 TEST(JsonReport, IsValidWhateverItHolds) {
-  std::mt19937 random(3);
+  std::mt19937 random = seeded(3);
   for (int i = 0; i < 500; ++i) {
     llvm::Expected<llvm::json::Value> parsed =
         llvm::json::parse(json_report(run_with(random_text(random, "", 12))));

@@ -45,8 +45,8 @@ template <> inline constexpr bool is_character<char8_t> = true;
 // These have a namespace of their own, in which only the user's functions can be found.
 namespace lookup {
 void PrintTo();
-struct Hidden;
-void operator<<(Hidden &, Hidden &);
+// It beats an operator that the value would have to be converted for.
+template <class T> void operator<<(std::ostream &, const T &) = delete;
 
 GRIDTEST_TRAIT_(has_print_to, PrintTo(value, std::declval<std::ostream *>()));
 GRIDTEST_TRAIT_(has_own_insertion, operator<<(std::declval<std::ostream &>(), value));
@@ -68,6 +68,15 @@ template <class T> constexpr bool is_c_string() {
   return false;
 }
 
+/// Whether the user has said how to print a pointer or an enumerator. The library's own operators
+/// do not count: they would read a pointer to bytes as a string.
+template <class T> constexpr bool has_own_printer() {
+  if constexpr (std::is_arithmetic_v<std::remove_pointer_t<T>>)
+    return false;
+  else
+    return lookup::has_print_to<T> || lookup::has_own_insertion<T>;
+}
+
 /// The tag of a type that travels as one scalar, else `None`.
 template <class T> constexpr Tag scalar_tag() {
   if constexpr (__is_same(T, bool))
@@ -87,11 +96,11 @@ template <class T> constexpr Tag scalar_tag() {
   else if constexpr (std::is_null_pointer_v<T>)
     return Tag::NullPointer;
   else if constexpr (std::is_pointer_v<T>)
-    return lookup::has_print_to<T> || lookup::has_own_insertion<T> ? Tag::None : Tag::Pointer;
+    return has_own_printer<T>() ? Tag::None : Tag::Pointer;
   else if constexpr (std::is_enum_v<T>)
-    return lookup::has_print_to<T> || lookup::has_own_insertion<T> ? Tag::None
-           : std::is_signed_v<std::underlying_type_t<T>>           ? Tag::Signed
-                                                                   : Tag::Unsigned;
+    return has_own_printer<T>()                          ? Tag::None
+           : std::is_signed_v<std::underlying_type_t<T>> ? Tag::Signed
+                                                         : Tag::Unsigned;
   else
     return Tag::None;
 }
