@@ -58,7 +58,7 @@ function(_gridtest_target_flags arch mode result)
       set(offload "--config=${GRIDTEST_LIB_DIR}/cuda-toolkit.cfg" "--cuda-path=${cuda_toolkit}"
                   "-isystem${cuda_toolkit}/include" "-isystem${cuda_toolkit}/include/cccl")
     endif()
-    list(APPEND offload --offload-arch=${arch} ${version} -x cuda)
+    list(APPEND offload --offload-arch=${arch} ${version} -Wno-unknown-cuda-version -x cuda)
   endif()
   set(${result} ${${mode}} PARENT_SCOPE)
 endfunction()
@@ -163,8 +163,8 @@ function(gridtest_add_device_library name)
 endfunction()
 
 # An image for one processor, from C, C++, CUDA or HIP sources, at -O2 unless told otherwise. The
-# compile options also reach the link, where the code is generated. With --cuda-path= among them, CUDA
-# sources use that toolkit's headers. The target is not in `all`.
+# compile options also reach the link, where the code is generated. With --cuda-path= among them,
+# CUDA sources use that toolkit's headers. The target is not in `all`.
 #   gridtest_add_image(target ARCH arch OUTPUT file SOURCES file... [COMPILE_OPTIONS flag...]
 #                      [LINK_OPTIONS flag...] [DEPENDS file-or-target...])
 function(gridtest_add_image target)

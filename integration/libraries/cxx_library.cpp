@@ -125,11 +125,10 @@ struct Anchored {
   Anchored(const Anchored & /*other*/) {}
 };
 
-[[gnu::noinline]] std::string
-take(Anchored anchored, std::string text,
-     std::array<int, 5> numbers) { // NOLINT(performance-unnecessary-value-param)
-  numbers[0] = anchored.self == &anchored;
-  return std::move(text) + std::to_string(numbers[0] + numbers[4]);
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+[[gnu::noinline]] std::string take(Anchored anchored, std::string text, std::array<int, 5> five) {
+  five[0] = anchored.self == &anchored;
+  return std::move(text) + std::to_string(five[0] + five[4]);
 }
 
 void parameters() {

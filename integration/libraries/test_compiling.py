@@ -41,7 +41,7 @@ def test_bad_usage(tools, arguments, message):
 @pytest.mark.parametrize("text, message", [
     ('#include <stdio.h>\nint main() { return !tmpfile(); }', "undefined symbol: tmpfile"),
     ("extern int absent; int main() { return absent; }", "undefined symbol: absent"),
-    ("thread_local volatile int own; int main() { return own; }", "thread"),
+    ("thread_local volatile int own; int main() { return own; }", "thread-local storage"),
     ("int main() { throw 1; }", "cannot use 'throw'"),
     ("struct A { virtual ~A(); }; struct B : A {};\n"
      "bool is_b(A *a) { return dynamic_cast<B *>(a); }", "dynamic_cast"),
@@ -149,3 +149,10 @@ def test_objects_for_two_processors_are_refused(tools, other):
     assert cc(tools, *other, "-c", "part.cpp").returncode == 0
     result = cc(tools, "gfx1100", "main.cpp", "part.o")
     assert result.returncode == 1 and "compile every file of an image" in result.stderr
+
+
+def test_a_link_for_another_processor_is_refused(tools):
+    (tools.folder / "main.cpp").write_text("int main() {}")
+    assert cc(tools, "gfx942", "-c", "main.cpp").returncode == 0
+    result = cc(tools, "gfx1100", "main.o")
+    assert result.returncode == 1 and "the link is for gfx1100" in result.stderr

@@ -37,7 +37,8 @@ void ids() {
 }
 
 void verify_ids() {
-  for (size_t offset = 0; offset < sizeof visits; offset += sizeof(unsigned)) {
+  constexpr size_t k_bytes = sizeof visits;
+  for (size_t offset = 0; offset < k_bytes; offset += sizeof(unsigned)) {
     unsigned count = 0;
     memcpy(&count, reinterpret_cast<const char *>(visits) + offset, sizeof count);
     assert(count == 1);

@@ -167,6 +167,9 @@ Words leading_flags(const Request &request, Language language) {
              "-isystem" + toolkit + "/include/cccl", "--offload-arch=" + name};
   else
     flags = {config(request.is_nvidia() ? "cuda" : "hip"), "--offload-arch=" + name};
+  // The driver gives this warning before it has read the config file.
+  if (language == Language::Offload)
+    flags.emplace_back("-Wno-unknown-cuda-version");
   for (const PtxVersion &needed : k_ptx_versions)
     if (name == needed.architecture)
       flags.push_back("--cuda-feature=+ptx" + std::to_string(needed.version));

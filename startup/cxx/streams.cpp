@@ -273,7 +273,10 @@ istream &istream::get(char &character) { return read(&character, 1); }
 
 istream &istream::read(char *text, streamsize size) {
   count_ = 0;
-  if (sentry(*this, true) && (count_ = rdbuf()->sgetn(text, size)) != size)
+  if (!sentry(*this, true))
+    return *this;
+  count_ = rdbuf()->sgetn(text, size);
+  if (count_ != size)
     setstate(failbit | eofbit);
   return *this;
 }

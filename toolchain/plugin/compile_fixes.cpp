@@ -1,6 +1,7 @@
 // Makes ordinary C and C++ in one source file into code that the GPU back ends can take.
 #include "toolchain/plugin/passes.h"
 
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -154,6 +155,15 @@ bool pass_objects_in_place(Module &module) {
 /// Gives code that was compiled without the plugin the same convention.
 bool pass_copies_by_address(Module &module) {
   return remove_byval(module, /*copy_arguments=*/true);
+}
+
+/// Clang itself refuses these for NVPTX. For AMDGPU it makes bitcode that crashes the linker.
+bool refuse_thread_locals(Module &module) {
+  for (const GlobalVariable &variable : module.globals())
+    if (variable.isThreadLocal())
+      module.getContext().emitError("a GPU has no thread-local storage, which '" +
+                                    demangle(variable.getName()) + "' needs");
+  return false;
 }
 
 /// For a dynamically initialised inline variable or template member, clang's AMDGPU entry points

@@ -5,6 +5,7 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include <cstdlib>
@@ -148,6 +149,14 @@ bool match_processors(Module &module) {
   }
   if (!model)
     return false;
+  const StringRef compiled_for = describe(*model).first;
+  const auto *linked_for =
+      static_cast<cl::opt<std::string> *>(cl::getRegisteredOptions().lookup("mcpu"));
+  if (linked_for && !linked_for->empty() && compiled_for != linked_for->getValue())
+    fail_link((demangle(model->getName()) + " is compiled for " + compiled_for +
+               " and the link is for " + linked_for->getValue() +
+               "; compile every file of an image for the same one")
+                  .str());
   for (Function &function : module) {
     if (function.isDeclaration() || !describe(function).first.empty())
       continue;
@@ -182,10 +191,8 @@ bool break_initialiser_cycles(Module &module) {
   return module.getTargetTriple().isNVPTX() && CycleBreaker(module).run();
 }
 
-/// A weak symbol that nothing defines is null, as on the host. PTX has no such rule.
+/// A weak symbol that nothing defines is null, as on the host. Neither driver has that rule.
 bool null_weak_references(Module &module) {
-  if (!module.getTargetTriple().isNVPTX())
-    return false;
   for (GlobalValue &symbol : make_early_inc_range(module.global_values())) {
     if (!symbol.hasExternalWeakLinkage())
       continue;
@@ -195,21 +202,16 @@ bool null_weak_references(Module &module) {
   return true;
 }
 
-/// Names what would otherwise crash a back end, or on NVPTX fail only when a driver loads it.
-bool refuse_unsupported(Module &module) {
+/// NVIDIA's linker accepts undefined symbols, and the image would fail only when a driver loads it.
+bool refuse_undefined_symbols(Module &module) {
+  if (!module.getTargetTriple().isNVPTX())
+    return false;
   std::vector<std::string> errors;
-  for (const GlobalValue &symbol : module.global_values()) {
-    const bool undefined = module.getTargetTriple().isNVPTX() && symbol.isDeclaration() &&
-                           !is_supplied_by_driver(symbol);
-    if (!undefined && !symbol.isThreadLocal())
-      continue;
-    const std::string user = first_user(symbol);
-    if (user.empty())
-      continue;
-    const char *problem =
-        undefined ? "undefined symbol: " : "a GPU has no thread_local variables: ";
-    errors.push_back(problem + demangle(symbol.getName()) + " (referenced by " + user + ")");
-  }
+  for (const GlobalValue &symbol : module.global_values())
+    if (symbol.isDeclaration() && !is_supplied_by_driver(symbol))
+      if (const std::string user = first_user(symbol); !user.empty())
+        errors.push_back("undefined symbol: " + demangle(symbol.getName()) + " (referenced by " +
+                         user + ")");
   if (!errors.empty())
     fail_link(errors);
   return false;

@@ -10,6 +10,7 @@ namespace gridtest::toolchain {
 
 // For each source file.
 bool export_tests(llvm::Module &module);
+bool refuse_thread_locals(llvm::Module &module);
 bool repair_constructor_lists(llvm::Module &module);
 bool pass_objects_in_place(llvm::Module &module);
 bool split_static_guards(llvm::Module &module);
@@ -22,6 +23,6 @@ bool pass_copies_by_address(llvm::Module &module);
 bool break_initialiser_cycles(llvm::Module &module);
 bool null_weak_references(llvm::Module &module);
 bool annotate_line_tables(llvm::Module &module);
-bool refuse_unsupported(llvm::Module &module);
+bool refuse_undefined_symbols(llvm::Module &module);
 
 } // namespace gridtest::toolchain
