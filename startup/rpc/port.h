@@ -51,8 +51,14 @@ template <class Conversation>
   const Lanes all = Lanes::active();
   for (uint64_t waiting = all.mask; waiting != 0;) {
     const auto own = static_cast<uint32_t>(opcode);
-    const bool chosen =
-        own == __gpu_shuffle_idx_u32(all.mask, __builtin_ctzll(waiting), own, __gpu_num_lanes());
+#ifdef __AMDGPU__
+    // A shuffle does not cross the halves of a 64-lane wave on gfx10 and later.
+    const uint32_t first = __builtin_amdgcn_readlane(own, __builtin_ctzll(waiting));
+#else
+    const uint32_t first =
+        __gpu_shuffle_idx_u32(all.mask, __builtin_ctzll(waiting), own, __gpu_num_lanes());
+#endif
+    const bool chosen = own == first;
     const Lanes group{all.ballot(chosen)};
     if (chosen) {
       Port port(group, opcode);

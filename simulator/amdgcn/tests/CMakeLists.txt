@@ -6,3 +6,6 @@ gridtest_device_test(amdgcn-instructions-portable HERMETIC SIMULATOR_ONLY IMAGE 
                      ENV GRIDTEST_SIM_VECTORS=0)
 gridtest_device_test(amdgcn-instructions-wave64 HERMETIC SOURCES ${sources} ARCHITECTURES gfx1100
                      COMPILE_OPTIONS -mwavefrontsize64 -DWIDE_WAVES)
+gridtest_device_test(amdgcn-printing-wave64 SOURCES wide_printing.cpp ARCHITECTURES gfx1100
+                     COMPILE_OPTIONS -mwavefrontsize64 LOADER_ARGS --threads 64
+                     STDOUT wide_printing.txt ANY_ORDER)
