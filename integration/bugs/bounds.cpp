@@ -62,7 +62,7 @@ CASE(NoRoomForTheNul) {
   const char *text = opaque("sixteen letters!");
   char *copy = opaque(static_cast<char *>(malloc(strlen(text) + (k_fixed ? 1 : 0))));
   // BUG: a heap block of 16 bytes
-  memcpy(copy, text, strlen(text) + 1);
+  opaque(strcpy(copy, text));
   free(opaque(copy));
 }
 
@@ -115,21 +115,22 @@ CASE(AllocationNotChecked) {
   if (!k_fixed || values != nullptr)
     // BUG: null pointer
     values[2] = 1;
-  free(values);
+  free(opaque(values));
 }
 
 CASE(VectorLoadAtAnOddElement) {
   using Four [[clang::ext_vector_type(4)]] = int;
   alignas(16) static int values[8];
+  const auto *place = reinterpret_cast<const Four *>(opaque(&values[k_fixed ? 4 : 1]));
   // BUG on sm_75: Misaligned read of 16 bytes
-  const Four loaded = *reinterpret_cast<const Four *>(opaque(&values[k_fixed ? 4 : 1]));
+  const Four loaded = *place;
   opaque(loaded.x + loaded.y + loaded.z + loaded.w);
 }
 
 CASE(AtomicInAPackedRecord) {
   alignas(4) static char record[12];
   // BUG: Misaligned atomic update
-  atomic_add(reinterpret_cast<int *>(opaque(&record[k_fixed ? 4 : 1])), 1);
+  ATOMIC_ADD(reinterpret_cast<int *>(opaque(&record[k_fixed ? 4 : 1])), 1);
 }
 
 CASE(WriteToAConstantTable) {
@@ -152,6 +153,6 @@ CASE(RecursionTooDeep) { opaque(depth_of(opaque(k_fixed ? 10 : 3000))); }
 
 CASE(CallbackNeverSet) {
   int (*callback)(int) = opaque(k_fixed ? depth_of : nullptr);
-  // BUG: Invalid
+  // BUG: 0x0
   opaque(callback(1));
 }

@@ -40,6 +40,6 @@ template <typename T> T opaque(T value) {
 }
 
 inline int *allocate(int count) { return opaque(static_cast<int *>(malloc(count * sizeof(int)))); }
-inline int atomic_add(auto *place, int value) {
-  return __atomic_fetch_add(place, value, __ATOMIC_RELAXED);
-}
+
+// A function would be blamed instead of its caller.
+#define ATOMIC_ADD(place, value) __atomic_fetch_add(place, value, __ATOMIC_RELAXED)

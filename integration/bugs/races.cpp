@@ -75,7 +75,7 @@ CASE(CounterWithoutAtomics, .threads = 32) {
   static int count;
   int *place = opaque(&count);
   if (k_fixed)
-    atomic_add(place, 1);
+    ATOMIC_ADD(place, 1);
   else
     // BUG: Race
     ++*place;
@@ -85,7 +85,7 @@ CASE(BlockSumsWithoutAtomics, .blocks = 4) {
   static int total;
   int *place = opaque(&total);
   if (k_fixed)
-    atomic_add(place, block());
+    ATOMIC_ADD(place, block());
   else
     // BUG: Race
     *place += block();
@@ -97,7 +97,7 @@ CASE(HistogramWithoutAtomics, .threads = 128) {
     bins[thread()] = 0;
   barrier();
   if (k_fixed)
-    atomic_add(&bins[thread() % 8], 1);
+    ATOMIC_ADD(&bins[thread() % 8], 1);
   else
     // BUG: Race
     ++bins[thread() % 8];
@@ -112,7 +112,7 @@ CASE(CountingBeforeTheCounterIsCleared, .threads = 128) {
   if (k_fixed)
     barrier();
   // BUG: Race
-  opaque(atomic_add(&count, 1));
+  opaque(ATOMIC_ADD(&count, 1));
 }
 
 CASE(OutputIndexWithoutBlock, .blocks = 2, .threads = 64) {
@@ -183,6 +183,7 @@ CASE(WarpTakenForLockstep, .threads = 32) {
   values[thread()] = thread();
   if (k_fixed)
     __gpu_sync_lane(0xffffffff);
+  opaque(0);
   // BUG on sm_75: Race
   opaque(values[thread() ^ 1]);
 }

@@ -7,7 +7,7 @@ CASE(AccumulatorNeverCleared, .threads = 64) {
     total = 0;
   barrier();
   // BUG: Uninitialised atomic update
-  opaque(atomic_add(&total, 1));
+  opaque(ATOMIC_ADD(&total, 1));
 }
 
 CASE(HaloNeverLoaded, .threads = 64) {
@@ -123,7 +123,7 @@ CASE(SpinLockForEachLane, .threads = 4, .timeout_s = 1) {
 CASE(GridBarrierMadeOfAtomics, .blocks = 64, .phases = 2, .timeout_s = 1) {
   static int arrived;
   if (gridtest::phase() == 0)
-    atomic_add(&arrived, 1);
+    ATOMIC_ADD(&arrived, 1);
   if (!k_fixed || gridtest::phase() == 1)
     // BUG: threads at
     while (__atomic_load_n(&arrived, __ATOMIC_ACQUIRE) < 64) {

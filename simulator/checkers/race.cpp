@@ -1,6 +1,6 @@
 // --check race: two threads access the same bytes, one of them writes, and nothing orders them.
 //
-// Each word remembers its last write and two reads, stamped by a clock that ticks at every
+// Each word remembers its last writes and two reads, stamped by a clock that ticks at every
 // synchronisation. Instead of a vector clock per thread, an earlier access counts as ordered before
 // the present one if, since it was made,
 //   - their block has passed a barrier; or
@@ -27,7 +27,8 @@ struct Record {
 };
 
 struct Cell {
-  Record write;
+  Record write;             ///< The last plain one.
+  Record atomic;            ///< The last atomic write, if it came after that.
   Record reads[2];          ///< The latest, and an earlier one by another thread.
   uint32_t value = 0;       ///< A digest of what was written.
   uint32_t instruction = 0; ///< Which execution of an instruction wrote it.
@@ -213,12 +214,22 @@ private:
     const auto conflicts = [&](const Record &earlier) {
       return overlaps(earlier) && !is_before(earlier, record, block, touch.is_shared());
     };
-    if (record.is_ordered && touch.access.kind != AccessKind::Store && cell.write.is_ordered)
-      learn(block, touch, cell.write.time);
+    if (conflicts(cell.atomic))
+      report(cell.atomic, touch);
+    if ((record.is_ordered || !touch.access.writes()) && conflicts(cell.write))
+      report(cell.write, touch);
+    if (touch.access.writes())
+      for (const Record &read : cell.reads)
+        if (conflicts(read))
+          report(read, touch);
+    if (record.is_ordered && touch.access.kind != AccessKind::Store)
+      learn(block, touch, cell.atomic.time);
+    if (record.is_ordered && touch.access.writes()) {
+      cell.atomic = record;
+      return;
+    }
 
     if (!touch.access.writes()) {
-      if (conflicts(cell.write))
-        report(cell.write, touch);
       const Record &latest = cell.reads[0];
       const bool is_own = latest.block == record.block && latest.thread == record.thread;
       if (!is_own && (!share_warp(latest, record) || cell.reads[1].time < latest.time))
@@ -227,8 +238,7 @@ private:
       return;
     }
 
-    const uint64_t stored =
-        touch.access.kind == AccessKind::Store ? touch.warp.stored_value(touch.lane) : instruction_;
+    const uint64_t stored = touch.warp.stored_value(touch.lane);
     const auto value = static_cast<uint32_t>(
         (stored & lowest_lanes(8 * touch.access.size)) * 0x9e3779b97f4a7c15 >> 32);
     // Lockstep does not order the lanes of one instruction. Threads that store the same value
@@ -241,8 +251,7 @@ private:
     if (is_together ? cell.value != value || is_update
                     : cell.value != value && conflicts(cell.write))
       report(cell.write, touch);
-    else if (conflicts(cell.reads[0]) || conflicts(cell.reads[1]))
-      report(cell.reads[conflicts(cell.reads[0]) ? 0 : 1], touch);
+    cell.atomic = {};
     cell.write = record;
     cell.value = value;
     cell.instruction = instruction_;

@@ -180,11 +180,11 @@ void Block::end_round() {
 
   Positions positions;
   add_positions(positions);
-  const std::vector<Finding> groups = positions.findings();
-  Finding finding{protocol::FindingKind::Fault, groups.back().file, groups.back().line,
+  const SourceFrame blamed = positions.odd_one_out();
+  Finding finding{protocol::FindingKind::Fault, blamed.file, blamed.line,
                   "Deadlock: every thread of the block waits at a barrier or a lane operation "
                   "that the others cannot reach."};
-  for (const Finding &group : groups)
+  for (const Finding &group : positions.findings())
     finding.text += "\n" + group.text;
   failure_ = {{Ending::Deadlock}, std::move(finding)};
 }

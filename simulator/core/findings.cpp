@@ -106,6 +106,13 @@ std::vector<Finding> Positions::findings() const {
   return findings;
 }
 
+SourceFrame Positions::odd_one_out() const {
+  const auto rank = [](const auto &entry) {
+    return std::pair(entry.second.at_barrier, entry.second.threads);
+  };
+  return std::ranges::min_element(groups_, {}, rank)->second.first.blamed_frame();
+}
+
 void FindingLog::add(Finding finding) {
   const std::lock_guard lock(mutex_);
   if (findings_.size() == k_findings_kept)

@@ -51,6 +51,10 @@ public:
   /// One for each source line, the most crowded first.
   std::vector<Finding> findings() const;
 
+  /// The likeliest cause of a deadlock: a lane operation, or else the barrier with the fewest
+  /// threads.
+  SourceFrame odd_one_out() const;
+
 private:
   struct Group {
     Site first;
