@@ -12,6 +12,7 @@
 namespace gridtest::simulator {
 namespace {
 
+constexpr char k_gap[] = "\n  ...";
 constexpr size_t k_frames_shown = 16;
 constexpr size_t k_pcs_kept = 64;
 constexpr size_t k_lines_shown = 12;
@@ -23,6 +24,8 @@ std::vector<SourceFrame> frames_of(const Site &site) {
   if (site.code)
     for (const uint64_t pc : site.pcs)
       site.code->describe(pc, frames);
+  std::erase_if(frames,
+                [](const SourceFrame &frame) { return note_named(frame.function).has_value(); });
   return frames;
 }
 
@@ -52,13 +55,21 @@ std::string Site::place() const {
 std::string Site::describe() const {
   std::string text = "block " + to_string(block) + ", thread " + to_string(thread) + ":";
   const std::vector<SourceFrame> frames = frames_of(*this);
+  std::string previous;
+  size_t shown = 0;
   for (size_t depth = 0; depth < frames.size(); ++depth) {
-    if (depth == k_frames_shown)
-      return text + "\n  ...";
     const SourceFrame &frame = frames[depth];
-    text += "\n  #" + std::to_string(depth) + " " + demangled(frame.function);
+    std::string line = demangled(frame.function);
     if (frame.line != 0)
-      text += " at " + frame.file + ":" + std::to_string(frame.line);
+      line += " at " + frame.file + ":" + std::to_string(frame.line);
+    // Recursion is shown once.
+    if (line == previous || shown >= k_frames_shown) {
+      text += text.ends_with(k_gap) ? "" : k_gap;
+      continue;
+    }
+    text += "\n  #" + std::to_string(depth) + " " + line;
+    previous = std::move(line);
+    ++shown;
   }
   return text;
 }

@@ -23,6 +23,9 @@ constexpr size_t k_parked_blocks = 64;
 
 /// A block that has become resident gets these to itself, which is enough for most to finish.
 constexpr unsigned k_rounds_on_admission = 8;
+
+/// A block that may never end stops after these, if an earlier one waits for its turn.
+constexpr unsigned k_rounds_before_giving_way = 2048;
 constexpr uint64_t k_instructions_before_helpers = 100'000;
 constexpr unsigned k_idle_rounds_before_sleep = 16;
 
@@ -80,6 +83,7 @@ private:
       for (std::thread &helper : helpers_)
         helper.join();
       helpers_.clear();
+      first_parked_ = k_none;
       for (auto &[number, block] : std::exchange(parked_, {}))
         if (!is_over())
           admit(std::move(block));
@@ -102,14 +106,17 @@ private:
       if (!block)
         block = spare_block();
       block->start(number);
+      unsigned rounds = 0;
       do {
         block->run_round();
         instructions += block->take_instructions_run();
         if (is_main && instructions > k_instructions_before_helpers && helpers_.empty())
           start_helpers();
         answer_sampling(answered, block.get(), is_main);
-      } while (!block->is_finished() && !block->wants_turn() && !block->failure() &&
-               number < first_failed_ && !is_cancelled());
+      } while (
+          !block->is_finished() && !block->wants_turn() && !block->failure() &&
+          number < first_failed_ && !is_cancelled() &&
+          (++rounds < k_rounds_before_giving_way || (resident_.empty() && number < first_parked_)));
       if (!block->is_finished())
         park(std::move(block));
     }
@@ -130,6 +137,7 @@ private:
     const std::lock_guard lock(mutex_);
     if (block->failure())
       first_failed_ = std::min<uint64_t>(first_failed_, block->number());
+    first_parked_ = std::min<uint64_t>(first_parked_, block->number());
     ++parked_count_;
     const uint64_t number = block->number();
     parked_[number] = std::move(block);
@@ -223,6 +231,7 @@ private:
 
   std::atomic<uint64_t> next_ = 0;
   std::atomic<uint64_t> first_failed_ = k_none;
+  std::atomic<uint64_t> first_parked_ = k_none;
   std::atomic<size_t> parked_count_ = 0;
   std::mutex mutex_; ///< Guards these two while there are helpers.
   std::map<uint64_t, BlockPointer> parked_;

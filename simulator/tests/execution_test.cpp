@@ -106,6 +106,14 @@ CUDA_TEST(Blocks, TakeTheirTurnsInOneOrderOnAnyNumberOfCores) {
     ASSERT_EQ(words[block], block);
 }
 
+CUDA_TEST(Blocks, OneThatNeverEndsDoesNotHoldUpEarlierOnes) {
+  start();
+  EXPECT_EQ(run(kernel("setp.ne.u32 %p0, %r1, 0; L: @%p0 bra L; st.volatile.u32 [%rd0], 1; trap;"),
+                {.blocks = 3}),
+            LaunchFailed);
+  EXPECT_EQ(words[0], 1U);
+}
+
 CUDA_TEST(Seeds, VaryTheOrderOfBlocksWarpsAndLanesAndRepeatIt) {
   start();
   Function tickets =
