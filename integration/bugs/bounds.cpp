@@ -62,7 +62,7 @@ CASE(NoRoomForTheNul) {
   const char *text = opaque("sixteen letters!");
   char *copy = opaque(static_cast<char *>(malloc(strlen(text) + (k_fixed ? 1 : 0))));
   // BUG: a heap block of 16 bytes
-  opaque(strcpy(copy, text));
+  memcpy(copy, text, strlen(text) + 1);
   free(opaque(copy));
 }
 
@@ -123,8 +123,7 @@ CASE(VectorLoadAtAnOddElement) {
   alignas(16) static int values[8];
   const auto *place = reinterpret_cast<const Four *>(opaque(&values[k_fixed ? 4 : 1]));
   // BUG on sm_75: Misaligned read of 16 bytes
-  const Four loaded = *place;
-  opaque(loaded.x + loaded.y + loaded.z + loaded.w);
+  opaque(__builtin_reduce_add(*place));
 }
 
 CASE(AtomicInAPackedRecord) {

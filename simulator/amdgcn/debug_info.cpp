@@ -34,8 +34,18 @@ unsigned DebugInfo::column(u64 pc) {
 
 void DebugInfo::describe(u64 pc, std::vector<SourceFrame> &frames) {
   using Specifier = llvm::DILineInfoSpecifier;
+  // Code that the back end made up, such as the loop for a memcpy, takes the line before it.
+  u64 lined = pc;
+  for (u64 before = pc; before + 256 > pc && before >= 4; before -= 4) {
+    const auto line = dwarf_->context->getLineInfoForAddress(
+        {before, llvm::object::SectionedAddress::UndefSection});
+    if (!line || line->Line != 0) {
+      lined = line ? before : pc;
+      break;
+    }
+  }
   const llvm::DIInliningInfo inlined = dwarf_->context->getInliningInfoForAddress(
-      {pc, llvm::object::SectionedAddress::UndefSection},
+      {lined, llvm::object::SectionedAddress::UndefSection},
       {Specifier::FileLineInfoKind::RelativeFilePath, Specifier::FunctionNameKind::LinkageName});
   const auto known = [](const std::string &text) {
     return text == llvm::DILineInfo::BadString ? std::string() : text;

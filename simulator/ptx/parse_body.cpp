@@ -71,8 +71,12 @@ private:
   void parse_directive() {
     const std::optional<StateSpace> space = state_space_named(lexer_.peek().text);
     if (lexer_.accept(".loc")) {
-      file_ = lexer_.integer(UINT32_MAX);
-      line_ = lexer_.integer(UINT32_MAX);
+      const uint32_t file = lexer_.integer(UINT32_MAX);
+      // Code that the back end made up, such as the loop for a memcpy, keeps the line before it.
+      if (const uint32_t line = lexer_.integer(UINT32_MAX); line != 0) {
+        file_ = file;
+        line_ = line;
+      }
       lexer_.skip_line();
     } else if (lexer_.accept(".reg")) {
       parse_registers();
