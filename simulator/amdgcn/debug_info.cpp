@@ -36,7 +36,7 @@ void DebugInfo::describe(u64 pc, std::vector<SourceFrame> &frames) {
   using Specifier = llvm::DILineInfoSpecifier;
   // Code that the back end made up, such as the loop for a memcpy, takes the line before it.
   u64 lined = pc;
-  for (u64 before = pc; before + 256 > pc && before >= 4; before -= 4) {
+  for (u64 before = pc; before + 2048 > pc && before >= 4; before -= 4) {
     const auto line = dwarf_->context->getLineInfoForAddress(
         {before, llvm::object::SectionedAddress::UndefSection});
     if (!line || line->Line != 0) {
