@@ -15,7 +15,7 @@ def offload(request, tools, arch):
     for name in "libhsa-runtime64.so", "libhsa-runtime64.so.1":
         (tools.folder / name).symlink_to(tools.build / "lib/gridtest/libgridtest-sim-hsa.so")
     environment = {"LD_LIBRARY_PATH": tools.folder, "GRIDTEST_SIM_PROCESSOR": arch,
-                   "CUDA_VISIBLE_DEVICES": ""}
+                   "GRIDTEST_SIM_LLVM_OFFLOAD": 1, "CUDA_VISIBLE_DEVICES": ""}
     image = tools.image(arch, f"offload-program-{request.param}")
     return lambda *words: tools.run(tools.build / "integration/offload/offload-client", image,
                                     *words, env=environment, timeout=20)

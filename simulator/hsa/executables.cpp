@@ -163,17 +163,15 @@ hsa_status_t hsa_code_object_reader_create_from_file(hsa_file_t file,
   return add_reader(std::move(bytes), reader->handle);
 }
 
-// The specification has a reader outlive its executable. LLVM's offload library destroys it after
-// the freeze, which AMD's runtime bears, so that is where this one draws the line.
 hsa_status_t hsa_code_object_reader_destroy(hsa_code_object_reader_t reader) {
   const Call call(__func__, CallKind::Teardown);
   if (call.failed())
     return call.status;
   for (const auto &[handle, executable] : runtime().executables)
     for (const std::shared_ptr<Loaded> &loaded : executable->loaded)
-      if (loaded->reader == reader.handle && !loaded->is_frozen)
+      if (loaded->reader == reader.handle && !(loaded->is_frozen && bears_llvm_offload()))
         return refuse(HSA_STATUS_ERROR_RESOURCE_FREE,
-                      "A reader is destroyed while its executable is still being loaded.");
+                      "A reader is destroyed before its executable.");
   return runtime().readers.remove(reader.handle) ? HSA_STATUS_SUCCESS
                                                  : HSA_STATUS_ERROR_INVALID_CODE_OBJECT_READER;
 }

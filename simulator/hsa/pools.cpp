@@ -136,8 +136,7 @@ hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t memory_pool, siz
   if (pool->segment != HSA_AMD_SEGMENT_GLOBAL || size > k_device_memory_bytes)
     return HSA_STATUS_ERROR_INVALID_ALLOCATION;
   const bool on_device = pool->owner->is_gpu();
-  // LLVM's offload library counts on fresh pages for its mailboxes. All else holds poison.
-  const bool is_zeroed = !on_device && pool->flags == k_fine;
+  const bool is_zeroed = bears_llvm_offload() && !on_device && pool->flags == k_fine;
   const std::shared_ptr<Allocation> allocation =
       memory().allocate({.size = size,
                          .placement = on_device ? Placement::Device : Placement::Host,

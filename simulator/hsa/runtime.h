@@ -155,6 +155,10 @@ struct Runtime {
 
 Runtime &runtime();
 
+/// LLVM's offload library counts on two things that HSA does not promise: it destroys a reader
+/// straight after the freeze, and takes fresh fine-grained host memory to be zero.
+inline bool bears_llvm_offload() { return std::getenv("GRIDTEST_SIM_LLVM_OFFLOAD") != nullptr; }
+
 /// Injects faults, locks the runtime and checks that it is initialised.
 class Call {
 public:

@@ -99,7 +99,10 @@ TEST_F(Hsa, ReadsTheProgramsBufferOnlyWhenItLoads) {
             HSA_STATUS_ERROR_INVALID_CODE_OBJECT);
 }
 
+TEST_F(Hsa, DoesNotZeroHostMemory) { EXPECT_NE(*allocate(cpu, k_fine), 0U); }
+
 TEST_F(Hsa, KeepsTheOrderOfLoading) {
+  EXPECT_EQ(hsa_code_object_reader_destroy(reader), HSA_STATUS_ERROR_RESOURCE_FREE);
   EXPECT_EQ(hsa_executable_load_agent_code_object(executable, gpu, reader, nullptr, nullptr),
             HSA_STATUS_ERROR_FROZEN_EXECUTABLE);
   EXPECT_OK(load());
