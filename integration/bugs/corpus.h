@@ -29,7 +29,7 @@ inline uint64_t all_lanes() { return ~uint64_t{0} >> (64 - lanes()); }
 /// The value, which the compiler must compute and can then assume nothing about.
 template <typename T> T opaque(T value) {
 #ifdef __NVPTX__
-  if constexpr (sizeof(T) == 8)
+  if constexpr (sizeof(T) == 8) // NOLINT(bugprone-branch-clone): the constraints differ.
     asm volatile("" : "+l"(value) : : "memory");
   else
     asm volatile("" : "+r"(value) : : "memory");

@@ -107,7 +107,10 @@ template <typename Integer, typename T> Integer truncated(T a) {
 
 /// Written so that a compiler can use a saturating instruction.
 template <typename T> s32 saturated(T a) {
-  return a != a ? 0 : double(a) >= 0x1p31 ? INT32_MAX : double(a) <= -0x1p31 ? INT32_MIN : s32(a);
+  return __builtin_isnan(a)     ? 0
+         : double(a) >= 0x1p31  ? INT32_MAX
+         : double(a) <= -0x1p31 ? INT32_MIN
+                                : s32(a);
 }
 
 /// The two 16-bit formats do not convert to each other directly.

@@ -132,7 +132,7 @@ template <typename T> T from_bits(u64 bits) {
 template <typename T> u64 to_bits(T value) {
   u64 bits = 0;
   __builtin_memcpy(&bits, &value, sizeof value);
-  return value == value ? bits : 0xbad0bad0bad;
+  return value == value ? bits : 0xbad0bad0bad; // NOLINT(misc-redundant-expression)
 }
 
 struct Operation {

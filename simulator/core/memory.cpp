@@ -123,10 +123,10 @@ bool Memory::release(uint64_t base) {
 
 std::shared_ptr<Allocation> Memory::find(uint64_t address) const {
   const std::lock_guard lock(mutex_);
-  auto after = allocations_.upper_bound(address);
-  if (after == allocations_.begin() || !(--after)->second->contains(address, 1))
+  const auto after = allocations_.upper_bound(address);
+  if (after == allocations_.begin() || !std::prev(after)->second->contains(address, 1))
     return nullptr;
-  return after->second;
+  return std::prev(after)->second;
 }
 
 void Memory::set_devices(Allocation &allocation, uint64_t devices) {

@@ -118,7 +118,7 @@ private:
           number < first_failed_ && !is_cancelled() &&
           (++rounds < k_rounds_before_giving_way || (resident_.empty() && number < first_parked_)));
       if (!block->is_finished())
-        park(std::move(block));
+        park(std::exchange(block, nullptr));
     }
     count_worker(-1);
     const std::lock_guard lock(mutex_);

@@ -128,6 +128,7 @@ std::vector<Comparison> take_comparisons(Decoder &decoder, Type type) {
     return is_narrow ? decoder.compute(dotted("cvt.f64", element), {value}) : value;
   };
   std::vector<Comparison> comparisons;
+  comparisons.reserve(2);
   for (int half = 0; half < (is_packed ? 2 : 1); ++half)
     comparisons.push_back({dotted(dotted("setp", relation->row), is_narrow ? "f64" : type.name),
                            prepare(relation->swaps ? 2 : 1, half == 1),

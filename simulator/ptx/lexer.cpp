@@ -73,7 +73,7 @@ void Lexer::scan() {
   skip_space();
   const char *start = cursor_;
   if (cursor_ == end_) {
-    token_ = {Token::Kind::End, {start, 0}};
+    token_ = {};
     return;
   }
   const char first = *cursor_++;
@@ -82,8 +82,9 @@ void Lexer::scan() {
     kind = Token::Kind::String;
     while (cursor_ != end_ && *cursor_ != '"' && *cursor_ != '\n')
       cursor_ += *cursor_ == '\\' && cursor_ + 1 != end_ ? 2 : 1;
-    if (cursor_ == end_ || *cursor_++ != '"')
+    if (cursor_ == end_ || *cursor_ != '"')
       return fail("a string does not end");
+    ++cursor_;
   } else if (first == '.' || first == '%' || is_name_character(first)) {
     kind = first == '.'      ? Token::Kind::Directive
            : is_digit(first) ? Token::Kind::Number
@@ -179,7 +180,9 @@ void Lexer::skip_line() {
 void Lexer::fail(const std::string &message) {
   if (error_.empty()) {
     error_ =
-        "line " + std::to_string(std::count(whole_.data(), cursor_, '\n') + 1) + ": " + message;
+        "line " +
+        std::to_string(std::ranges::count(whole_.substr(0, cursor_ - whole_.data()), '\n') + 1) +
+        ": " + message;
     error_ += at_end() ? " at the end" : " near '" + std::string(token_.text.substr(0, 40)) + "'";
   }
   cursor_ = end_;

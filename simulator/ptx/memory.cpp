@@ -401,8 +401,8 @@ void decode_atomic(Decoder &decoder) {
   Instruction step;
   step.access = {take_space(decoder), AccessKind::Update, type.bytes, type.bytes, true};
   take_address(decoder, decoder.argument(first), step);
-  step.data = type.name == "f32" && step.access.space == Space::Shared ? &k_shared_float_add
-                                                                       : &atomic->change;
+  const bool keeps_denormals = type.name == "f32" && step.access.space == Space::Shared;
+  step.data = static_cast<const void *>(keeps_denormals ? &k_shared_float_add : &atomic->change);
   step.operands[2] = decoder.source(decoder.argument(first + 1), type);
   step.operands[3] =
       compares ? decoder.source(decoder.argument(first + 2), type) : step.operands[2];

@@ -106,7 +106,7 @@ protected:
   uint32_t peek(unsigned index) const { return __atomic_load_n(&words[index], __ATOMIC_ACQUIRE); }
   void end_waiting_kernel() const { __atomic_store_n(&words[1], 1, __ATOMIC_RELEASE); }
 
-  template <typename Call> std::future<Result> on_other_thread(Call call) {
+  template <typename Call> std::future<Result> on_other_thread(const Call &call) {
     return std::async(std::launch::async, [this, call] {
       cuCtxSetCurrent(context);
       return call();
