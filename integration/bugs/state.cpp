@@ -1,6 +1,8 @@
 // Mistakes that --check uninit, leak and sync find, and threads that wait for ever.
 #include "corpus.h"
 
+#include <string>
+
 CASE(AccumulatorNeverCleared, .threads = 64) {
   SHARED int total;
   if (k_fixed && thread() == 0)
@@ -45,6 +47,13 @@ CASE(MallocTakenForCalloc) {
   // BUG: Uninitialised read
   opaque(counts[2]);
   free(counts);
+}
+
+// Optimised code loads a short string's unwritten pointer, and then does not use it.
+TEST(Fixed, ShortStringOnTheHeap) {
+  const std::string *text = opaque(new std::string("ab"));
+  EXPECT_EQ(opaque(text->c_str())[1], 'b');
+  delete text;
 }
 
 CASE(ShuffleInAPartialWarp, .threads = 20) {

@@ -15,6 +15,12 @@ using Kind = Argument::Kind;
 constexpr uint64_t k_max_registers = 1 << 22;
 constexpr unsigned k_max_nesting = 64;
 
+uint32_t column_of(std::string_view digits) {
+  uint32_t column = 0;
+  std::from_chars(digits.begin(), digits.end(), column);
+  return column;
+}
+
 class BodyParser {
 public:
   BodyParser(const Module &module, const Function &function, Body &body)
@@ -77,6 +83,7 @@ private:
         file_ = file;
         line_ = line;
       }
+      column_ = lexer_.at(Token::Kind::Number) ? column_of(lexer_.peek().text) : 0;
       lexer_.skip_line();
     } else if (lexer_.accept(".reg")) {
       parse_registers();
@@ -144,7 +151,7 @@ private:
   }
 
   void parse_statement() {
-    Statement statement{.function = &function_, .file = file_, .line = line_};
+    Statement statement{.function = &function_, .file = file_, .line = line_, .column = column_};
     if (lexer_.accept("@"))
       statement.guard = parse_simple();
     statement.mnemonic = lexer_.expect(Token::Kind::Word, "an instruction");
@@ -252,6 +259,7 @@ private:
   uint32_t scope_ = 0;
   uint32_t file_ = 0;
   uint32_t line_ = 0;
+  uint32_t column_ = 0;
 };
 
 } // namespace

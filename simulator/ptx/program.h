@@ -54,6 +54,9 @@ public:
   Outcome run(const Function &kernel, Launch launch, std::vector<std::byte> parameters);
 
   void describe(uint64_t pc, std::vector<SourceFrame> &frames) const override;
+  unsigned column(uint64_t pc) const override {
+    return reinterpret_cast<const Statement *>(pc)->column;
+  }
 
 private:
   struct Entry {

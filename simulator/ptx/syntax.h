@@ -110,6 +110,7 @@ struct Statement {
   const Function *function = nullptr;
   uint32_t file = 0;
   uint32_t line = 0;
+  uint32_t column = 0;
 };
 
 struct Label {

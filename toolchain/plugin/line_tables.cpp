@@ -18,27 +18,42 @@ llvm::DILocation *in_users_code(llvm::DILocation *location) {
   return location;
 }
 
-/// In AMD's machine code, many atomic and volatile accesses look like plain ones.
-llvm::DILocation *marked_if_ordered(const llvm::Instruction &instruction,
-                                    llvm::DILocation *location) {
-  if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction) ||
-      !(instruction.isAtomic() || instruction.isVolatile()))
-    return location;
+llvm::DILocation *with_column(const llvm::DILocation &location, unsigned column) {
   // A line of 0 would have no column.
-  return llvm::DILocation::get(instruction.getContext(), std::max(location->getLine(), 1U),
-                               protocol::k_ordered_column, location->getScope(),
-                               location->getInlinedAt());
+  return llvm::DILocation::get(location.getContext(), std::max(location.getLine(), 1U), column,
+                               location.getScope(), location.getInlinedAt());
+}
+
+/// In AMD's machine code, many atomic and volatile accesses look like plain ones.
+bool is_ordered(const llvm::Instruction &instruction) {
+  return llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction) &&
+         (instruction.isAtomic() || instruction.isVolatile());
+}
+
+/// The optimiser drops the location of a load that it takes out of a condition. A string also reads
+/// and copies its long form while it is short.
+bool is_speculative(const llvm::Instruction &instruction) {
+  const llvm::DILocation *location = instruction.getDebugLoc();
+  return llvm::isa<llvm::LoadInst>(instruction) && !is_ordered(instruction) &&
+         (location == nullptr || location->getFilename().ends_with("/c++/v1/string"));
 }
 
 } // namespace
 
 bool annotate_line_tables(llvm::Module &module) {
   const bool is_nvptx = module.getTargetTriple().isNVPTX();
-  for (llvm::Function &function : module)
-    for (llvm::Instruction &instruction : llvm::instructions(function))
-      if (llvm::DILocation *location = instruction.getDebugLoc())
-        instruction.setDebugLoc(is_nvptx ? in_users_code(location)
-                                         : marked_if_ordered(instruction, location));
+  for (llvm::Function &function : module) {
+    llvm::DILocation *last = nullptr;
+    for (llvm::Instruction &instruction : llvm::instructions(function)) {
+      const bool speculates = is_speculative(instruction);
+      if (llvm::DILocation *own = instruction.getDebugLoc())
+        instruction.setDebugLoc(last = is_nvptx ? in_users_code(own) : own);
+      if (last != nullptr && speculates)
+        instruction.setDebugLoc(with_column(*last, protocol::k_speculative_column));
+      else if (last != nullptr && !is_nvptx && is_ordered(instruction))
+        instruction.setDebugLoc(with_column(*last, protocol::k_ordered_column));
+    }
+  }
   return false;
 }
 

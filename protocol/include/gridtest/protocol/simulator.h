@@ -75,6 +75,9 @@ inline constexpr char k_note_freed[] = "__gridtest_note_freed";
 /// In an AMD image's line table, the column of every atomic or volatile load and store.
 inline constexpr unsigned k_ordered_column = 65000;
 
+/// In any image's line table, the column of a load whose result may well go unused.
+inline constexpr unsigned k_speculative_column = 65001;
+
 /// Whether a source file is the compiler's, the C++ library's or Gridtest's. A report blames the
 /// innermost line that is not.
 inline bool is_library_file(const char *path) {
