@@ -14,6 +14,8 @@ gridtest_add_device_library(gridtest-test SOURCES
   library/texts.cpp
 )
 
+add_subdirectory(tensors)
+
 if(GRIDTEST_BUILD_TESTS)
   add_subdirectory(tests)
 endif()

@@ -147,8 +147,8 @@ Error TestProgram::write_global(StringRef name, StringRef bytes) {
   return session_.write(address, bytes);
 }
 
-Error TestProgram::set_context(uint32_t phase, Step step, uint32_t index) {
-  const protocol::TestContext wanted{phase, seed_, step, index};
+Error TestProgram::set_context(uint32_t phase, Step step, uint32_t index, uint32_t phases) {
+  const protocol::TestContext wanted{phase, seed_, step, index, phases};
   if (std::exchange(context_, wanted) == wanted)
     return Error::success();
   return write_global(protocol::k_context_symbol, bytes_of(wanted));
@@ -372,7 +372,8 @@ bool TestProgram::run_phases(const Case &how, Launch launch, Errand errand, Audi
   double spent_s = 0;
   for (int64_t phase = 0; phase < phases; ++phase) {
     const bool loops = how.record->kind == protocol::RecordKind::Benchmark && phase + 1 == phases;
-    if (!check(set_context(phase, loops ? Step::List : Step::SetUp, loops ? 1 : 0), audience))
+    if (!check(set_context(phase, loops ? Step::List : Step::SetUp, loops ? 1 : 0, phases),
+               audience))
       return false;
     if (phases > 1)
       errand.context = "In phase " + to_string(phase) + ".";

@@ -86,7 +86,7 @@ private:
                     const DeathLog &deaths, Audience &audience);
 
   llvm::Error write_global(llvm::StringRef name, llvm::StringRef bytes);
-  llvm::Error set_context(uint32_t phase, protocol::Step step, uint32_t index);
+  llvm::Error set_context(uint32_t phase, protocol::Step step, uint32_t index, uint32_t phases = 1);
   /// Returns whether there was no error; else it becomes a failure.
   bool check(llvm::Error error, Audience &audience);
   double default_timeout_s() const;

@@ -130,9 +130,11 @@ struct TestContext {
   uint32_t seed = 1;
   Step step = Step::SetUp;
   uint32_t index = 0; ///< Of an environment or a value; or a benchmark's iterations.
+  uint32_t phases = 1;
 
   bool operator==(const TestContext &other) const {
-    return phase == other.phase && seed == other.seed && step == other.step && index == other.index;
+    return phase == other.phase && seed == other.seed && step == other.step &&
+           index == other.index && phases == other.phases;
   }
 };
 
