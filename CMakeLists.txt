@@ -21,7 +21,7 @@ include(HostBuild)
 include(DeviceBuild)
 include(OwnTests)
 
-foreach(folder protocol toolchain startup test_framework simulator loader runner integration)
+foreach(folder protocol toolchain startup test_framework kernels simulator loader runner integration)
   if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})
   endif()
@@ -35,6 +35,6 @@ foreach(program nvptx-loader amdhsa-loader gridtest gridtest-sim-cuda gridtest-s
   endif()
 endforeach()
 add_custom_target(gridtest-product)
-add_dependencies(gridtest-product gridtest-programs gridtest-device-support)
+add_dependencies(gridtest-product gridtest-programs gridtest-device-support gridtest-kernel-images)
 
 include(Packaging)

@@ -1,0 +1,15 @@
+gridtest_add_device_library(gridtest-kernels SOURCES add.cpp clamp.cpp matmul.cpp sums.cpp)
+
+# `gridtest cases` runs these images, and compiles the source for any other architecture.
+set(folder "${GRIDTEST_LIB_DIR}/kernels")
+configure_file(built_in.cpp "${folder}/built_in.cpp" COPYONLY)
+add_custom_target(gridtest-kernel-images ALL)
+foreach(arch IN LISTS GRIDTEST_ARCHITECTURES)
+  gridtest_add_image(gridtest-kernels-${arch} ARCH ${arch} SOURCES built_in.cpp
+                     OUTPUT "${folder}/${arch}")
+  add_dependencies(gridtest-kernel-images gridtest-kernels-${arch})
+endforeach()
+
+if(GRIDTEST_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()
