@@ -3,6 +3,7 @@
 #include "loader/supervisor/signals.h"
 #include "loader/support/error.h"
 #include "loader/support/io.h"
+#include "runner/cases/cases.h"
 #include "runner/cc/cc.h"
 #include "runner/devices.h"
 #include "runner/run/run.h"
@@ -21,6 +22,7 @@ struct Subcommand {
 constexpr Subcommand k_subcommands[] = {
     {"cc", "Compile and link an image", run_cc},
     {"run", "Build and run many tests, on several architectures", run_run},
+    {"cases", "Generate, run and compare kernel cases with reference data", run_cases},
     {"devices", "List the GPUs and the simulated devices", run_devices},
 };
 

@@ -1,0 +1,24 @@
+// gridtest cases
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+namespace gridtest::runner {
+
+int run_cases(llvm::ArrayRef<const char *> arguments);
+
+namespace cases {
+
+// The actions. Each returns an exit status.
+llvm::Expected<int> generate(llvm::ArrayRef<const char *> words);
+llvm::Expected<int> run_folders(llvm::ArrayRef<const char *> words);
+
+/// Writes to stdout, and returns `status` unless that fails.
+llvm::Expected<int> say(const llvm::Twine &text, int status = 0);
+
+/// Whether `name` fits one of the patterns, or there are none. Patterns are shell-style.
+bool fits_any(llvm::ArrayRef<std::string> patterns, const std::string &name);
+
+} // namespace cases
+} // namespace gridtest::runner
