@@ -1,5 +1,6 @@
 """What `gridtest cases run` and the device's tensor checks say of faulty kernels and commands."""
 import json
+import os
 import re
 import shlex
 import sys
@@ -43,7 +44,7 @@ FAULTS = {
 
 
 def test_faulty_kernels_fail_their_cases(tools, arch):
-    faults = {**FAULTS, 7: "In phase 1, the device ", 9: "race", 10: "as another type"}
+    faults = {**FAULTS, 7: "In phase 1, the device ", 9: "leak", 10: "as another type"}
     for fault in faults:
         write_case(tools, f"{fault}", fault)
         write_case(tools, f"{fault}_then_sound")
@@ -53,7 +54,7 @@ def test_faulty_kernels_fail_their_cases(tools, arch):
     for fault, text in faults.items():
         verdict = verdicts[f"{fault}"]
         assert verdict.startswith("failure") and text.lower() in verdict.lower()
-        assert (f"Its trace:\ncopy had fault {fault}" in verdict) == (fault not in (7, 10))
+        assert (f"Its trace:\ncopy had fault {fault}" in verdict) == (fault != 7)
         assert verdicts[f"{fault}_then_sound"] == ""
     again = tools.run(*shlex.split(re.search("To repeat: (.*)", result.stdout)[1]))
     assert again.returncode == 1 and "Total: 1 failed" in again.stdout
@@ -166,6 +167,18 @@ def test_folders_lists_shards_and_reruns(tools):
     assert tools.run(*command, "top/deep").returncode == 1
     assert list(run_cases(tools, "--sut=reference", "top/deep", "--rerun-failed")[1]) == [
         "clamp_int8_33"]
+
+
+def test_the_manual_adds_a_kernel_and_a_case(tools):
+    section = (tools.source / "docs/cases.md").read_text().split("## A kernel of your own")[1]
+    kernel, description, commands = re.findall(r"```\w+\n(.*?)```", section, re.S)[:3]
+    assert (kernel + description + commands).count("\n") < 40
+    (tools.folder / "scale.cpp").write_text(kernel)
+    (tools.folder / "triple").mkdir()
+    (tools.folder / "triple/desc.json").write_text(description)
+    path = f"{tools.gridtest.parent}:{os.path.dirname(sys.executable)}:{os.environ['PATH']}"
+    result = tools.run("sh", "-ec", commands, env={"PATH": path})
+    assert result.returncode == 0 and "Total: 3 passed" in result.stdout, result.stderr
 
 
 @pytest.mark.parametrize("flags, message", [

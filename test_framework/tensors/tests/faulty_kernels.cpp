@@ -2,6 +2,7 @@
 #include <gridtest/kernel.h>
 
 #include <stdio.h>
+#include <stdlib.h>
 
 using namespace gridtest;
 
@@ -17,9 +18,11 @@ enum Fault {
   WrongShape,
   Traps,
   Hangs,
-  Races,
+  Leaks,
   WrongType,
 };
+
+void *volatile lost;
 
 Refusal copy_shapes(KernelContext &context) {
   const TensorView &input = context.input(0);
@@ -42,14 +45,13 @@ void copy_run(const KernelContext &context) {
       out[index] = in[index];
     return;
   }
-  if (fault == Races)
-    *context.scratch<int32_t>() = static_cast<int32_t>(thread_index());
   if (thread_index() != 0)
     return;
   switch (fault) {
   case WritesBefore: out[-2] = 0; break;
   case ChangesInput: ++*const_cast<int32_t *>(in); break;
   case OverrunsScratch: context.scratch<int32_t>()[1] = -1; break;
+  case Leaks: lost = malloc(4); break;
   case Traps: __builtin_trap();
   case WrongType: *context.write<float>(0) = 0; break;
   case Hangs:
