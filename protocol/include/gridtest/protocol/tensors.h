@@ -7,7 +7,8 @@
 
 namespace gridtest::protocol {
 
-enum class ElementType : uint32_t {
+/// It is this wide so that a `TensorView` has no padding, a copy of which `--check uninit` reports.
+enum class ElementType : uint64_t {
   Bool,
   Int8,
   Int16,

@@ -13,7 +13,7 @@ namespace gridtest {
 /// The line that a report blames. As a default argument, it is the caller's.
 struct Site {
   const char *file;
-  int line;
+  long line; ///< Wide enough to leave no padding, as is `Tensor::Role`.
 
   explicit Site(const char *file = __builtin_FILE(), int line = __builtin_LINE())
       : file(file), line(line) {}
@@ -23,7 +23,7 @@ struct Site {
 /// guard band or an input has changed, or if an output that no check has seen holds poison.
 class Tensor {
 public:
-  enum class Role : uint8_t { Input, Output, Scratch };
+  enum class Role : uint32_t { Input, Output, Scratch };
 
   Tensor() = default;
   /// Any but an input starts poisoned. An input is filled and then sealed.
