@@ -79,7 +79,8 @@ def test_tolerances(tools, actual, expected, kind, flags, status):
 
 
 def test_the_first_and_the_worst(tools):
-    result = compare(tools, np.array([[0, -1], [-128, 5]], "i1"), np.array([[0, 1], [127, 6]], "i1"))
+    actual, expected = np.array([[[0, -1], [-128, 5]], [[0, 1], [127, 6]]], "i1")
+    result = compare(tools, actual, expected)
     assert "3 of 4 elements differ:\n  first [0,1]: -1, expected 1\n" in result.stdout
     assert "worst [1,0]: -128, expected 127\n" in result.stdout
 

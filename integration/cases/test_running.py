@@ -181,6 +181,15 @@ def test_the_manual_adds_a_kernel_and_a_case(tools):
     assert result.returncode == 0 and "Total: 3 passed" in result.stdout, result.stderr
 
 
+def test_the_example_shows_its_measurements(tools):
+    command = [tools.gridtest, "run", tools.image(tools.architectures[0], "flatten"), "--"]
+    result = tools.run(*command, 2, 3, 4, 5, 1, "--benchmark")
+    assert result.returncode == 0
+    assert len(re.findall(r"Product on .*\n  Simulated counts", result.stdout)) == 6
+    result = tools.load(tools.architectures[0], "flatten", 2, 3, "four", 5, 1)
+    assert result.returncode == 1 and "Give BATCH M K N" in result.stdout + result.stderr
+
+
 @pytest.mark.parametrize("flags, message", [
     (["--sut", "reference", "--check", "all"], "for --sut device only"),
     (["--kernels", "a.cpp", "--kernels", "image"], "but not both"),

@@ -21,7 +21,8 @@ using namespace loader;
 class VerdictReporter final : public Reporter {
 public:
   std::vector<Verdict> verdicts;
-  std::string output; ///< Since the last test ended.
+  std::string output;     ///< Since the last test ended.
+  bool measuring = false; ///< Benchmarks' figures are their output, so that is kept.
 
   /// A suite's or the program's failures are as much a verdict as a test's.
   void add(std::string name, const Result &result) {
@@ -35,6 +36,8 @@ public:
                                        llvm::StringRef(entry.text).rtrim().str() + "\n");
     if (verdict.bad() && !output.empty())
       verdict.text += "It printed:\n" + output;
+    else if (measuring && verdict.status == Status::Passed)
+      verdict.text = output;
     verdicts.push_back(std::move(verdict));
   }
 
@@ -59,6 +62,7 @@ private:
 
 std::vector<Verdict> run_test_image(const Image &image, const Options &options, Session &session) {
   VerdictReporter reporter;
+  reporter.measuring = llvm::is_contained(options.arguments, "--benchmark");
   auto keep = [&](OutputStream, llvm::StringRef text) {
     append_bounded(reporter.output, text);
     return llvm::Error::success();

@@ -26,7 +26,7 @@ struct Verdict {
   Status status = Status::Passed;
   double seconds = 0;
   std::string device;
-  std::string text;    ///< Why it did not simply pass. May hold any bytes.
+  std::string text;    ///< Why it did not simply pass, or what it measured. May hold any bytes.
   std::string command; ///< Repeats it.
 
   bool bad() const { return status >= Status::Failed; }

@@ -58,6 +58,16 @@ std::string failures(const Rows &rows) {
   return text;
 }
 
+std::string measurements(const Rows &rows) {
+  std::string text;
+  for (const auto &[name, row] : rows)
+    for (const Verdict *verdict : row)
+      if (verdict->status == Status::Passed && !verdict->text.empty())
+        text += name.second + " on " + verdict->architecture + "\n  " +
+                llvm::StringRef(verdict->text).rtrim().str() + "\n";
+  return text.empty() ? text : "\n" + text;
+}
+
 std::string table(const Rows &rows, const std::set<std::string> &architectures) {
   auto shown = llvm::make_filter_range(rows, [&](const auto &row) {
     return rows.size() <= k_whole_table || llvm::any_of(row.second, notable);
@@ -129,7 +139,7 @@ std::string summary_text(llvm::ArrayRef<Verdict> verdicts) {
     rows[{verdict.file, verdict.test}].push_back(&verdict);
     architectures.insert(verdict.architecture);
   }
-  std::string text = failures(rows) + table(rows, architectures) + "\n";
+  std::string text = measurements(rows) + failures(rows) + table(rows, architectures) + "\n";
   for (const std::string &architecture : architectures) {
     std::vector<Verdict> column;
     std::set<std::string> devices;
