@@ -7,7 +7,7 @@ namespace gridtest::kernels {
 
 /// The value of lane `source`. Every lane of `lanes` must call it.
 template <class T> T value_of_lane(uint64_t lanes, uint32_t source, T value) {
-  uint32_t words[sizeof(T) / sizeof(uint32_t)];
+  uint32_t words[sizeof(T) / 4];
   __builtin_memcpy(words, &value, sizeof value);
   for (uint32_t &word : words)
     word = __gpu_shuffle_idx_u32(lanes, source, word, __gpu_num_lanes());

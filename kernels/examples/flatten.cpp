@@ -100,16 +100,19 @@ template <class T, Form Which> struct Product : testing::Test {
   }
 };
 
-#define PRODUCT_BENCHMARK(suite, type, form)                                                       \
-  using suite = Product<type, form>;                                                               \
-  BENCHMARK_F(suite, Product, .blocks = k_blocks, .threads = k_threads) { measure(state); }
+using FloatBatched = Product<float, Batched>;
+using FloatFlattened = Product<float, Flattened>;
+using HalfBatched = Product<_Float16, Batched>;
+using HalfFlattened = Product<_Float16, Flattened>;
+using BFloatBatched = Product<__bf16, Batched>;
+using BFloatFlattened = Product<__bf16, Flattened>;
 
-PRODUCT_BENCHMARK(FloatBatched, float, Batched)
-PRODUCT_BENCHMARK(FloatFlattened, float, Flattened)
-PRODUCT_BENCHMARK(HalfBatched, _Float16, Batched)
-PRODUCT_BENCHMARK(HalfFlattened, _Float16, Flattened)
-PRODUCT_BENCHMARK(BFloatBatched, __bf16, Batched)
-PRODUCT_BENCHMARK(BFloatFlattened, __bf16, Flattened)
+BENCHMARK_F(FloatBatched, Product, .blocks = k_blocks, .threads = k_threads) { measure(state); }
+BENCHMARK_F(FloatFlattened, Product, .blocks = k_blocks, .threads = k_threads) { measure(state); }
+BENCHMARK_F(HalfBatched, Product, .blocks = k_blocks, .threads = k_threads) { measure(state); }
+BENCHMARK_F(HalfFlattened, Product, .blocks = k_blocks, .threads = k_threads) { measure(state); }
+BENCHMARK_F(BFloatBatched, Product, .blocks = k_blocks, .threads = k_threads) { measure(state); }
+BENCHMARK_F(BFloatFlattened, Product, .blocks = k_blocks, .threads = k_threads) { measure(state); }
 
 bool read_size(const char *text, int64_t most, int64_t &size) {
   char *end = nullptr;

@@ -65,7 +65,7 @@ llvm::Expected<Array> read_npy(const std::string &path) {
 
 llvm::Expected<Array> parse_npy(llvm::StringRef bytes, const std::string &name) {
   protocol::NpyLayout layout;
-  if (const char *problem = read_npy_layout(bytes.data(), std::ssize(bytes), layout))
+  if (const char *problem = read_npy_layout(bytes.begin(), std::ssize(bytes), layout))
     return fail(name + " " + problem);
   Array array(layout.type, layout.shape);
   place_npy_elements(layout, bytes.data() + layout.data_offset, 0, array.count(), array.view());

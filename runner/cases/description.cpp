@@ -117,14 +117,16 @@ public:
 
   Error read(StringRef name, int64_t &count) const {
     const json::Value *const value = find(name);
-    if (value && (count = whole_number(*value)) < 0)
+    count = value ? whole_number(*value) : count;
+    if (value && count < 0)
       return wrong(name, "a whole number of 0 or more");
     return Error::success();
   }
 
   Error read(StringRef name, double &size) const {
     const json::Value *const value = find(name);
-    if (value && ((size = value->getAsNumber().value_or(-1)) < 0 || !std::isfinite(size)))
+    size = value ? value->getAsNumber().value_or(-1) : size;
+    if (value && (size < 0 || !std::isfinite(size)))
       return wrong(name, "a finite number of 0 or more");
     return Error::success();
   }
