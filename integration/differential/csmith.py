@@ -12,6 +12,9 @@ from typing import Optional, Union
 # csmith puts no bound on a program's loops, so one that is slow natively is passed over.
 NATIVE_SECONDS = 1
 DEVICE_SECONDS = 300
+# At its default size, one program can take a GPU back end minutes to compile.
+SMALL = ["--max-funcs", "4", "--max-block-depth", "3", "--max-expr-complexity", "6",
+         "--max-array-dim", "2", "--max-array-len-per-dim", "4"]
 FLAGS = ["-w", "-std=gnu17", "-I/usr/include/csmith"]
 
 
@@ -20,8 +23,8 @@ def run(*command: Union[str, Path], folder: Path,
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=timeout)
 
 
-def native_output(seed: int, functions: int, folder: Path) -> Optional[str]:
-    run("csmith", "--seed", str(seed), "--max-funcs", str(functions), "-o", "test.c",
+def native_output(seed: int, small: bool, folder: Path) -> Optional[str]:
+    run("csmith", "--seed", str(seed), *(SMALL if small else []), "-o", "test.c",
         folder=folder).check_returncode()
     run("clang-22", *FLAGS, "-O0", "test.c", "-o", "native", folder=folder).check_returncode()
     try:
@@ -50,7 +53,7 @@ def difference(programs: Path, arch: str, level: str, expected: str, folder: Pat
 
 def check(seed: int, options: argparse.Namespace) -> str:
     with tempfile.TemporaryDirectory() as name:
-        expected = native_output(seed, options.max_funcs, Path(name))
+        expected = native_output(seed, options.small, Path(name))
         if expected is None:
             return "skipped"
         verdict = "matched"
@@ -72,7 +75,7 @@ def main() -> int:
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=300,
                         help="how many programs to compare; skipped ones do not count")
-    parser.add_argument("--max-funcs", type=int, default=10, help="in each program")
+    parser.add_argument("--small", action="store_true", help="programs of about a tenth the size")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     if options.count < 1 or options.jobs < 1:
