@@ -26,7 +26,9 @@ def run(*command: Union[str, Path], folder: Path,
 def native_output(seed: int, small: bool, folder: Path) -> Optional[str]:
     run("csmith", "--seed", str(seed), *(SMALL if small else []), "-o", "test.c",
         folder=folder).check_returncode()
-    run("clang-22", *FLAGS, "-O0", "test.c", "-o", "native", folder=folder).check_returncode()
+    # Some programs point into a packed struct. That is undefined, and NVIDIA's GPUs fault on it.
+    run("clang-22", *FLAGS, "-O0", "-fsanitize=alignment", "-fsanitize-trap=alignment", "test.c",
+        "-o", "native", folder=folder).check_returncode()
     try:
         result = run("./native", folder=folder, timeout=NATIVE_SECONDS)
     except subprocess.TimeoutExpired:
@@ -90,7 +92,7 @@ def main() -> int:
             tally.update(pool.map(lambda each: check(each, options), range(seed, seed + left)))
             seed += left
     print(f"seeds {options.first_seed} to {seed - 1}: {tally['matched']} matched, "
-          f"{tally['differed']} differed, {tally['skipped']} too slow natively")
+          f"{tally['differed']} differed, {tally['skipped']} too slow or misaligned natively")
     return 1 if tally["differed"] else 0
 
 

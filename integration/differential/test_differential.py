@@ -11,10 +11,10 @@ def test_seeded_csmith_programs(tools):
     if not shutil.which("csmith"):
         pytest.fail("csmith is not installed")
     result = tools.run(sys.executable, tools.source / FOLDER / "csmith.py", "--build", tools.build,
-                       "--arch", ",".join(tools.architectures), "--first-seed", 5, "--count", 3,
+                       "--arch", ",".join(tools.architectures), "--small", "--count", 5,
                        timeout=600)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "3 matched, 0 differed" in result.stdout
+    assert "5 matched, 0 differed" in result.stdout
 
 
 # Later processors have instructions of their own for bfloat16, packed integers and NaN.

@@ -113,7 +113,7 @@ def test_config_file_in_a_moved_tree(tools, arch):
 def test_flags_spelt_out(tools, arch):
     triple, flag = triple_and_flag(arch)
     library = tools.build / "lib/gridtest"
-    extra = (["--cuda-feature=+ptx73", "-Wl,--lto-emit-asm"] if arch.startswith("sm_")
+    extra = (["--cuda-feature=+ptx78", "-Wl,--lto-emit-asm"] if arch.startswith("sm_")
              else ["-nogpulib"])
     (tools.folder / "hello.cpp").write_text(HELLO)
     result = tools.run("clang++-22", f"--target={triple}", flag, *extra, "-O2", "-flto",
