@@ -17,23 +17,19 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 option(GRIDTEST_BUILD_TESTS "Build Gridtest's own tests" ON)
 set(GRIDTEST_ARCHITECTURES "sm_75;gfx942;gfx1100" CACHE STRING "Processors to build tests for")
 
+include(package/GridtestWords)
 include(HostBuild)
 include(DeviceBuild)
 include(OwnTests)
 
 foreach(folder protocol toolchain startup test_framework kernels simulator loader runner integration)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 # The loaders, the gridtest command and the simulated drivers.
 add_custom_target(gridtest-programs ALL)
-foreach(program nvptx-loader amdhsa-loader gridtest gridtest-sim-cuda gridtest-sim-hsa)
-  if(TARGET ${program})
-    add_dependencies(gridtest-programs ${program})
-  endif()
-endforeach()
+add_dependencies(gridtest-programs nvptx-loader amdhsa-loader gridtest gridtest-sim-cuda
+                 gridtest-sim-hsa)
 add_custom_target(gridtest-product)
 add_dependencies(gridtest-product gridtest-programs gridtest-device-support gridtest-kernel-images)
 

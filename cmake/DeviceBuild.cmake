@@ -28,21 +28,10 @@ function(gridtest_stage_headers target folder)
   add_dependencies(gridtest-device-headers ${target})
 endfunction()
 
-# Sets `result` to the triple of a processor such as sm_75 or gfx942.
-function(gridtest_triple_of arch result)
-  if(arch MATCHES "^sm_[0-9]+[af]?$")
-    set(${result} nvptx64-nvidia-cuda PARENT_SCOPE)
-  elseif(arch MATCHES "^gfx[0-9]")
-    set(${result} amdgcn-amd-amdhsa PARENT_SCOPE)
-  else()
-    message(FATAL_ERROR "'${arch}' is not a GPU architecture; use a name like sm_75 or gfx942")
-  endif()
-endfunction()
-
 # Sets `result` to clang's flags for a processor. `mode` is "offload" for CUDA and HIP sources, and
 # "plain" for the others and for linking. CUDA uses the toolkit in `cuda_toolkit`, if that is set.
 function(_gridtest_target_flags arch mode result)
-  gridtest_triple_of(${arch} triple)
+  _gridtest_triple(${arch} triple)
   if(triple STREQUAL "amdgcn-amd-amdhsa")
     set(plain "--config=${GRIDTEST_LIB_DIR}/${triple}.cfg" -mcpu=${arch})
     set(offload "--config=${GRIDTEST_LIB_DIR}/hip.cfg" --offload-arch=${arch} -x hip)
@@ -171,7 +160,7 @@ function(gridtest_add_image target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "ARCH;OUTPUT"
                         "SOURCES;COMPILE_OPTIONS;LINK_OPTIONS;DEPENDS")
   cmake_path(ABSOLUTE_PATH arg_OUTPUT BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-  gridtest_triple_of(${arg_ARCH} triple)
+  _gridtest_triple(${arg_ARCH} triple)
   set(cuda_toolkit "")
   if("${arg_COMPILE_OPTIONS}" MATCHES "--cuda-path=([^;]+)")
     set(cuda_toolkit "${CMAKE_MATCH_1}")

@@ -1,5 +1,7 @@
 # The options, and what they come to. The package and the toolchain files share them.
 
+include("${CMAKE_CURRENT_LIST_DIR}/GridtestWords.cmake")
+
 set(GRIDTEST_ARCHITECTURES "" CACHE STRING
     "Processors to build for. Empty: the GPUs found, or else sm_75, gfx942 and gfx1100")
 set(GRIDTEST_DEVICE "" CACHE STRING "Where tests run: auto, gpu, gpu:N or sim")
@@ -40,16 +42,6 @@ function(_gridtest_ask result)
   set(${result} "${lines}" PARENT_SCOPE)
 endfunction()
 
-function(_gridtest_triple arch result)
-  if(arch MATCHES "^sm_[0-9]+[af]?$")
-    set(${result} nvptx64-nvidia-cuda PARENT_SCOPE)
-  elseif(arch MATCHES "^gfx[0-9]")
-    set(${result} amdgcn-amd-amdhsa PARENT_SCOPE)
-  else()
-    message(FATAL_ERROR "'${arch}' is not a GPU architecture; use a name like sm_75 or gfx942")
-  endif()
-endfunction()
-
 # Sets `result` to the architectures that follow it, or to the option's, with `native` resolved.
 function(_gridtest_architectures result)
   set(wanted ${ARGN})
@@ -86,14 +78,4 @@ function(_gridtest_loader triple result)
     _gridtest_program(nvptx-loader loader)
   endif()
   set(${result} "${loader}" PARENT_SCOPE)
-endfunction()
-
-# Quotes each argument for a POSIX shell and puts a space before it.
-function(_gridtest_shell_words result)
-  set(words "")
-  foreach(word IN LISTS ARGN)
-    string(REPLACE "'" "'\\''" word "${word}")
-    string(APPEND words " '${word}'")
-  endforeach()
-  set(${result} "${words}" PARENT_SCOPE)
 endfunction()

@@ -15,7 +15,7 @@ while IFS= read -r case; do
   arch=$(basename "$(dirname "$case")")
   cp --parents "$case" "images/$arch/$(sed -n 's/^image //p' "$case")" $bundle
 done <cases/list
-cp -r --parents cases/list cases/data $bundle
+cp -r --parents cases/list cases/data lib/gridtest/kernels $bundle
 for arch in "$bundle"/images/*; do cp "images/${arch##*/}/bench-one" "$arch"; done
 cp "$here/run" "$here/bench" "$here/../run_case.sh" "$here/../../LICENSE" $bundle
 echo "Gridtest bundle, format 1, of $(git -C "$here" describe --always --dirty 2>/dev/null ||
