@@ -76,7 +76,6 @@ protected:
     gpus = agents_of_type(HSA_DEVICE_TYPE_GPU);
     gpu = gpus.at(0);
     words = allocate(cpu, k_fine);
-    std::memset(words, 0, 512);
     arguments = allocate(cpu, k_kernarg);
     point_at(words);
     ASSERT_EQ(load(), HSA_STATUS_SUCCESS);

@@ -99,7 +99,11 @@ TEST_F(Hsa, ReadsTheProgramsBufferOnlyWhenItLoads) {
             HSA_STATUS_ERROR_INVALID_CODE_OBJECT);
 }
 
-TEST_F(Hsa, DoesNotZeroHostMemory) { EXPECT_NE(*allocate(cpu, k_fine), 0U); }
+TEST_F(Hsa, DoesNotZeroHostMemory) {
+  void *memory = nullptr;
+  EXPECT_OK(hsa_amd_memory_pool_allocate(pool_of(cpu, k_fine), 4, 0, &memory));
+  EXPECT_NE(*static_cast<uint32_t *>(memory), 0U);
+}
 
 TEST_F(Hsa, KeepsTheOrderOfLoading) {
   EXPECT_EQ(hsa_code_object_reader_destroy(reader), HSA_STATUS_ERROR_RESOURCE_FREE);
