@@ -1,6 +1,7 @@
 // amdhsa-loader and nvptx-loader. They differ only in which vendor's images they take.
 #include "loader/run_image.h"
 #include "loader/support/error.h"
+#include "loader/tests_run/tests_run.h"
 #include "loader/worker/program.h"
 
 #include <unistd.h>
@@ -21,6 +22,20 @@ std::string help() {
          "out; 125 if the loader could not do its job; 134 if a program trapped or faulted.\n";
 }
 
+/// Tests would ignore `--check all` or `--device gpu` there, and pass without it.
+llvm::Error refuse_misplaced_flags(const Options &options) {
+  for (const std::string &word : options.arguments) {
+    if (word == "--")
+      break;
+    Options unused;
+    if (word.starts_with("--") && word != "--help" &&
+        llvm::expectedToOptional(apply_flag(unused, {word.c_str()})) != size_t{0})
+      return fail(word + " is the loader's flag; put it before the image, or after '--' if it is "
+                         "meant for your own main");
+  }
+  return llvm::Error::success();
+}
+
 llvm::Expected<int> run_loader(llvm::ArrayRef<const char *> command) {
   Options options;
   GRIDTEST_TRY(parse_options(command).moveInto(options));
@@ -35,6 +50,8 @@ llvm::Expected<int> run_loader(llvm::ArrayRef<const char *> command) {
     return fail(image.path() + " is an image for " + image.processor() + "; run it with " +
                 loader_name(image.vendor()));
   GRIDTEST_TRY(check_runnable(image));
+  if (is_test_image(image))
+    GRIDTEST_TRY(refuse_misplaced_flags(options));
   WorkerProcess worker;
   return run_image(image, options, worker);
 }

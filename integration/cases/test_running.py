@@ -167,6 +167,8 @@ def test_folders_lists_shards_and_reruns(tools):
     assert tools.run(*command, "top/deep").returncode == 1
     assert list(run_cases(tools, "--sut=reference", "top/deep", "--rerun-failed")[1]) == [
         "clamp_int8_33"]
+    (tools.folder / "top/deep/clamp_int8_33/desc.json").unlink()
+    assert "clamp_int8_33 has tensors but no desc.json" in tools.run(*command, "top/deep").stderr
 
 
 def test_the_manual_adds_a_kernel_and_a_case(tools):

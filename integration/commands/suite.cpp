@@ -24,4 +24,18 @@ TEST(Suite, Trouble) {
 
 TEST(Suite, Skipped) { GTEST_SKIP(); }
 
-TEST(Suite, Last) { puts("last ran"); }
+TEST(Suite, Last) {
+  static int runs;
+  puts("last ran");
+  EXPECT_FALSE(getenv("FAIL_AGAIN") && ++runs > 1);
+}
+
+namespace {
+
+/// Fails only in a run that finds the mark there from its start.
+struct FailsLater {
+  bool marked = getenv("FAIL_LATER") && fopen(getenv("FAIL_ONCE"), "r");
+  ~FailsLater() { EXPECT_FALSE(marked); }
+} fails_later;
+
+} // namespace

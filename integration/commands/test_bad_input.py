@@ -52,6 +52,12 @@ def test_bad_flags(tools, arch, flags, cause):
     refused(tools.load(arch, "loader-hello", flags=flags), cause)
 
 
+@pytest.mark.parametrize("words", [["--device", "gpu"], ["--check=all"], ["--no-parallelism"]])
+def test_a_loaders_flag_after_a_test_image(tools, words):
+    refused(tools.load("sm_75", "loader-suite", *words), "is the loader's flag")
+    assert tools.load("sm_75", "loader-suite", "--", *words).returncode == 0
+
+
 def test_a_processor_that_is_not_simulated(tools):
     result = tools.load("gfx803", tools.compile("gfx803", "int main() {}"))
     assert result.returncode == 125

@@ -100,10 +100,38 @@ def test_a_retry_that_passes_is_flaky(tools, name, arguments):
     assert [tags for _, _, tags in verdicts(tools.folder / "r.xml")].count(["flakyFailure"]) == 1
 
 
+def test_a_retry_hides_no_failure(tools):
+    command = [images(tools, "suite")[0], "--retries", "1"]
+    result = run(tools, *command, env={"FAIL_ONCE": "mark", "FAIL_LATER": 1})
+    assert result.returncode == 1 and "1 failed, 1 flaky" in result.stdout
+    result = run(tools, *command, "--gtest_repeat=2", env={"FAIL_AGAIN": 1})
+    assert result.returncode == 1 and "flaky" not in result.stdout
+
+
+@pytest.mark.parametrize("flags, env", [([], {"GTEST_FILTER": "*Last"}), (["--check=all"], {})])
+def test_shards_must_agree(tools, flags, env):
+    run(tools, images(tools, "suite")[0], "--shard=1/2", "--junit=1.xml", *flags, env=env)
+    run(tools, images(tools, "suite")[0], "--shard=2/2", "--junit=2.xml")
+    (tools.folder / "all.xml").write_text("an earlier report")
+    result = run(tools, "--merge", "1.xml", "2.xml", "--junit=all.xml")
+    assert result.returncode == 125 and "not shards of one run" in result.stderr
+    assert not (tools.folder / "all.xml").exists()
+
+
+@pytest.mark.parametrize("arch", ["sm_75", "gfx942"])
+def test_tests_in_an_archive_run(tools, arch):
+    member = tools.compile(arch, "#include <gtest/gtest.h>\nTEST(Member, Fails) { FAIL(); }", "-c")
+    assert tools.run("llvm-ar-22", "rcs", "tests.a", member).returncode == 0
+    (tools.folder / "empty.c").write_text("int unused;")
+    result = run(tools, "empty.c", "--with", "tests.a", "--arch", arch)
+    assert result.returncode == 1 and "FAILED Member.Fails" in result.stdout
+
+
 def test_rerun_failed(tools):
     paths = images(tools, "suite", "hello")
     assert "needs an earlier run" in run(tools, *paths, "--rerun-failed").stderr
     assert run(tools, *paths, "--retries", "1", env={"FAIL": 1}).returncode == 1
+    assert run(tools, *images(tools, "hello")).returncode == 0
     assert run(tools, *paths, "--rerun-failed", "--junit", "r.xml").returncode == 0
     assert {name for _, name, _ in verdicts(tools.folder / "r.xml")} == {"Suite.Trouble"}
 
@@ -151,11 +179,14 @@ def test_folders(tools):
     (tools.folder / "top/cut").write_bytes(whole[:2000])
     result = run(tools, "top", "--recursive")
     assert result.returncode == 125 and "truncated" in result.stdout
+    (tools.folder / "top/deep/empty.image").touch()
+    assert "is empty" in run(tools, "top/deep").stdout
 
 
 def test_a_run_of_nothing_fails(tools):
     paths = images(tools, "suite")
-    assert run(tools, *paths, "--gtest_filter=None").returncode == 1
+    assert run(tools, *paths, *images(tools, "hello"), "--gtest_filter=None").returncode == 1
+    assert "--arch is for sources" in run(tools, *paths, "--arch", "sm_75").stderr
     assert run(tools, *paths, "--gtest_filter=None", "--allow-no-tests").returncode == 0
     empty = tools.compile("sm_75", "#include <gtest/gtest.h>")
     result = run(tools, empty, *paths)

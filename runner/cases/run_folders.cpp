@@ -82,12 +82,19 @@ llvm::Error find_descriptions(const std::string &folder, unsigned depth,
     return llvm::Error::success();
   }
   std::error_code code;
-  for (fs::directory_iterator entry(folder, code), end; depth > 0 && entry != end && !code;
-       entry.increment(code))
-    if (!path::filename(entry->path()).starts_with(".") && fs::is_directory(entry->path()))
+  bool has_tensors = false;
+  for (fs::directory_iterator entry(folder, code), end; entry != end && !code;
+       entry.increment(code)) {
+    has_tensors |= path::extension(entry->path()) == ".npy";
+    if (depth > 0 && !path::filename(entry->path()).starts_with(".") &&
+        fs::is_directory(entry->path()))
       // A link may be a case, but is not searched, as it might lead back here.
       GRIDTEST_TRY(find_descriptions(entry->path(),
                                      fs::is_symlink_file(entry->path()) ? 0 : depth - 1, found));
+  }
+  // It may be data that cases share, so this is no error.
+  if (has_tensors)
+    loader::print_note(folder + " has tensors but no " + k_description_file + ", so it is not run");
   return code ? fail("cannot read the folder " + folder + ": " + code.message())
               : llvm::Error::success();
 }

@@ -3,6 +3,7 @@
 // The flags themselves are in the config files. What one clang command cannot do is done here: C,
 // C++ and CUDA or HIP sources each need other flags, so all but the C++ ones are compiled first.
 #include "runner/cc/cc.h"
+#include "gridtest/protocol/test_records.h"
 #include "loader/devices.h"
 #include "loader/support/error.h"
 #include "loader/support/paths.h"
@@ -10,6 +11,7 @@
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 #include "llvm/TargetParser/TargetParser.h"
@@ -186,6 +188,14 @@ bool applies_to(StringRef option, Language language) {
   return true;
 }
 
+/// Nothing refers to a test, so a linker would leave one in an archive out without a word.
+bool is_archive_of_tests(StringRef file) {
+  if (!file.ends_with(".a"))
+    return false;
+  const auto archive = llvm::MemoryBuffer::getFile(file);
+  return archive && (*archive)->getBuffer().contains(protocol::k_record_prefix);
+}
+
 void append(Words &command, const Request &request, const Argument &argument) {
   const char *const names[] = {"none", "c", "c++", request.is_nvidia() ? "cuda" : "hip"};
   const bool is_source = argument.language != Language::None;
@@ -193,7 +203,11 @@ void append(Words &command, const Request &request, const Argument &argument) {
     command.insert(command.end(), {"-x", names[static_cast<int>(argument.language)]});
   else if (!argument.name().starts_with("-"))
     command.insert(command.end(), {"-x", "none"});
-  llvm::append_range(command, argument.words);
+  if (is_archive_of_tests(argument.name()))
+    command.insert(command.end(),
+                   {"-Wl,--whole-archive", argument.words[0], "-Wl,--no-whole-archive"});
+  else
+    llvm::append_range(command, argument.words);
 }
 
 llvm::Expected<int> run_clang(const Words &arguments) {

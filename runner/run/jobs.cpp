@@ -62,10 +62,12 @@ llvm::Error keep_failed(std::vector<PlannedJob> &jobs, const Settings &settings)
 std::vector<Verdict> run_with_retries(const PlannedJob &planned, const Settings &settings,
                                       loader::WorkerProcess &worker) {
   auto attempt = [&](const Selection &selection) {
-    std::vector<Verdict> verdicts = planned.job.run(selection, worker);
+    // With --gtest_repeat a test has several verdicts, of which the worst stands.
+    Report report{.verdicts = planned.job.run(selection, worker)};
+    report.normalise();
     if (settings.isolate)
       worker.stop();
-    return verdicts;
+    return report.verdicts;
   };
   auto failed = [](const Verdict &verdict) { return verdict.status == Status::Failed; };
   std::vector<Verdict> verdicts = attempt(planned.selection);
@@ -74,10 +76,15 @@ std::vector<Verdict> run_with_retries(const PlannedJob &planned, const Settings 
       break;
     Selection selection = planned.selection;
     selection.tests = bad_tests(verdicts).value_or(selection.tests);
-    for (const Verdict &again : attempt(selection))
-      for (Verdict &verdict : llvm::make_filter_range(verdicts, failed))
-        if (verdict.test == again.test && again.status == Status::Passed)
-          verdict.status = Status::Flaky;
+    for (const Verdict &again : attempt(selection)) {
+      auto earlier = std::ranges::find(verdicts, again.test, &Verdict::test);
+      if (earlier == verdicts.end())
+        verdicts.push_back(again);
+      else if (failed(*earlier) && again.status == Status::Passed)
+        earlier->status = Status::Flaky;
+      else if (again.bad() && !earlier->bad())
+        *earlier = again;
+    }
   }
   return verdicts;
 }
@@ -143,7 +150,8 @@ llvm::Expected<Report> run_all(const Settings &settings, llvm::StringRef request
   llvm::sort(jobs, [](const Job &a, const Job &b) {
     return std::tie(a.architecture, a.file) < std::tie(b.architecture, b.file);
   });
-  std::string plan = request.str();
+  std::string plan =
+      request.str() + '\0' + settings.loader.check + '\0' + loader::encode(settings.loader.grid);
   std::vector<PlannedJob> planned;
   for (Job &job : jobs) {
     plan += '\0' + job.architecture + '\0' + job.file;
@@ -167,6 +175,21 @@ llvm::Expected<Report> run_all(const Settings &settings, llvm::StringRef request
   return report;
 }
 
+/// A failure stays on record for --rerun-failed until its test has run again.
+llvm::Error remember(Report report, const Settings &settings) {
+  std::set<std::tuple<std::string, std::string, std::string>> seen;
+  for (const Verdict &verdict : report.verdicts) {
+    seen.emplace(verdict.file, verdict.architecture, verdict.test);
+    seen.emplace(verdict.file, verdict.architecture, "");
+  }
+  if (std::optional<Report> last = llvm::expectedToOptional(read_report(last_run_path(settings))))
+    for (const Verdict &old : last->verdicts)
+      if (old.bad() && !seen.contains({old.file, old.architecture, old.is_test() ? old.test : ""}))
+        report.verdicts.push_back(old);
+  report.normalise();
+  return write_report(report, last_run_path(settings));
+}
+
 /// `--device auto` must say when it has taken the simulator. Each job saying so would be noise.
 void note_fallback(const Settings &settings, const Report &report) {
   std::set<std::string> simulated;
@@ -181,8 +204,18 @@ void note_fallback(const Settings &settings, const Report &report) {
 
 llvm::Expected<int> run_jobs(const Settings &settings, llvm::StringRef request,
                              llvm::function_ref<llvm::Expected<std::vector<Job>>()> make_jobs) {
+  if (settings.loader.version)
+    return fail("--version is not this command's; use 'gridtest --version'");
   if (settings.paths.empty())
     return fail("nothing to run was named; see --help");
+  // If this run ends early, an earlier one's report must not pass for its own.
+  auto is_report = [&](llvm::StringRef path) {
+    return llvm::sys::fs::equivalent(path, settings.junit);
+  };
+  if (llvm::sys::fs::get_file_type(settings.junit, false) ==
+          llvm::sys::fs::file_type::regular_file &&
+      llvm::none_of(settings.paths, is_report))
+    unlink(settings.junit.c_str());
   loader::catch_signals();
   Report report;
   llvm::Error errors = llvm::Error::success();
@@ -195,7 +228,7 @@ llvm::Expected<int> run_jobs(const Settings &settings, llvm::StringRef request,
     std::vector<Job> jobs;
     GRIDTEST_TRY(make_jobs().moveInto(jobs));
     GRIDTEST_TRY(run_all(settings, request, std::move(jobs)).moveInto(report));
-    also(write_report(report, last_run_path(settings)));
+    also(remember(report, settings));
     note_fallback(settings, report);
   }
   if (!settings.junit.empty())

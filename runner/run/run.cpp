@@ -73,8 +73,10 @@ bool is_source(StringRef file) {
   return llvm::is_contained({".c", ".cc", ".cpp", ".cxx", ".cu", ".hip"}, path::extension(file));
 }
 
-/// Goes by the first bytes, so that a damaged image is an error and is not passed over.
+/// Goes by the name or the first bytes, so that a damaged image is an error and is not passed over.
 bool looks_like_image(const std::string &file) {
+  if (llvm::is_contained({".image", ".ptx", ".cubin", ".hsaco"}, path::extension(file)))
+    return true;
   std::string head(512, '\0');
   std::ifstream(file, std::ios::binary).read(head.data(), std::ssize(head));
   if (!head.starts_with("\177ELF"))
@@ -135,13 +137,12 @@ llvm::Expected<std::vector<Job>> make_jobs(const Settings &settings, const RunRe
   std::vector<std::string> architectures;
   if (llvm::any_of(files, is_source))
     GRIDTEST_TRY(settings.chosen_architectures().moveInto(architectures));
+  else if (!settings.architectures.empty())
+    return fail("--arch is for sources, and only images were named; leave it out");
   loader::Options options = settings.loader;
   options.arguments = request.program_arguments;
   // A filter may fit no test of one image. The run as a whole still needs one.
-  options.allow_no_tests |=
-      std::getenv("GTEST_FILTER") || llvm::any_of(options.arguments, [](StringRef argument) {
-        return argument.starts_with("--gtest_filter");
-      });
+  options.allow_no_tests |= has_filter(options);
 
   std::vector<Job> jobs;
   for (const std::string &file : files) {
@@ -179,8 +180,13 @@ llvm::Expected<int> run_paths(llvm::ArrayRef<const char *> arguments) {
     GRIDTEST_TRY(loader::write_all(STDOUT_FILENO, k_run_help + settings_help(), "stdout"));
     return 0;
   }
-  return run_jobs(settings, llvm::join(request.program_arguments, "\n"),
-                  [&] { return make_jobs(settings, request); });
+  std::vector<std::string> asked = request.program_arguments;
+  llvm::append_range(asked, request.compiler_flags);
+  llvm::append_range(asked, request.linked);
+  for (const char *variable :
+       {"GTEST_FILTER", "TESTBRIDGE_TEST_ONLY", "GTEST_ALSO_RUN_DISABLED_TESTS"})
+    asked.emplace_back(StringRef(std::getenv(variable)));
+  return run_jobs(settings, llvm::join(asked, "\n"), [&] { return make_jobs(settings, request); });
 }
 
 } // namespace
