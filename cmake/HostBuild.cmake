@@ -47,7 +47,9 @@ function(gridtest_link_llvm target)
   separate_arguments(libraries UNIX_COMMAND "${libraries}")
   target_link_libraries(${target} PUBLIC ${libraries} -l:libz.a -l:libzstd.a Threads::Threads
                                          gridtest-older-glibc ${CMAKE_DL_LIBS})
-  target_link_options(${target} PUBLIC -Wl,--exclude-libs,ALL)
+  # Not for a program, where it would hide a sanitizer's own malloc.
+  set(is_library "$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>")
+  target_link_options(${target} PUBLIC "$<${is_library}:LINKER:--exclude-libs=ALL>")
   if(NOT GRIDTEST_SANITIZE)
     target_link_options(${target} PUBLIC -static-libstdc++ -static-libgcc)
   endif()
