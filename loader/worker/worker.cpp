@@ -76,7 +76,9 @@ private:
           last_call = now();
         if (running_ && (server_->ending() || abandoned))
           end_launch({.ending = Ending::TimedOut});
-        idle = now() - std::max(last_call, launched_at_ - 1e-3);
+        if (running_ && now() - launched_at_ > 1e-3)
+          commit();
+        idle = now() - std::max(last_call, launched_at_ - 4e-3);
       }
       // On a busy machine a yield would cost a whole time slice for each step of a call.
       if (idle > 10e-6)
@@ -183,7 +185,11 @@ private:
 
     launched_at_ = now();
     running_ = true;
-    send_now(Event::Kind::Started);
+    {
+      // Most launches are over so soon that this travels with their reply.
+      std::lock_guard lock(mutex_);
+      post({.kind = Event::Kind::Started});
+    }
     outcome = device.run(launch);
     {
       std::lock_guard lock(mutex_);
