@@ -19,12 +19,12 @@ function(gridtest_device_images name)
   endforeach()
 endfunction()
 
-# Adds the CTest test ARCH/NAME for each architecture.
+# Adds the CTest test ARCH/NAME for each architecture. On the simulator it runs twice, the second
+# time under --check all.
 #   gridtest_device_test(name
 #     SOURCES ... and the rest of gridtest_device_images, or IMAGE other-name to use its images
 #     [HERMETIC]                made of TESTs; the others are main-style integration tests
 #     [SIMULATOR_ONLY]          left out on hardware
-#     [CHECKED]                 runs under --check all on the simulator
 #     [LOADER_ARGS flag...] [ARGS argument...] [ENV NAME=value...] [STDIN file]
 #     [STATUS n]                the exit status; default 0
 #     [STDOUT file]             all of stdout; or
@@ -34,7 +34,7 @@ endfunction()
 #     [NO_MATCH regex...])
 function(gridtest_device_test name)
   set(image_keys SOURCES ARCHITECTURES COMPILE_OPTIONS LINK_OPTIONS DEPENDS)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "HERMETIC;SIMULATOR_ONLY;CHECKED;ANY_ORDER"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "HERMETIC;SIMULATOR_ONLY;ANY_ORDER"
                         "IMAGE;STATUS;STDOUT;STDIN;NATIVE"
                         "${image_keys};LOADER_ARGS;ARGS;ENV;MATCH;NO_MATCH")
   if(arg_UNPARSED_ARGUMENTS)
@@ -72,7 +72,7 @@ function(gridtest_device_test name)
   endif()
 
   set(text "format 1\nimage ${arg_IMAGE}\n")
-  foreach(key SIMULATOR_ONLY CHECKED ANY_ORDER STDIN)
+  foreach(key SIMULATOR_ONLY ANY_ORDER STDIN)
     if(arg_${key})
       string(TOLOWER "${key}\n" line)
       string(APPEND text "${line}")

@@ -26,5 +26,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.35)")
 # Only building images needs these, so a GPU runner can do without them.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-22, lld-22, llvm-22, libc++-22-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-22, clang-tools-22, lld-22, llvm-22, libc++-22-dev")
 include(CPack)

@@ -22,7 +22,6 @@ status=0 flags='' arguments='' variables='' input=/dev/null expected='' order=ca
 format() { [ "$1" = 1 ] || { echo "$name: case format $1 is not known" && exit 1; }; }
 image() { image=$root/images/$arch/$1; }
 simulator_only() { [ "$GRIDTEST_DEVICE" = sim ] || exit 77; }
-checked() { [ "$GRIDTEST_DEVICE" != sim ] || flags="$flags --check all"; }
 any_order() { order="sort"; }
 stdin() { input=$root/cases/data/$name.in; }
 stdout() { expected=$root/cases/data/$name.out; }
@@ -66,5 +65,8 @@ if [ $result != 0 ]; then
   tail -n 60 "$work/out"
   echo "--- the end of stderr"
   tail -n 60 "$work/err"
+elif [ "$GRIDTEST_DEVICE" = sim ] && [ -z "${GRIDTEST_CHECK-}" ]; then
+  # The checkers turn the simulator's fast paths off, so a test needs both runs.
+  GRIDTEST_CHECK=all sh "$0" "$1" || complain "That was under --check all."
 fi
 exit $result

@@ -44,7 +44,7 @@ foreach(level O0 O2)
   gridtest_device_test(ids-${level} IMAGE ${image} ARGS ids MATCH "^2520 threads arrived$"
     LOADER_ARGS --blocks-x 3 --blocks-y 2 --blocks-z 4 --threads-x 5 --threads-y 7 --threads-z 3)
   foreach(case barriers shuffles atomics statics)
-    gridtest_device_test(${case}-${level} IMAGE ${image} ARGS ${case} CHECKED
+    gridtest_device_test(${case}-${level} IMAGE ${image} ARGS ${case}
       LOADER_ARGS --blocks 3 --threads 192 MATCH "^576 threads arrived$")
   endforeach()
 endforeach()
@@ -53,7 +53,7 @@ gridtest_native_program(printing-native printing.cpp)
 foreach(level O0 O2)
   gridtest_device_test(printing-${level} SOURCES printing.cpp
     COMPILE_OPTIONS ${include_root} -${level} LOADER_ARGS --blocks 3 --threads 100 --rpc-ports 2
-    NATIVE printing-native ANY_ORDER CHECKED MATCH "^error from 12$" "^error from 292$")
+    NATIVE printing-native ANY_ORDER MATCH "^error from 12$" "^error from 292$")
 endforeach()
 gridtest_device_test(printing-shuffled IMAGE printing-O2 SIMULATOR_ONLY NATIVE printing-native
   ANY_ORDER LOADER_ARGS --blocks 3 --threads 100 --rpc-ports 2 --schedule-seed 3)

@@ -212,7 +212,8 @@ void append(Words &command, const Request &request, const Argument &argument) {
 
 llvm::Expected<int> run_clang(const Words &arguments) {
   if (!llvm::sys::fs::can_execute(GRIDTEST_CLANG))
-    return fail(GRIDTEST_CLANG " is missing; install clang-22 and lld-22 to build images");
+    return fail(GRIDTEST_CLANG
+                " is missing; building images needs clang-22, clang-tools-22 and lld-22");
   std::vector<StringRef> command{GRIDTEST_CLANG};
   llvm::append_range(command, arguments);
   std::string problem;

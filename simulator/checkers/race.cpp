@@ -177,7 +177,7 @@ private:
       digest = (digest ^ digest >> 29 ^ each) * 0x9e3779b97f4a7c15;
     const auto [found, is_new] = stack_numbers_.try_emplace(digest, stacks_.size());
     if (is_new)
-      stacks_.push_back({pcs_, touch.access, launch_->lockstep && is_marked(pc)});
+      stacks_.push_back({pcs_, touch.access, is_marked(pc)});
     stack_ = found->second;
   }
 

@@ -1,6 +1,6 @@
 # Tests of the library that pass. Those that must fail are in integration/gtest. The counts show
 # that no test has vanished.
-gridtest_device_test(test-library HERMETIC CHECKED SOURCES benchmark_test.cpp grid_test.cpp numbers_test.cpp
+gridtest_device_test(test-library HERMETIC SOURCES benchmark_test.cpp grid_test.cpp numbers_test.cpp
                      COMPILE_OPTIONS ${GRIDTEST_WARNINGS} LOADER_ARGS --threads 3
                      MATCH "PASSED  . 54 tests")
 gridtest_device_test(test-library-O0 HERMETIC SOURCES grid_test.cpp

@@ -30,6 +30,11 @@ bool is_ordered(const llvm::Instruction &instruction) {
          (instruction.isAtomic() || instruction.isVolatile());
 }
 
+/// An update that the target lacks, such as a float's maximum, becomes a plain load and a loop.
+bool is_update(const llvm::Instruction &instruction) {
+  return llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction);
+}
+
 /// The optimiser drops the location of a load that it takes out of a condition. A string also reads
 /// and copies its long form while it is short.
 bool is_speculative(const llvm::Instruction &instruction) {
@@ -50,7 +55,8 @@ bool annotate_line_tables(llvm::Module &module) {
         instruction.setDebugLoc(last = is_nvptx ? in_users_code(own) : own);
       if (last != nullptr && speculates)
         instruction.setDebugLoc(with_column(*last, protocol::k_speculative_column));
-      else if (last != nullptr && !is_nvptx && is_ordered(instruction))
+      else if (last != nullptr &&
+               (is_update(instruction) || (!is_nvptx && is_ordered(instruction))))
         instruction.setDebugLoc(with_column(*last, protocol::k_ordered_column));
     }
   }

@@ -1,3 +1,3 @@
 # The suites Faulty and Files are run by integration/cases, which knows what they should print.
-gridtest_device_test(tensors SOURCES tensor_test.cpp faulty_kernels.cpp HERMETIC CHECKED
+gridtest_device_test(tensors SOURCES tensor_test.cpp faulty_kernels.cpp HERMETIC
                      ARGS --gtest_filter=Tensors.*)

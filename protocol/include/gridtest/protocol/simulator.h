@@ -72,7 +72,8 @@ inline constexpr char k_note_heap[] = "__gridtest_note_heap";
 inline constexpr char k_note_allocated[] = "__gridtest_note_allocated";
 inline constexpr char k_note_freed[] = "__gridtest_note_freed";
 
-/// In an AMD image's line table, the column of every atomic or volatile load and store.
+/// In a line table, the column of every atomic update, and on AMD of every atomic or volatile load
+/// and store.
 inline constexpr unsigned k_ordered_column = 65000;
 
 /// In any image's line table, the column of a load whose result may well go unused.
