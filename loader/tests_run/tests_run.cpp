@@ -3,6 +3,7 @@
 
 #include "loader/support/error.h"
 #include "loader/support/io.h"
+#include "loader/support/shell.h"
 #include "loader/tests_run/test_program.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -82,15 +83,6 @@ private:
   const Show &show_;
   const TestResult *test_ = nullptr;
 };
-
-std::string shell_word(StringRef word) {
-  const auto is_plain = [](char c) {
-    return llvm::isAlnum(c) || StringRef("_-+=/.,:@%").contains(c);
-  };
-  if (!word.empty() && llvm::all_of(word, is_plain))
-    return word.str();
-  return "'" + llvm::join(llvm::split(word, '\''), "'\\''") + "'";
-}
 
 /// Why the tests after a set-up do not run, if they do not. A failed set-up fails them, where
 /// GoogleTest skips them: CTest would take the word for a skip and ignore the exit status.
@@ -206,7 +198,7 @@ private:
       words.emplace_back("--gtest_also_run_disabled_tests");
     if (seed_ != 1)
       words.push_back("--gtest_random_seed=" + std::to_string(seed_));
-    return llvm::join(llvm::map_range(words, shell_word), " ");
+    return shell_command(words);
   }
 
   void run_test(const SuiteResult &suite, TestResult &test, const std::optional<Entry> &obstacle) {

@@ -6,6 +6,7 @@
 #include "loader/support/error.h"
 #include "loader/support/io.h"
 #include "loader/support/paths.h"
+#include "loader/support/shell.h"
 #include "runner/cases/cases.h"
 #include "runner/cases/subject.h"
 #include "runner/run/image_job.h"
@@ -268,17 +269,6 @@ Verdict run_case(const std::string &description, Subject &subject) {
           .text = text};
 }
 
-std::string shell_word(StringRef word) {
-  if (!word.empty() && llvm::all_of(word, [](char c) {
-        return llvm::isAlnum(c) || StringRef("_-+=.,:/").contains(c);
-      }))
-    return word.str();
-  std::string quoted = "'";
-  for (char c : word)
-    quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
-}
-
 /// A job. It refers to its run's settings, which outlive it.
 struct Batch {
   const Settings &settings;
@@ -314,7 +304,7 @@ struct Batch {
     llvm::append_range(words, request.compiler_flags);
     llvm::append_range(words, settings.loader.loader_command);
     words.push_back(description);
-    return llvm::join(llvm::map_range(words, shell_word), " ");
+    return loader::shell_command(words);
   }
 
   std::vector<Verdict> operator()(const Selection &selection, loader::WorkerProcess &worker) const {
