@@ -6,17 +6,8 @@ endif()
 enable_testing()
 find_package(GTest REQUIRED)
 find_program(GRIDTEST_PYTEST NAMES pytest-3 pytest REQUIRED)
-find_program(GRIDTEST_PTXAS NAMES ptxas PATHS /usr/local/cuda/bin)
-option(GRIDTEST_USE_CUDA_TOOLKIT "Also run the tests that need the CUDA toolkit, if found" ON)
+include(CudaToolkit)
 option(GRIDTEST_BUILD_FUZZERS "Build the libFuzzer targets" OFF)
-
-# The toolkit's folder, or empty.
-set(GRIDTEST_CUDA_TOOLKIT "")
-if(GRIDTEST_USE_CUDA_TOOLKIT AND GRIDTEST_PTXAS)
-  file(REAL_PATH "${GRIDTEST_PTXAS}" ptxas)
-  cmake_path(GET ptxas PARENT_PATH ptxas_folder)
-  cmake_path(GET ptxas_folder PARENT_PATH GRIDTEST_CUDA_TOOLKIT)
-endif()
 
 add_custom_target(gridtest-fuzzers)
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)

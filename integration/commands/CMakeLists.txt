@@ -7,6 +7,7 @@ foreach(subject bad_input devices supervision run)
                         DEPENDS loader-hello-images loader-actions-images loader-suite-images)
 endforeach()
 
+gridtest_command_test(commands-toolkit_search FILE test_toolkit_search.py)
 if(GRIDTEST_CUDA_TOOLKIT)
   gridtest_command_test(commands-ptxas FILE test_ptxas.py
                         DEPENDS gridtest-tests-nvptx64-nvidia-cuda loader-suite-images)
