@@ -63,6 +63,5 @@ int main(int argc, const char **argv) {
   using namespace gridtest::loader;
   reserve_standard_descriptors();
   catch_signals();
-  llvm::Expected<int> status = run_loader({argv, argv + argc});
-  return pass_on_signal(status ? *status : report_error(status.takeError()));
+  return pass_on_signal(status_of(run_loader({argv, argv + argc})));
 }

@@ -1,9 +1,8 @@
 #include "loader/run_image.h"
 
+#include "loader/reporters/console.h"
 #include "loader/support/error.h"
 #include "loader/tests_run/tests_run.h"
-
-#include <unistd.h>
 
 namespace gridtest::loader {
 namespace {
@@ -42,8 +41,7 @@ public:
 
 private:
   llvm::Error on_output(OutputStream stream, llvm::StringRef text) override {
-    return stream == OutputStream::Out ? write_all(STDOUT_FILENO, text, "stdout")
-                                       : write_all(STDERR_FILENO, text, "stderr");
+    return show_on_console(stream, text);
   }
 
   void on_finding(const Finding &finding) override {

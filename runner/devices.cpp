@@ -44,7 +44,7 @@ std::string describe_all() {
 
 } // namespace
 
-int run_devices(llvm::ArrayRef<const char *> arguments) {
+llvm::Expected<int> run_devices(llvm::ArrayRef<const char *> arguments) {
   llvm::StringRef flag = arguments.empty() ? "" : arguments.front();
   std::string text;
   if (arguments.empty())
@@ -55,10 +55,10 @@ int run_devices(llvm::ArrayRef<const char *> arguments) {
     for (const std::string &architecture : native_architectures())
       text += architecture + "\n";
   else
-    return report_error(fail("unknown argument '" + llvm::Twine(arguments.back()) +
-                             "'; see 'gridtest devices --help'"));
-  llvm::Error error = write_all(STDOUT_FILENO, printable(text), "stdout");
-  return error ? report_error(std::move(error)) : 0;
+    return fail("unknown argument '" + llvm::Twine(arguments.back()) +
+                "'; see 'gridtest devices --help'");
+  GRIDTEST_TRY(write_all(STDOUT_FILENO, printable(text), "stdout"));
+  return 0;
 }
 
 } // namespace gridtest::runner

@@ -16,7 +16,7 @@ namespace {
 struct Subcommand {
   llvm::StringRef name;
   llvm::StringRef help;
-  int (*run)(llvm::ArrayRef<const char *> arguments);
+  llvm::Expected<int> (*run)(llvm::ArrayRef<const char *> arguments);
 };
 
 constexpr Subcommand k_subcommands[] = {
@@ -26,14 +26,14 @@ constexpr Subcommand k_subcommands[] = {
     {"devices", "List the GPUs and the simulated devices", run_devices},
 };
 
-int print(llvm::StringRef text) {
-  llvm::Error error = loader::write_all(STDOUT_FILENO, text, "stdout");
-  return error ? loader::report_error(std::move(error)) : 0;
+llvm::Expected<int> print(llvm::StringRef text) {
+  GRIDTEST_TRY(loader::write_all(STDOUT_FILENO, text, "stdout"));
+  return 0;
 }
 
-int dispatch(llvm::ArrayRef<const char *> words) {
+llvm::Expected<int> dispatch(llvm::ArrayRef<const char *> words) {
   if (words.empty())
-    return loader::report_error(loader::fail("no command was named; see 'gridtest --help'"));
+    return loader::fail("no command was named; see 'gridtest --help'");
   llvm::StringRef word = words.front();
   std::string help = "Usage: gridtest COMMAND [arguments]\n\n";
   std::vector<llvm::StringRef> names;
@@ -49,15 +49,16 @@ int dispatch(llvm::ArrayRef<const char *> words) {
   if (word == "--help" || word == "-h" || word == "help")
     return print(help + "\nEach takes --help.\n");
   llvm::StringRef nearest = loader::nearest_word(word, names);
-  return loader::report_error(loader::fail(
+  return loader::fail(
       "unknown command '" + word + "'; " +
-      (nearest.empty() ? "see 'gridtest --help'" : "did you mean '" + nearest.str() + "'?")));
+      (nearest.empty() ? "see 'gridtest --help'" : "did you mean '" + nearest.str() + "'?"));
 }
 
 } // namespace
 } // namespace gridtest::runner
 
 int main(int argc, const char **argv) {
-  gridtest::loader::reserve_standard_descriptors();
-  return gridtest::loader::pass_on_signal(gridtest::runner::dispatch({argv + 1, argv + argc}));
+  using namespace gridtest::loader;
+  reserve_standard_descriptors();
+  return pass_on_signal(status_of(gridtest::runner::dispatch({argv + 1, argv + argc})));
 }

@@ -143,7 +143,7 @@ def test_a_closed_pipe_is_an_error(tools, arch):
         process.stdout.readline()
         process.stdout.close()
         assert process.wait(timeout=30) == 125
-        assert "standard output" in process.stderr.read()
+        assert "stdout" in process.stderr.read()
     assert "Waits.Before" in results(tools)
 
 

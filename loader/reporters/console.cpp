@@ -55,6 +55,11 @@ std::string tests_from_suites(const RunResult &run) {
 
 } // namespace
 
+llvm::Error show_on_console(OutputStream stream, StringRef text) {
+  return stream == OutputStream::Out ? write_all(STDOUT_FILENO, text, "stdout")
+                                     : write_all(STDERR_FILENO, text, "stderr");
+}
+
 std::string ConsoleReporter::painted(Color color, const Twine &text) const {
   if (!style_.color)
     return text.str();
@@ -67,7 +72,7 @@ std::string ConsoleReporter::elapsed(const Result &result, StringRef suffix) con
 
 void ConsoleReporter::print(const Twine &text) {
   if (error_.empty())
-    error_ = toString(write_all(STDOUT_FILENO, text.str(), "standard output"));
+    error_ = toString(show_on_console(OutputStream::Out, text.str()));
 }
 
 void ConsoleReporter::run_started(const RunResult &run, const RunNotes &notes) {

@@ -1,11 +1,15 @@
 // GoogleTest's console output and listing, which IDEs and CMake parse.
 #pragma once
 
+#include "loader/launch.h"
 #include "loader/reporters/reporter.h"
 
 #include "llvm/ADT/Twine.h"
 
 namespace gridtest::loader {
+
+/// Writes to stdout or stderr, at once.
+llvm::Error show_on_console(OutputStream stream, llvm::StringRef text);
 
 struct ConsoleStyle {
   bool color = false;

@@ -23,6 +23,11 @@ void print_note(const llvm::Twine &text);
 /// Prints "PROGRAM: error: ..." on stderr and returns `k_status_cannot_run`.
 int report_error(llvm::Error error);
 
+/// The exit status, after reporting the error if there is one.
+inline int status_of(llvm::Expected<int> status) {
+  return status ? *status : report_error(status.takeError());
+}
+
 /// Control characters other than tab and newline become `\xNN`, so that text from an image, a
 /// driver or a test cannot steer a terminal.
 std::string printable(llvm::StringRef text);

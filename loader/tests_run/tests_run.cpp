@@ -24,12 +24,6 @@ constexpr size_t k_max_entries = 3000;
 
 using Show = std::function<Error(OutputStream, StringRef)>;
 
-Error show_on_console(OutputStream stream, StringRef text) {
-  if (stream == OutputStream::Out)
-    return write_all(STDOUT_FILENO, text, "standard output");
-  return write_all(STDERR_FILENO, text, "standard error");
-}
-
 /// Times a part of the run.
 class Stopwatch {
 public:
@@ -435,8 +429,7 @@ bool is_test_image(const Image &image) {
 }
 
 int run_tests(const Image &image, const Options &options, Session &session) {
-  llvm::Expected<int> status = list_or_run(image, options, session, nullptr);
-  return status ? *status : report_error(status.takeError());
+  return status_of(list_or_run(image, options, session, nullptr));
 }
 
 llvm::Expected<int> run_tests(const Image &image, const Options &options, Session &session,

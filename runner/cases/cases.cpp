@@ -71,21 +71,6 @@ llvm::Expected<int> compare(llvm::ArrayRef<const char *> words) {
   return say(files[0] + " is " + actual.description() + ", and agrees with " + files[1] + "\n");
 }
 
-llvm::Expected<int> pick_action(llvm::ArrayRef<const char *> words) {
-  if (words.empty())
-    return fail("no action was named; see 'gridtest cases --help'");
-  const StringRef action = words.consume_front();
-  if (action == "--help" || action == "-h")
-    return say(k_cases_help);
-  if (action == "generate")
-    return generate(words);
-  if (action == "run")
-    return run_folders(words);
-  if (action == "compare")
-    return compare(words);
-  return fail("unknown action '" + action + "'; give generate, run or compare");
-}
-
 } // namespace
 
 llvm::Expected<int> say(const llvm::Twine &text, int status) {
@@ -101,7 +86,18 @@ bool fits_any(llvm::ArrayRef<std::string> patterns, const std::string &name) {
 
 } // namespace gridtest::runner::cases
 
-int gridtest::runner::run_cases(llvm::ArrayRef<const char *> arguments) {
-  llvm::Expected<int> status = cases::pick_action(arguments);
-  return status ? *status : loader::report_error(status.takeError());
+llvm::Expected<int> gridtest::runner::run_cases(llvm::ArrayRef<const char *> words) {
+  using namespace cases;
+  if (words.empty())
+    return fail("no action was named; see 'gridtest cases --help'");
+  const StringRef action = words.consume_front();
+  if (action == "--help" || action == "-h")
+    return say(k_cases_help);
+  if (action == "generate")
+    return generate(words);
+  if (action == "run")
+    return run_folders(words);
+  if (action == "compare")
+    return compare(words);
+  return fail("unknown action '" + action + "'; give generate, run or compare");
 }

@@ -6,7 +6,7 @@
 
 namespace gridtest::runner {
 
-int run_cases(llvm::ArrayRef<const char *> arguments);
+llvm::Expected<int> run_cases(llvm::ArrayRef<const char *> words);
 
 namespace cases {
 

@@ -272,7 +272,9 @@ llvm::Expected<int> build(const Request &request) {
   return run_clang(command);
 }
 
-llvm::Expected<int> run(llvm::ArrayRef<const char *> arguments) {
+} // namespace
+
+llvm::Expected<int> run_cc(llvm::ArrayRef<const char *> arguments) {
   llvm::Expected<Request> request = parse(arguments);
   if (!request)
     return request.takeError();
@@ -287,13 +289,6 @@ llvm::Expected<int> run(llvm::ArrayRef<const char *> arguments) {
   for (const std::string &flag : leading_flags(*request, Language::None))
     llvm::outs() << flag << "\n";
   return 0;
-}
-
-} // namespace
-
-int run_cc(llvm::ArrayRef<const char *> arguments) {
-  llvm::Expected<int> status = run(arguments);
-  return status ? *status : loader::report_error(status.takeError());
 }
 
 } // namespace gridtest::runner

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
 
 namespace gridtest::runner {
 
-/// Takes the words after `cc`, and returns the exit status: clang's, or 125 for bad usage.
-int run_cc(llvm::ArrayRef<const char *> arguments);
+/// Takes the words after `cc`, and returns clang's exit status.
+llvm::Expected<int> run_cc(llvm::ArrayRef<const char *> arguments);
 
 } // namespace gridtest::runner

@@ -108,7 +108,7 @@ std::string build_image(std::vector<std::string> arguments, const std::string &i
   for (const std::string &argument : arguments)
     words.push_back(argument.c_str());
   int status = 0;
-  std::string output = capture_output([&] { status = run_cc(words); });
+  std::string output = capture_output([&] { status = status_of(run_cc(words)); });
   if (status == 0 && !llvm::sys::fs::rename(unfinished, image)) {
     llvm::consumeError(write_all(STDERR_FILENO, output, "stderr")); // Warnings.
     return {};

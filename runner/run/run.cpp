@@ -170,7 +170,9 @@ llvm::Expected<std::vector<Job>> make_jobs(const Settings &settings, const RunRe
   return jobs;
 }
 
-llvm::Expected<int> run_paths(llvm::ArrayRef<const char *> arguments) {
+} // namespace
+
+llvm::Expected<int> run_run(llvm::ArrayRef<const char *> arguments) {
   RunRequest request;
   Settings settings;
   GRIDTEST_TRY(parse_settings(arguments, [&](llvm::ArrayRef<const char *> words) {
@@ -187,13 +189,6 @@ llvm::Expected<int> run_paths(llvm::ArrayRef<const char *> arguments) {
        {"GTEST_FILTER", "TESTBRIDGE_TEST_ONLY", "GTEST_ALSO_RUN_DISABLED_TESTS"})
     asked.emplace_back(StringRef(std::getenv(variable)));
   return run_jobs(settings, llvm::join(asked, "\n"), [&] { return make_jobs(settings, request); });
-}
-
-} // namespace
-
-int run_run(llvm::ArrayRef<const char *> arguments) {
-  llvm::Expected<int> status = run_paths(arguments);
-  return status ? *status : loader::report_error(status.takeError());
 }
 
 } // namespace gridtest::runner

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
 
 namespace gridtest::runner {
 
-int run_run(llvm::ArrayRef<const char *> arguments);
+llvm::Expected<int> run_run(llvm::ArrayRef<const char *> arguments);
 
 } // namespace gridtest::runner
