@@ -121,10 +121,13 @@ def test_shards_must_agree(tools, flags, env):
 @pytest.mark.parametrize("arch", ["sm_75", "gfx942"])
 def test_tests_in_an_archive_run(tools, arch):
     member = tools.compile(arch, "#include <gtest/gtest.h>\nTEST(Member, Fails) { FAIL(); }", "-c")
-    assert tools.run("llvm-ar-22", "rcs", "tests.a", member).returncode == 0
+    assert tools.run("llvm-ar-22", "rcs", "libtests.a", member).returncode == 0
     (tools.folder / "empty.c").write_text("int unused;")
-    result = run(tools, "empty.c", "--with", "tests.a", "--arch", arch)
+    result = run(tools, "empty.c", "--with", "libtests.a", "--arch", arch)
     assert result.returncode == 1 and "FAILED Member.Fails" in result.stdout
+    for named in [["-L.", "-ltests"], ["-l", ":libtests.a", "-L", "."], ["libtests.a"]]:
+        image = tools.compile(arch, "int unused;", *named, name="unused.c")
+        assert "[  FAILED  ] Member.Fails" in tools.load(arch, image).stdout
 
 
 def test_rerun_failed(tools):
@@ -183,9 +186,28 @@ def test_folders(tools):
     assert "is empty" in run(tools, "top/deep").stdout
 
 
+@pytest.mark.parametrize("flags, env", [
+    (["--gtest_filter=None"], {}), (["--gtest_flagfile=flags"], {}), ([], {"GTEST_FILTER": "None"}),
+    ([], {"GTEST_FLAGFILE": "flags"}), ([], {"TESTBRIDGE_TEST_ONLY": "None"})])
+def test_a_plain_program_does_not_hide_a_filter_that_fits_nothing(tools, flags, env):
+    (tools.folder / "flags").write_text("--gtest_filter=None\n")
+    result = run(tools, *images(tools, "suite"), *images(tools, "hello"), *flags, env=env)
+    assert result.returncode == 1 and "no test ran" in result.stderr
+
+
+@pytest.mark.parametrize("flags, env, message", [
+    (["--gtest_filtre=A"], {}, "did you mean --gtest_filter?"),
+    (["--gtest_list_tests"], {}, "is for one image"),
+    ([], {"GTEST_LIST_TESTS": 1}, "is for one image")])
+def test_bad_test_flags_are_refused_before_any_build(tools, flags, env, message):
+    (tools.folder / "test.cpp").touch()
+    result = run(tools, "test.cpp", "--work-dir", "work", *flags, env=env)
+    assert result.returncode == 125 and message in result.stderr
+    assert not (tools.folder / "work").exists()
+
+
 def test_a_run_of_nothing_fails(tools):
     paths = images(tools, "suite")
-    assert run(tools, *paths, *images(tools, "hello"), "--gtest_filter=None").returncode == 1
     assert "--arch is for sources" in run(tools, *paths, "--arch", "sm_75").stderr
     assert run(tools, *paths, "--gtest_filter=None", "--allow-no-tests").returncode == 0
     empty = tools.compile("sm_75", "#include <gtest/gtest.h>")

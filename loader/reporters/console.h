@@ -2,7 +2,9 @@
 #pragma once
 
 #include "loader/launch.h"
+
 #include "loader/reporters/reporter.h"
+#include "llvm/Support/Error.h"
 
 #include "llvm/ADT/Twine.h"
 

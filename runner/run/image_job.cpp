@@ -117,14 +117,7 @@ std::string build_image(std::vector<std::string> arguments, const std::string &i
   return output.empty() ? "cannot build " + image : output;
 }
 
-bool has_filter(const Options &options) {
-  return !llvm::StringRef(std::getenv("GTEST_FILTER")).empty() ||
-         llvm::any_of(options.arguments, [](llvm::StringRef argument) {
-           return argument.starts_with("--gtest_filter");
-         });
-}
-
-std::vector<Verdict> run_image_job(Options options, const Selection &selection,
+std::vector<Verdict> run_image_job(Options options, bool filtered, const Selection &selection,
                                    WorkerProcess &worker) {
   llvm::Expected<Image> image = Image::open(options.image);
   if (!image)
@@ -143,7 +136,7 @@ std::vector<Verdict> run_image_job(Options options, const Selection &selection,
   std::vector<Verdict> verdicts;
   if (has_tests)
     verdicts = run_test_image(*image, options, session);
-  else if (shard.index == 0 && !has_filter(options))
+  else if (shard.index == 0 && !filtered)
     verdicts = {run_plain_image(*image, options, session)};
   for (Verdict &verdict : verdicts)
     if (!session.device().processor.empty())

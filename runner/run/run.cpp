@@ -3,6 +3,7 @@
 
 #include "loader/support/error.h"
 #include "loader/support/io.h"
+#include "loader/tests_run/test_flags.h"
 #include "runner/run/image_job.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -35,6 +36,7 @@ struct RunRequest {
   std::vector<std::string> compiler_flags;
   std::vector<std::string> linked;
   std::vector<std::string> program_arguments;
+  bool filtered = false;
 
   llvm::Expected<size_t> take_flag(llvm::ArrayRef<const char *> words) {
     StringRef word = words.front();
@@ -42,7 +44,7 @@ struct RunRequest {
       llvm::append_range(program_arguments, words.drop_front());
       return words.size();
     }
-    if (word.starts_with("--gtest_output") || word.starts_with("--gtest_list_tests"))
+    if (word.starts_with("--gtest_output"))
       return fail(word + " is for one image and its loader; 'gridtest run' has --junit");
     if (word.starts_with("--gtest_")) {
       program_arguments.emplace_back(word);
@@ -122,12 +124,12 @@ llvm::Expected<std::set<std::string>> find_files(const Settings &settings) {
 }
 
 Job make_job(const std::string &file, const std::string &architecture, loader::Options options,
-             const std::string &image) {
+             bool filtered, const std::string &image) {
   options.image = image;
   return {.file = file,
           .architecture = architecture,
-          .run = [options](const Selection &selection, loader::WorkerProcess &worker) {
-            return run_image_job(options, selection, worker);
+          .run = [options, filtered](const Selection &selection, loader::WorkerProcess &worker) {
+            return run_image_job(options, filtered, selection, worker);
           }};
 }
 
@@ -142,7 +144,7 @@ llvm::Expected<std::vector<Job>> make_jobs(const Settings &settings, const RunRe
   loader::Options options = settings.loader;
   options.arguments = request.program_arguments;
   // A filter may fit no test of one image. The run as a whole still needs one.
-  options.allow_no_tests |= has_filter(options);
+  options.allow_no_tests |= request.filtered;
 
   std::vector<Job> jobs;
   for (const std::string &file : files) {
@@ -151,7 +153,8 @@ llvm::Expected<std::vector<Job>> make_jobs(const Settings &settings, const RunRe
     if (!is_source(file)) {
       // What is wrong with a bad image becomes its job's verdict.
       std::optional<loader::Image> image = llvm::expectedToOptional(loader::Image::open(file));
-      jobs.push_back(make_job(file, image ? image->processor() : "unknown", options, file));
+      jobs.push_back(
+          make_job(file, image ? image->processor() : "unknown", options, request.filtered, file));
       continue;
     }
     for (const std::string &architecture : architectures) {
@@ -163,7 +166,7 @@ llvm::Expected<std::vector<Job>> make_jobs(const Settings &settings, const RunRe
       std::string image =
           (settings.work_dir + "/" + architecture + "/" + path::stem(file) + "-" + hash).str();
       arguments.insert(arguments.end(), {"--arch", architecture});
-      jobs.push_back(make_job(file, architecture, options, image));
+      jobs.push_back(make_job(file, architecture, options, request.filtered, image));
       jobs.back().prepare = [=] { return build_image(arguments, image); };
     }
   }
@@ -182,12 +185,17 @@ llvm::Expected<int> run_run(llvm::ArrayRef<const char *> arguments) {
     GRIDTEST_TRY(loader::write_all(STDOUT_FILENO, k_run_help + settings_help(), "stdout"));
     return 0;
   }
-  std::vector<std::string> asked = request.program_arguments;
+  // They may also come from the environment or a flag file.
+  loader::TestFlags flags;
+  GRIDTEST_TRY(loader::read_test_flags(request.program_arguments, "").moveInto(flags));
+  if (flags.list_tests)
+    return fail("--gtest_list_tests is for one image and its loader");
+  request.filtered = flags.filter != "*";
+
+  std::vector<std::string> asked = {flags.filter, std::to_string(flags.also_run_disabled_tests)};
+  llvm::append_range(asked, request.program_arguments);
   llvm::append_range(asked, request.compiler_flags);
   llvm::append_range(asked, request.linked);
-  for (const char *variable :
-       {"GTEST_FILTER", "TESTBRIDGE_TEST_ONLY", "GTEST_ALSO_RUN_DISABLED_TESTS"})
-    asked.emplace_back(StringRef(std::getenv(variable)));
   return run_jobs(settings, llvm::join(asked, "\n"), [&] { return make_jobs(settings, request); });
 }
 
