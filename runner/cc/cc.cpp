@@ -188,10 +188,30 @@ bool applies_to(StringRef option, Language language) {
   return true;
 }
 
+/// The value of an option such as -L, whether joined to it or in the next word.
+std::optional<StringRef> value_of(StringRef option, const Argument &argument) {
+  if (!argument.name().starts_with(option))
+    return std::nullopt;
+  return argument.words.size() > 1 ? StringRef(argument.words[1])
+                                   : argument.name().substr(option.size());
+}
+
+/// The archive that an argument names, by its path or with -l; or nothing.
+std::string archive_named(const Request &request, const Argument &argument) {
+  std::optional<StringRef> library = value_of("-l", argument);
+  if (!library)
+    return argument.name().ends_with(".a") ? argument.words[0] : "";
+  const std::string file =
+      library->consume_front(":") ? library->str() : "lib" + library->str() + ".a";
+  for (const Argument &other : request.arguments)
+    if (const auto folder = value_of("-L", other);
+        folder && llvm::sys::fs::exists(*folder + "/" + file))
+      return folder->str() + "/" + file;
+  return {};
+}
+
 /// Nothing refers to a test, so a linker would leave one in an archive out without a word.
-bool is_archive_of_tests(StringRef file) {
-  if (!file.ends_with(".a"))
-    return false;
+bool holds_tests(const std::string &file) {
   const auto archive = llvm::MemoryBuffer::getFile(file);
   return archive && (*archive)->getBuffer().contains(protocol::k_record_prefix);
 }
@@ -203,9 +223,9 @@ void append(Words &command, const Request &request, const Argument &argument) {
     command.insert(command.end(), {"-x", names[static_cast<int>(argument.language)]});
   else if (!argument.name().starts_with("-"))
     command.insert(command.end(), {"-x", "none"});
-  if (is_archive_of_tests(argument.name()))
+  if (const std::string archive = archive_named(request, argument); holds_tests(archive))
     command.insert(command.end(),
-                   {"-Wl,--whole-archive", argument.words[0], "-Wl,--no-whole-archive"});
+                   {"-Wl,--whole-archive", "-Xlinker", archive, "-Wl,--no-whole-archive"});
   else
     llvm::append_range(command, argument.words);
 }
