@@ -41,6 +41,8 @@ def test_each_bug_is_caught_at_its_line(tools, arch):
               for name, place, words in expected
               if not any(blames(failure, place, words) for failure in found[name])]
     assert not missed, "\n".join(missed)
+    assert "the test's kernel at" in found["HaloOneTooFar"][0]
+    assert "__gridtest_test_" not in json.dumps(found)
 
 
 def test_each_vendors_rules_apply_to_it_alone(tools, arch):

@@ -81,6 +81,15 @@ TEST(Tolerance, SweepFindsTheWorst, .blocks = 3, .threads = 40) {
   EXPECT_CLOSE_OVER(gridtest::inputs(0, 1000), bumpy, straight, gridtest::absolute(2.5));
 }
 
+TEST(Tolerance, SweepThatThreadsMiss, .blocks = 2, .threads = 40) {
+  if (thread_index() == 0)
+    EXPECT_CLOSE_OVER(gridtest::inputs(0, 99), bumpy, straight, gridtest::ulps(0));
+  for (uint64_t pass = 0; pass < (thread_index() == 70 ? 2 : 3); ++pass)
+    EXPECT_CLOSE_OVER(gridtest::inputs(1, 99), bumpy, straight, gridtest::ulps(0));
+  for (int pass = 0; pass < 3; ++pass)
+    EXPECT_CLOSE_OVER(gridtest::inputs(2, 99), bumpy, straight, gridtest::ulps(0));
+}
+
 TEST(Random, IsTheSameOnEveryDevice) { FAIL() << "drew " << gridtest::Random(3)(); }
 
 TEST(Arrays, Fail) {

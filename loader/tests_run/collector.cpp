@@ -6,6 +6,8 @@
 #include "loader/reporters/report_file.h"
 #include "loader/support/error.h"
 
+#include "llvm/Support/Regex.h"
+
 #include <cstring>
 
 namespace gridtest::loader {
@@ -31,6 +33,15 @@ template <class T> bool take(StringRef &bytes, T &value) {
   std::memcpy(&value, bytes.begin(), sizeof value);
   bytes = bytes.drop_front(sizeof value);
   return true;
+}
+
+/// The name that the plugin made up for a test's kernel means nothing to a user.
+Finding without_kernel_names(Finding finding) {
+  static const llvm::Regex k_name(std::string(protocol::k_test_kernel_prefix) +
+                                  "[A-Za-z0-9_]*_[0-9a-f]+_[0-9]+");
+  while (k_name.match(finding.text))
+    finding.text = k_name.sub("the test's kernel", finding.text);
+  return finding;
 }
 
 } // namespace
@@ -90,6 +101,10 @@ void Collector::open(uint32_t token, StringRef bytes) {
     return;
   }
   reports_[token].head = head;
+  if (head.kind == ReportKind::SweepShare && head.site != protocol::k_no_site) {
+    tally_used_ = true;
+    sweeps_.try_emplace(head.site, token);
+  }
   note_death(token, head.kind);
 }
 
@@ -138,7 +153,7 @@ void Collector::note_death(uint32_t token, ReportKind kind) {
 void Collector::on_finding(const Finding &finding) {
   if (finding.kind != protocol::FindingKind::Checker) {
     if (causes_.size() < k_max_findings)
-      causes_.push_back(finding);
+      causes_.push_back(without_kernel_names(finding));
     return;
   }
   const auto kind_of = [](const Finding &one) {
@@ -153,7 +168,7 @@ void Collector::on_finding(const Finding &finding) {
     }
   }
   if (checker_findings_.size() < k_max_findings)
-    checker_findings_.emplace_back(finding, 0);
+    checker_findings_.emplace_back(without_kernel_names(finding), 0);
   else
     ++findings_dropped_;
 }
@@ -222,8 +237,26 @@ void Collector::add_sites(const protocol::Tally *tally, StringRef context) {
   }
 }
 
-void Collector::add_properties() {
+/// A sweep's inputs are divided among all threads, so one that stays away leaves some unchecked.
+void Collector::add_partial_sweeps(const protocol::Tally &tally, StringRef context) {
+  const uint64_t threads = grid_.thread_count();
+  std::vector<std::pair<const DeviceReport *, const protocol::Site *>> partial;
+  for (const auto &[index, token] : sweeps_)
+    if (const protocol::Site &site = tally.sites[index];
+        site.count != threads || site.items % threads != 0)
+      partial.emplace_back(&reports_[token], &site);
+  std::ranges::sort(partial, {}, [](const auto &sweep) { return sweep.first->head.line; });
+  for (const auto &[report, site] : partial)
+    add_check(
+        *report,
+        "Some inputs of " + report->source(0) + " were not checked.\nThe grid divides them, and " +
+            (site->count == threads ? "some threads reached the sweep more often than others."
+                                    : "only " + std::to_string(site->count) + " of " +
+                                          std::to_string(threads) + " threads reached the sweep."),
+        "", context);
+}
 
+void Collector::add_properties() {
   std::map<std::string, uint32_t> setter;
   bool complained = false;
   for (const DeviceReport *property : notes(ReportKind::Property)) {
@@ -272,6 +305,9 @@ Error Collector::finish(StringRef context) {
   Error error = readable ? take_tally().moveInto(tally) : Error::success();
 
   add_sites(tally ? &*tally : nullptr, context);
+  // Threads that skipped or failed an assertion had their reason.
+  if (tally && !stopped_)
+    add_partial_sweeps(*tally, context);
   error = joinErrors(std::move(error), release(context));
   // On several threads, the first failure beyond the limit is both counted and sent.
   const uint64_t sent = grid_.thread_count() > 1 ? 1 : 0;

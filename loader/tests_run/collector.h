@@ -61,6 +61,7 @@ private:
   void add_check(const DeviceReport &report, std::string text, llvm::StringRef threads,
                  llvm::StringRef context);
   void add_sites(const protocol::Tally *tally, llvm::StringRef context);
+  void add_partial_sweeps(const protocol::Tally &tally, llvm::StringRef context);
   void add_properties();
   void add_findings();
   llvm::Expected<protocol::Tally> take_tally();
@@ -78,6 +79,7 @@ private:
   std::vector<std::variant<Output, uint32_t>> held_;
   size_t bytes_held_ = 0;
   std::map<uint16_t, Shown> sites_;
+  std::map<uint16_t, uint32_t> sweeps_; ///< For a site that counts shares, a report's token.
   std::map<uint32_t, size_t> death_of_; ///< For a failed death check, its statement.
   uint32_t dying_token_ = 0;
   std::vector<Finding> causes_;

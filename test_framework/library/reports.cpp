@@ -127,8 +127,9 @@ uint32_t site_of(Place place, const char *file, const char *source) {
     ++tally.unreported;
     return k_quiet;
   }
-  // The tally may be full of skips, so one report must still fail the test.
-  if (severity != Severity::Skip && GRIDTEST_ATOMIC(add, tally.unreported, 1) == 0)
+  // The tally may be full of skips and sweeps, so one report must still fail the test.
+  if (severity != Severity::Skip && severity != Severity::Note &&
+      GRIDTEST_ATOMIC(add, tally.unreported, 1) == 0)
     return open(place, file, source, k_no_site, 1, 0, items);
   return k_quiet;
 }

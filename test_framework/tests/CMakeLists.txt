@@ -2,7 +2,7 @@
 # that no test has vanished.
 gridtest_device_test(test-library HERMETIC SOURCES benchmark_test.cpp grid_test.cpp numbers_test.cpp
                      COMPILE_OPTIONS ${GRIDTEST_WARNINGS} LOADER_ARGS --threads 3
-                     MATCH "PASSED  . 54 tests")
+                     MATCH "PASSED  . 55 tests")
 gridtest_device_test(test-library-O0 HERMETIC SOURCES grid_test.cpp
                      COMPILE_OPTIONS -O0 -std=c++17 LOADER_ARGS --threads 3
                      MATCH "PASSED  . 35 tests")

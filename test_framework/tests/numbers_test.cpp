@@ -75,6 +75,14 @@ TEST(Sweep, ReachesBothEnds, .threads = 1) {
   EXPECT_EQ(seen[6], DBL_MAX);
 }
 
+TEST(Sweep, PassesWhenThereAreMoreThanATallyTellsApart, .threads = 2) {
+  const auto same = [](int x) { return static_cast<float>(x); };
+#define ONE(n) EXPECT_CLOSE_OVER(gridtest::inputs(0, n), same, same, ulps(0));
+#define FOUR(n) ONE(n##0) ONE(n##1) ONE(n##2) ONE(n##3)
+#define SIXTEEN(n) FOUR(n##0) FOUR(n##1) FOUR(n##2) FOUR(n##3)
+  SIXTEEN(1) SIXTEEN(2) SIXTEEN(3) SIXTEEN(4) FOUR(5)
+}
+
 TEST(Arrays, CompareOnlyTheGivenCount) {
   const int a[] = {1, 2, 3}, b[] = {1, 2, 4};
   EXPECT_ARRAY_EQ(a, b, 2);

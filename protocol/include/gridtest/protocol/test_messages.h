@@ -3,7 +3,7 @@
 // The loader writes a few globals between launches. The device sends *reports*, each as several
 // `Opcode::Message` calls from one thread: a `PartHead`, then bytes to add to one field of the
 // report. The `Head` field comes first. Nothing ends a report, so a trap half-way loses only the
-// rest of it. A passing test sends nothing.
+// rest of it. A passing check sends nothing, unless it is a sweep.
 #pragma once
 
 #include <stdint.h>
@@ -42,6 +42,7 @@ enum class ReportKind : uint8_t {
   DeathSurvived,
   DeathReturned,
   Measurement, ///< A benchmark has run its loop; its items and bytes.
+  SweepShare,  ///< A thread has done its share of a sweep. The site's `items` counts shares.
   Count,
 };
 
@@ -94,7 +95,8 @@ struct ReportHead {
 };
 static_assert(sizeof(ReportHead) == 32);
 
-/// A `Tally`. The loader reads and zeroes it after a launch in which a check failed.
+/// A `Tally`. The loader reads and zeroes it after a launch in which a report named a site or a
+/// check failed.
 inline constexpr char k_tally_symbol[] = "__gridtest_test_tally";
 
 /// The most distinct checks that are told apart in a launch of several threads.

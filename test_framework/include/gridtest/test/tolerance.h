@@ -167,7 +167,7 @@ template <class T> struct Ordinals {
   }
 };
 
-/// Every thread of the grid must call this: each takes its share of the inputs.
+/// Each thread of the grid takes its share of the inputs, and the loader sees to it that all did.
 template <class T, class Function, class Reference>
 Token check_sweep(GRIDTEST_SITE_, ::gridtest::Inputs<T> inputs, Function &&function,
                   Reference &&reference, ::gridtest::Tolerance tolerance) {
@@ -198,6 +198,9 @@ Token check_sweep(GRIDTEST_SITE_, ::gridtest::Inputs<T> inputs, Function &&funct
       expected = wanted;
     }
   }
+  if (threads > 1)
+    __gridtest_fail_ranked(GRIDTEST_PLACE_(ReportKind::SweepShare, Severity::Note, place), file,
+                           source, 0, 1);
   if (failures == 0)
     return k_passed;
   const Stream text{__gridtest_fail_ranked(place, file, source, worst, failures), operand_field()};
