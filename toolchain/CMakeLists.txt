@@ -4,6 +4,7 @@ add_library(gridtest-plugin MODULE
   plugin/plugin.cpp
   plugin/compile_fixes.cpp
   plugin/export_tests.cpp
+  plugin/global_gaps.cpp
   plugin/line_tables.cpp
   plugin/link_fixes.cpp
 )

@@ -39,8 +39,16 @@ CASE(GridLargerThanTheArray, .blocks = 2, .threads = 64) {
   static int output[101];
   const int index = block() * 64 + thread();
   if (!k_fixed || index < 101)
-    // BUG on sm_75: past the end of
+    // BUG: past the end of
     opaque(&output[0])[index] = index;
+}
+
+CASE(TableIndexedFromOne) {
+  static int weights[4] = {1, 2, 3, 4};
+  static int offsets[4] = {5, 6, 7, 8};
+  // BUG: 0 bytes past the end of
+  opaque(opaque(&weights[0])[k_fixed ? 3 : 4]);
+  opaque(&offsets[0]);
 }
 
 CASE(IndexThatOverflows) {

@@ -1,7 +1,9 @@
 // Mistakes that --check uninit, leak and sync find, and threads that wait for ever.
 #include "corpus.h"
 
+#include <optional>
 #include <string>
+#include <vector>
 
 CASE(AccumulatorNeverCleared, .threads = 64) {
   SHARED int total;
@@ -54,6 +56,40 @@ TEST(Fixed, ShortStringOnTheHeap) {
   const std::string *text = opaque(new std::string("ab"));
   EXPECT_EQ(opaque(text->c_str())[1], 'b');
   delete text;
+}
+
+TEST(Fixed, CopiesOfPaddingAndUnwrittenMembers) {
+  struct Padded {
+    char tag;
+    alignas(16) int value;
+  };
+  Padded *first = opaque(new Padded);
+  first->tag = 'a';
+  first->value = 1;
+  const Padded *second = opaque(new Padded(*opaque(first)));
+  EXPECT_EQ(second->value, 1);
+  delete first;
+  delete second;
+
+  std::vector<std::optional<double>> values;
+  for (int index = 0; index < opaque(40); ++index)
+    values.emplace_back();
+  const std::vector<std::optional<double>> copies = *opaque(&values);
+  const std::optional<double> last = *opaque(&copies.back());
+  EXPECT_EQ(last.value_or(2), 2);
+}
+
+TEST(Fixed, CopyThatTheCompilerMakesALoop) {
+  struct Buffer {
+    int used;
+    char bytes[2000];
+  };
+  Buffer *first = opaque(new Buffer);
+  first->used = 0;
+  const Buffer *second = opaque(new Buffer(*opaque(first)));
+  EXPECT_EQ(second->used, 0);
+  delete first;
+  delete second;
 }
 
 CASE(ShuffleInAPartialWarp, .threads = 20) {

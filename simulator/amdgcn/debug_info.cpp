@@ -24,12 +24,12 @@ DebugInfo::DebugInfo(const CodeObject &object)
 
 DebugInfo::~DebugInfo() = default;
 
-unsigned DebugInfo::column(u64 pc) {
+LineMarks DebugInfo::marks(u64 pc) {
   using Specifier = llvm::DILineInfoSpecifier;
   const auto line = dwarf_->context->getLineInfoForAddress(
       {pc, llvm::object::SectionedAddress::UndefSection},
       {Specifier::FileLineInfoKind::RawValue, Specifier::FunctionNameKind::None});
-  return line ? line->Column : 0;
+  return line ? LineMarks{line->Column, line->Line == 0} : LineMarks{};
 }
 
 void DebugInfo::describe(u64 pc, std::vector<SourceFrame> &frames) {

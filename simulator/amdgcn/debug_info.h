@@ -15,7 +15,7 @@ public:
 
   /// Appends at least one frame. Without DWARF it has only the function's name.
   void describe(u64 pc, std::vector<SourceFrame> &frames);
-  unsigned column(u64 pc);
+  LineMarks marks(u64 pc);
 
 private:
   struct Dwarf;

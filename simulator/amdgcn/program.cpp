@@ -152,11 +152,11 @@ void Program::describe(uint64_t pc, std::vector<SourceFrame> &frames) const {
   debug_info_->describe(pc, frames);
 }
 
-unsigned Program::column(uint64_t pc) const {
+LineMarks Program::marks(uint64_t pc) const {
   const std::lock_guard lock(mutex_);
   if (!debug_info_)
     debug_info_ = std::make_unique<DebugInfo>(*object_);
-  return debug_info_->column(pc);
+  return debug_info_->marks(pc);
 }
 
 } // namespace gridtest::simulator::amdgcn

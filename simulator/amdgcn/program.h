@@ -30,7 +30,7 @@ public:
   }
 
   void describe(uint64_t pc, std::vector<SourceFrame> &frames) const override;
-  unsigned column(uint64_t pc) const override;
+  LineMarks marks(uint64_t pc) const override;
 
 private:
   class Translator;

@@ -184,7 +184,7 @@ private:
   bool is_marked(uint64_t pc) {
     const auto [found, is_new] = marked_.try_emplace(pc);
     if (is_new)
-      found->second = code_->column(pc) == protocol::k_ordered_column;
+      found->second = code_->marks(pc).column == protocol::k_ordered_column;
     return found->second;
   }
 

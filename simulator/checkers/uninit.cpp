@@ -67,7 +67,8 @@ public:
 private:
   static void report(const Touch &touch) {
     const Site site = Site::of(touch.warp, touch.lane);
-    if (is_copying(site) || site.code->column(site.pcs[0]) == protocol::k_speculative_column)
+    const LineMarks marks = site.code->marks(site.pcs[0]);
+    if (is_copying(site) || marks.is_made_up || marks.column == protocol::k_speculative_column)
       return;
     Finding finding = finding_at(protocol::FindingKind::Checker, site,
                                  "Uninitialised " + describe(touch.access) +

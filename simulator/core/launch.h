@@ -35,6 +35,12 @@ struct SourceFrame {
   uint32_t line = 0;
 };
 
+/// What a line table tells the checkers about an instruction.
+struct LineMarks {
+  uint32_t column = 0;     ///< See protocol/simulator.h.
+  bool is_made_up = false; ///< By the back end, as the loop for a large copy is.
+};
+
 /// A loaded image. A "pc" is any number by which it knows an instruction.
 class Code {
 public:
@@ -44,8 +50,7 @@ public:
   /// Called only to word a report, so it may be slow.
   virtual void describe(uint64_t pc, std::vector<SourceFrame> &frames) const = 0;
 
-  /// The column that the line table gives an instruction, where that matters; or 0.
-  virtual unsigned column(uint64_t /*pc*/) const { return 0; }
+  virtual LineMarks marks(uint64_t /*pc*/) const { return {}; }
 };
 
 /// One launch's kernel with its arguments.

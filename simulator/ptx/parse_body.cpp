@@ -79,11 +79,12 @@ private:
     if (lexer_.accept(".loc")) {
       const uint32_t file = lexer_.integer(UINT32_MAX);
       // Code that the back end made up, such as the loop for a memcpy, keeps the line before it.
-      if (const uint32_t line = lexer_.integer(UINT32_MAX); line != 0) {
+      const uint32_t line = lexer_.integer(UINT32_MAX);
+      if (line != 0) {
         file_ = file;
         line_ = line;
       }
-      column_ = lexer_.at(Token::Kind::Number) ? column_of(lexer_.peek().text) : 0;
+      marks_ = {lexer_.at(Token::Kind::Number) ? column_of(lexer_.peek().text) : 0, line == 0};
       lexer_.skip_line();
     } else if (lexer_.accept(".reg")) {
       parse_registers();
@@ -151,7 +152,7 @@ private:
   }
 
   void parse_statement() {
-    Statement statement{.function = &function_, .file = file_, .line = line_, .column = column_};
+    Statement statement{.function = &function_, .file = file_, .line = line_, .marks = marks_};
     if (lexer_.accept("@"))
       statement.guard = parse_simple();
     statement.mnemonic = lexer_.expect(Token::Kind::Word, "an instruction");
@@ -259,7 +260,7 @@ private:
   uint32_t scope_ = 0;
   uint32_t file_ = 0;
   uint32_t line_ = 0;
-  uint32_t column_ = 0;
+  LineMarks marks_;
 };
 
 } // namespace

@@ -54,8 +54,8 @@ public:
   Outcome run(const Function &kernel, Launch launch, std::vector<std::byte> parameters);
 
   void describe(uint64_t pc, std::vector<SourceFrame> &frames) const override;
-  unsigned column(uint64_t pc) const override {
-    return reinterpret_cast<const Statement *>(pc)->column;
+  LineMarks marks(uint64_t pc) const override {
+    return reinterpret_cast<const Statement *>(pc)->marks;
   }
 
 private:

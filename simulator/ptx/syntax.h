@@ -3,6 +3,7 @@
 // All names are views into the module's text.
 #pragma once
 
+#include "simulator/core/launch.h"
 #include "simulator/ptx/lexer.h"
 
 #include <cstdint>
@@ -110,7 +111,7 @@ struct Statement {
   const Function *function = nullptr;
   uint32_t file = 0;
   uint32_t line = 0;
-  uint32_t column = 0;
+  LineMarks marks;
 };
 
 struct Label {

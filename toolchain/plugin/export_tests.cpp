@@ -33,7 +33,6 @@ namespace {
 using namespace llvm;
 using protocol::RecordText;
 
-constexpr unsigned k_global_address_space = 1;
 constexpr int64_t k_max_block_size = 1024;
 
 void diagnose(const Instruction &at, const Twine &text) {

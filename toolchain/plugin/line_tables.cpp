@@ -5,6 +5,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 namespace gridtest::toolchain {
@@ -39,11 +40,25 @@ bool is_update(const llvm::Instruction &instruction) {
 /// and copies its long form while it is short.
 bool is_speculative(const llvm::Instruction &instruction) {
   const llvm::DILocation *location = instruction.getDebugLoc();
+  if (llvm::isa<llvm::MemTransferInst>(instruction))
+    return true;
   return llvm::isa<llvm::LoadInst>(instruction) && !is_ordered(instruction) &&
-         (location == nullptr || location->getFilename().ends_with("/c++/v1/string"));
+         (location == nullptr || location->getColumn() == protocol::k_speculative_column ||
+          location->getFilename().ends_with("/c++/v1/string"));
 }
 
 } // namespace
+
+/// A copy of an object takes its padding and its unwritten members along. The loads that the
+/// optimiser makes of one inherit its location.
+bool mark_copies(llvm::Module &module) {
+  for (llvm::Function &function : module)
+    for (llvm::Instruction &instruction : llvm::instructions(function))
+      if (const llvm::DILocation *own = instruction.getDebugLoc();
+          own != nullptr && llvm::isa<llvm::MemTransferInst>(instruction))
+        instruction.setDebugLoc(with_column(*own, protocol::k_speculative_column));
+  return false;
+}
 
 bool annotate_line_tables(llvm::Module &module) {
   const bool is_nvptx = module.getTargetTriple().isNVPTX();

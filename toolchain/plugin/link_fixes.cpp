@@ -4,7 +4,9 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
@@ -198,6 +200,27 @@ bool null_weak_references(Module &module) {
       continue;
     symbol.replaceAllUsesWith(Constant::getNullValue(symbol.getType()));
     symbol.eraseFromParent();
+  }
+  return true;
+}
+
+/// The NVPTX back end makes one clamping shift of `n < 64 ? x >> n : 0`, and gives it only the low
+/// half of a 64-bit `n`. A shift by too much has no defined result, so masking the count changes
+/// nothing else, and hides the pattern.
+bool mask_wide_shift_counts(Module &module) {
+  using namespace PatternMatch;
+  if (!module.getTargetTriple().isNVPTX())
+    return false;
+  for (Function &function : module) {
+    for (Instruction &shift : instructions(function)) {
+      Value *count = nullptr;
+      if (!match(&shift, m_LogicalShift(m_Value(), m_TruncOrSelf(m_Value(count)))) ||
+          isa<Constant>(count) || count->getType()->getScalarSizeInBits() <= 32 ||
+          none_of(shift.users(), IsaPred<SelectInst>))
+        continue;
+      const uint64_t mask = PowerOf2Ceil(shift.getType()->getScalarSizeInBits()) - 1;
+      shift.setOperand(1, IRBuilder<>(&shift).CreateAnd(shift.getOperand(1), mask));
+    }
   }
   return true;
 }

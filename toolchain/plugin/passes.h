@@ -8,12 +8,16 @@ class Module;
 
 namespace gridtest::toolchain {
 
+/// On both targets.
+inline constexpr unsigned k_global_address_space = 1;
+
 // For each source file.
 bool export_tests(llvm::Module &module);
 bool refuse_thread_locals(llvm::Module &module);
 bool repair_constructor_lists(llvm::Module &module);
 bool pass_objects_in_place(llvm::Module &module);
 bool split_static_guards(llvm::Module &module);
+bool mark_copies(llvm::Module &module);
 bool call_math_library(llvm::Module &module);
 
 // For the linked program.
@@ -22,6 +26,8 @@ bool match_main_signature(llvm::Module &module);
 bool pass_copies_by_address(llvm::Module &module);
 bool break_initialiser_cycles(llvm::Module &module);
 bool null_weak_references(llvm::Module &module);
+bool mask_wide_shift_counts(llvm::Module &module);
+bool add_gaps_after_globals(llvm::Module &module);
 bool annotate_line_tables(llvm::Module &module);
 bool refuse_undefined_symbols(llvm::Module &module);
 

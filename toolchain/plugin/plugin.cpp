@@ -12,14 +12,15 @@ namespace {
 
 using Step = bool (*)(llvm::Module &);
 
-constexpr Step k_before_optimising[] = {export_tests, refuse_thread_locals,
-                                        repair_constructor_lists, pass_objects_in_place,
-                                        split_static_guards};
+constexpr Step k_before_optimising[] = {
+    export_tests,          refuse_thread_locals, repair_constructor_lists,
+    pass_objects_in_place, split_static_guards,  mark_copies};
 constexpr Step k_after_optimising[] = {call_math_library};
 constexpr Step k_before_link_optimising[] = {match_processors, match_main_signature,
                                              pass_copies_by_address};
 constexpr Step k_after_link_optimising[] = {break_initialiser_cycles, null_weak_references,
-                                            annotate_line_tables, refuse_undefined_symbols};
+                                            mask_wide_shift_counts,   add_gaps_after_globals,
+                                            annotate_line_tables,     refuse_undefined_symbols};
 
 class Steps : public llvm::PassInfoMixin<Steps> {
 public:
