@@ -65,6 +65,9 @@ namespace rows {
 
 inline constexpr unsigned k_chunk = 32;
 using Words [[clang::ext_vector_type(k_chunk), gnu::aligned(4), gnu::may_alias]] = u32;
+/// One host register. The compiler makes poor code of a comparison that is any wider.
+inline constexpr unsigned k_piece = 8;
+using Piece [[clang::ext_vector_type(k_piece), gnu::aligned(4), gnu::may_alias]] = u32;
 using Bits [[clang::ext_vector_type(k_chunk)]] = bool;
 
 /// Some lanes of an operand. The optimiser keeps them in registers.
@@ -77,19 +80,31 @@ struct Chunk {
   return *reinterpret_cast<Words *>(first);
 }
 
+[[gnu::always_inline]] inline void copy(u32 *to, const u32 *from) {
+#pragma clang loop unroll(full)
+  for (size_t first = 0; first < k_chunk; first += k_piece)
+    *reinterpret_cast<Piece *>(to + first) = *reinterpret_cast<const Piece *>(from + first);
+}
+
+[[gnu::always_inline]] inline void fill(u32 *to, u32 word) {
+#pragma clang loop unroll(full)
+  for (size_t first = 0; first < k_chunk; first += k_piece)
+    *reinterpret_cast<Piece *>(to + first) = word;
+}
+
 template <typename T>
 [[gnu::always_inline]] inline void fetch(Chunk &to, Wave &wave, const Location &from, size_t base) {
   if constexpr (std::is_same_v<T, bool>) {
     const auto mask = static_cast<u32>(wave.read64(from, 0) >> base);
     words_at(to.low) = __builtin_convertvector(__builtin_bit_cast(Bits, mask), Words);
   } else if (from.is_vector()) [[likely]] {
-    words_at(to.low) = words_at(&wave.words[from.word[0] + base]);
+    copy(to.low, &wave.words[from.word[0] + base]);
     if constexpr (sizeof(T) == 8)
-      words_at(to.high) = words_at(&wave.words[from.word[1] + base]);
+      copy(to.high, &wave.words[from.word[1] + base]);
   } else {
-    words_at(to.low) = wave.words[from.word[0]] ^ from.constant[0];
+    fill(to.low, wave.words[from.word[0]] ^ from.constant[0]);
     if constexpr (sizeof(T) == 8)
-      words_at(to.high) = wave.words[from.word[1]] ^ from.constant[1];
+      fill(to.high, wave.words[from.word[1]] ^ from.constant[1]);
   }
 }
 
@@ -108,17 +123,16 @@ template <typename T> [[gnu::always_inline]] inline auto element(const Chunk &fr
 }
 
 /// The top bit of each word.
-GRIDTEST_VECTORIZED [[gnu::always_inline]] inline u32 signs(u32 *from) {
+GRIDTEST_VECTORIZED [[gnu::always_inline]] inline u32 signs(const u32 (&from)[k_piece]) {
+  const Piece piece = *reinterpret_cast<const Piece *>(from);
 #ifdef __x86_64__
-  // Left to itself, the compiler takes four times the instructions.
-  using Eight [[clang::ext_vector_type(8), gnu::aligned(4), gnu::may_alias]] = float;
+  // Given the intrinsic, the compiler merges pieces at four times the cost.
   u32 bits = 0;
-  for (unsigned first = 0; first < k_chunk; first += 8)
-    bits |= static_cast<u32>(__builtin_ia32_movmskps256(*reinterpret_cast<Eight *>(from + first)))
-            << first;
+  asm("vmovmskps %1, %0" : "=r"(bits) : "x"(piece));
   return bits;
 #else
-  return __builtin_bit_cast(u32, __builtin_convertvector(words_at(from) >= 1U << 31, Bits));
+  using Signs [[clang::ext_vector_type(k_piece)]] = bool;
+  return __builtin_bit_cast(u8, __builtin_convertvector(piece >= 1U << 31, Signs));
 #endif
 }
 
@@ -148,45 +162,66 @@ struct Apply<Meaning, R(A...), std::index_sequence<I...>> {
   }
 
   static void one_lane(Wave &wave, const Step *step, unsigned lane) {
-    const R result = compute(wave, *step, lane);
+    // Most tests have one thread, whose operands are found with less arithmetic.
+    const R result = lane == 0 ? compute(wave, *step, 0) : compute(wave, *step, lane);
     if constexpr (k_flagged)
       wave.write64(step->flag, 0, u64{flag_of(result)} << lane);
     [[clang::musttail]] return step[1].run[0](wave, step + 1, lane);
   }
 
-  /// Computes inactive lanes too, so a meaning must be defined for all operands.
   GRIDTEST_VECTORIZED static void all_lanes(Wave &wave, const Step *step, unsigned lane) {
-    LaneMask flags = 0;
-    size_t base = 0;
-#pragma clang loop unroll(disable)
-    for (LaneMask rest = wave.active; rest != 0; rest >>= rows::k_chunk, base += rows::k_chunk) {
-      rows::Chunk in[sizeof...(A)];
-      rows::Chunk out;
-      u32 flagged[rows::k_chunk];
-      (rows::fetch<A>(in[I], wave, step->source[I], base), ...);
-#pragma clang loop vectorize_width(8) interleave_count(4)
-      for (size_t i = 0; i < rows::k_chunk; ++i) {
-        const R result = static_cast<R>(Meaning{}(rows::element<A>(in[I], i)...));
-        if constexpr (k_flagged)
-          flagged[i] = flag_of(result) ? ~0U : 0;
-        if constexpr (k_has_value)
-          out.low[i] = static_cast<u32>(bits_of(result));
-        if constexpr (k_wide)
-          out.high[i] = static_cast<u32>(bits_of(result) >> 32);
-      }
-      if constexpr (k_has_value)
-        rows::put(&wave.words[step->result[0] + base], out.low, static_cast<u32>(rest));
-      if constexpr (k_wide)
-        rows::put(&wave.words[step->result[1] + base], out.high, static_cast<u32>(rest));
-      if constexpr (k_flagged)
-        flags |= (rows::signs(flagged) & rest) << base;
-    }
+    // A full wave of 32 has too little work to hide the cost of a loop and of masks.
+    if (wave.active != ~u32{0}) [[clang::musttail]]
+      return any_lanes(wave, step, lane);
+    const u32 flags = compute_chunk(wave, *step, 0, ~u32{0});
     if constexpr (k_flagged)
       wave.write64(step->flag, 0, flags);
     [[clang::musttail]] return step[1].run[1](wave, step + 1, lane);
   }
 
 private:
+  GRIDTEST_VECTORIZED [[gnu::noinline]] static void any_lanes(Wave &wave, const Step *step,
+                                                              unsigned lane) {
+    LaneMask flags = 0;
+    size_t base = 0;
+#pragma clang loop unroll(disable)
+    for (LaneMask rest = wave.active; rest != 0; rest >>= rows::k_chunk, base += rows::k_chunk)
+      flags |= u64{compute_chunk(wave, *step, base, static_cast<u32>(rest))} << base;
+    if constexpr (k_flagged)
+      wave.write64(step->flag, 0, flags);
+    [[clang::musttail]] return step[1].run[1](wave, step + 1, lane);
+  }
+
+  /// Returns the flags. Computes inactive lanes too, so a meaning must be defined for all operands.
+  GRIDTEST_VECTORIZED [[gnu::always_inline]] static u32 compute_chunk(Wave &wave, const Step &step,
+                                                                      size_t base, u32 active) {
+    rows::Chunk in[sizeof...(A)];
+    rows::Chunk out;
+    u32 flags = 0;
+    (rows::fetch<A>(in[I], wave, step.source[I], base), ...);
+#pragma clang loop unroll(full)
+    for (size_t first = 0; first < rows::k_chunk; first += rows::k_piece) {
+      u32 flagged[rows::k_piece];
+#pragma clang loop vectorize_width(rows::k_piece)
+      for (size_t i = first; i < first + rows::k_piece; ++i) {
+        const R result = static_cast<R>(Meaning{}(rows::element<A>(in[I], i)...));
+        if constexpr (k_flagged)
+          flagged[i - first] = flag_of(result) ? ~0U : 0;
+        if constexpr (k_has_value)
+          out.low[i] = static_cast<u32>(bits_of(result));
+        if constexpr (k_wide)
+          out.high[i] = static_cast<u32>(bits_of(result) >> 32);
+      }
+      if constexpr (k_flagged)
+        flags |= rows::signs(flagged) << first;
+    }
+    if constexpr (k_has_value)
+      rows::put(&wave.words[step.result[0] + base], out.low, active);
+    if constexpr (k_wide)
+      rows::put(&wave.words[step.result[1] + base], out.high, active);
+    return flags & active;
+  }
+
   [[gnu::always_inline]] static bool flag_of(const R &result) {
     if constexpr (k_has_value)
       return result.flag;

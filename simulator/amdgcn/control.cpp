@@ -28,9 +28,13 @@ template <bool k_taken> const Step *follow(Wave &wave, const Step &step, unsigne
   return trace != nullptr ? wave.enter(*trace) : link(wave, step, k_taken);
 }
 
-template <bool k_on_zero> const Step *branch(Wave &wave, const Step &step, unsigned lane) {
-  return (wave.read64(step.source[0], 0) == 0) == k_on_zero ? follow<true>(wave, step, lane)
-                                                            : follow<false>(wave, step, lane);
+template <u16 k_condition, bool k_on_zero>
+const Step *branch(Wave &wave, const Step &step, unsigned lane) {
+  const u64 value = k_condition == k_exec  ? wave.active
+                    : k_condition == k_scc ? wave.words[k_scc]
+                                           : wave.read64(step.source[0], 0);
+  return (value == 0) == k_on_zero ? follow<true>(wave, step, lane)
+                                   : follow<false>(wave, step, lane);
 }
 
 void emit_branch(Translation &x, Handler handler, Location condition) {
@@ -39,7 +43,7 @@ void emit_branch(Translation &x, Handler handler, Location condition) {
 }
 
 template <u16 k_condition, bool k_on_zero> void translate_branch(Translation &x) {
-  emit_branch(x, chained<branch<k_on_zero>>,
+  emit_branch(x, chained<branch<k_condition, k_on_zero>>,
               k_condition == k_scc ? Location::of_scalar(k_scc, false) : x.lane_mask(k_condition));
 }
 

@@ -2,43 +2,49 @@
 #include "simulator/amdgcn/meanings.h"
 #include "simulator/amdgcn/translation.h"
 
+#include <cstring>
+
 namespace gridtest::simulator::amdgcn {
 namespace {
 
 using namespace meaning;
 
-/// Gives EXEC `Meaning` of the two sources, and the destination the old or the new EXEC.
-template <typename T, typename Meaning, bool k_saves>
+/// Which EXEC an instruction that changes it writes to another register.
+enum class Kept : u8 { Old, New, Nothing };
+
+/// Gives EXEC `Meaning` of the two sources.
+template <typename T, typename Meaning, Kept k_kept>
 const Step *combine_exec(Wave &wave, const Step &step, unsigned /*lane*/) {
   const auto second = static_cast<T>(wave.read64(step.source[1], 0));
   const T next = Meaning{}(static_cast<T>(wave.read64(step.source[0], 0)), second);
-  wave.write64(step.result, 0, k_saves ? second : next);
-  wave.write64({k_exec, sizeof(T) == 8 ? u16{k_exec + 1} : k_sink}, 0, next);
+  if constexpr (k_kept != Kept::Nothing)
+    wave.write64(step.result, 0, k_kept == Kept::Old ? second : next);
+  std::memcpy(&wave.words[k_exec], &next, sizeof next);
   wave.words[k_scc] = next != 0;
   wave.account(step);
   wave.set_active_lanes(next);
   return &step + 1;
 }
 
-template <typename T, typename Meaning, bool k_saves> void translate_exec_change(Translation &x) {
+template <typename T, typename Meaning, Kept k_kept> void translate_exec_change(Translation &x) {
   if (x.mode.lanes() != k_width<T>)
     x.refuse("a mask of another width than the wave's");
   const bool has_second = x.statement.operands.size() > 2;
-  x.emit(chained<combine_exec<T, Meaning, k_saves>>, x.target(0),
+  x.emit(chained<combine_exec<T, Meaning, k_kept>>, x.target(0),
          {x.source(1, type_of<T>()), has_second ? x.source(2, type_of<T>()) : x.lane_mask(k_exec)});
   x.counts_instructions();
 }
 
-template <typename T, bool k_saves = true, typename Meaning>
+template <typename T, Kept k_kept = Kept::Old, typename Meaning>
 void add_exec_row(Table &t, const std::string &names, Meaning) {
   t.special(Table::typed(names, sizeof(T) == 8 ? "_b64" : "_b32"),
-            translate_exec_change<T, Meaning, k_saves>);
+            translate_exec_change<T, Meaning, k_kept>);
 }
 
 template <typename T, typename Meaning> void add_logic(Table &t, const char *names, Meaning f) {
   t.scalar<Tested<T>(T, T)>(Table::typed(names, sizeof(T) == 8 ? "_b64" : "_b32"), f);
   add_exec_row<T>(t, Table::typed(names, "_saveexec"), f);
-  add_exec_row<T, false>(t, Table::typed(names, "_into_exec"), f);
+  add_exec_row<T, Kept::Nothing>(t, Table::typed(names, "_into_exec"), f);
 }
 
 template <typename T> void add_bit_rows(Table &t, const std::string &bits) {
@@ -57,8 +63,8 @@ template <typename T> void add_bit_rows(Table &t, const std::string &bits) {
   add_logic<T>(t, "s_orn2 s_or_not1", [](T a, T c) { return a | ~c; });
   add_exec_row<T>(t, "s_andn1_saveexec s_and_not0_saveexec", and_not0);
   add_exec_row<T>(t, "s_orn1_saveexec s_or_not0_saveexec", [](T a, T c) { return ~a | c; });
-  add_exec_row<T, false>(t, "s_andn1_wrexec s_and_not0_wrexec", and_not0);
-  add_exec_row<T, false>(t, "s_andn2_wrexec s_and_not1_wrexec", and_not1);
+  add_exec_row<T, Kept::New>(t, "s_andn1_wrexec s_and_not0_wrexec", and_not0);
+  add_exec_row<T, Kept::New>(t, "s_andn2_wrexec s_and_not1_wrexec", and_not1);
 
   t.scalar<T(T)>(b("s_mov"), move);
   t.scalar(b("s_cmov"), [](T a, bool scc, T old) { return scc ? a : old; });

@@ -70,11 +70,12 @@ void Wave::start() {
 }
 
 Stop Wave::run(uint32_t allowed) {
-  budget = allowed;
+  budget = counted_budget = allowed;
   thread_instructions = 0;
   if (const Step *step =
           resume != nullptr ? resume : enter(*program.trace(dispatch.kernel().entry, mode)))
     step->run[only_lane / k_many_lanes](*this, step, only_lane);
+  count_thread_instructions();
   count(allowed - budget, thread_instructions);
   return stop;
 }

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace gridtest::simulator::amdgcn {
@@ -76,14 +77,16 @@ public:
   void set_active_lanes(LaneMask lanes) {
     if (lanes == active)
       return;
+    count_thread_instructions();
     active = lanes;
     const bool single = std::has_single_bit(lanes);
     only_lane = single ? first_lane(lanes) : k_many_lanes;
     active_count = single ? 1 : lanes == all_lanes ? width : std::popcount(lanes);
   }
-  void account(const Step &step) {
-    budget -= step.executed;
-    thread_instructions += u64{step.executed} * active_count;
+  void account(const Step &step) { budget -= step.executed; }
+  /// Those since the last call, during which the active lanes have stayed the same.
+  void count_thread_instructions() {
+    thread_instructions += (std::exchange(counted_budget, budget) - budget) * active_count;
   }
 
   /// Checks an access to private memory, as `locate` does for the other spaces.
@@ -137,6 +140,7 @@ public:
   unsigned active_count = 0;
   Mode mode;
   i64 budget = 0;
+  i64 counted_budget = 0;
   u64 thread_instructions = 0;
   const Step *current = nullptr; ///< Set before each call into the core, which may ask for the pc.
   const Step *resume = nullptr;

@@ -248,12 +248,31 @@ bool Warp::locate_together(const Access &access, LaneMask lanes, const uint64_t 
   return true;
 }
 
+/// As a flag or a counter is.
+bool Warp::is_one_global_address(const Access &access, LaneMask lanes, const uint64_t *addresses) {
+  uint64_t leader = addresses[first_lane(lanes)];
+  uint64_t differences = 0;
+  for (const unsigned lane : each_lane(lanes))
+    differences |= addresses[lane] ^ leader;
+  return differences == 0 && resolve(access.space, leader) == Space::Global;
+}
+
 bool Warp::locate(const Access &access, LaneMask lanes, const uint64_t *addresses,
                   std::byte **places) {
   static const bool k_has_vectors = host_has_vectors();
   const bool is_several = (lanes & (lanes - 1)) != 0;
   if (is_several && k_has_vectors && locate_together(access, lanes, addresses, places))
     return true;
+
+  if (is_several && access.ordered && !observed_ &&
+      is_one_global_address(access, lanes, addresses)) {
+    std::byte *place = locate(access, first_lane(lanes), addresses[first_lane(lanes)]);
+    if (place == nullptr)
+      return false;
+    std::fill_n(places, lanes_, place);
+    bytes_moved_[access.writes()] += uint64_t{access.size} * (std::popcount(lanes) - 1);
+    return true;
+  }
 
   const size_t stride = private_stride_;
   for (const unsigned lane : each_lane(lanes)) {

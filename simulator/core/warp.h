@@ -224,6 +224,8 @@ private:
   bool yields_before_store(const Access &access, unsigned lane);
   std::byte *locate_shared(const Access &access, unsigned lane, uint64_t offset);
   std::byte *locate_global(const Access &access, unsigned lane, uint64_t address);
+  static bool is_one_global_address(const Access &access, LaneMask lanes,
+                                    const uint64_t *addresses);
   bool locate_together(const Access &access, LaneMask lanes, const uint64_t *addresses,
                        std::byte **places);
   std::byte *refuse(Ending ending, const Access &access, unsigned lane, uint64_t address,

@@ -99,23 +99,26 @@ Answer match_all(const View &view) {
   return {all ? view.members : 0, all};
 }
 
+/// When lanes with one member mask get one answer.
+enum class Shares : uint8_t { Always, WithEqualValues, Never };
+
 struct LaneOperation {
   std::string_view name; ///< Without ".sync".
   Answer (*answer)(const View &view);
-  bool is_same_for_all = true; ///< Whether lanes with one member mask get one answer.
+  Shares shares = Shares::Always;
 };
 
 constexpr LaneOperation k_operations[] = {
-    {"shfl.up.b32", shuffle<Direction::Up>, false},
-    {"shfl.down.b32", shuffle<Direction::Down>, false},
-    {"shfl.bfly.b32", shuffle<Direction::Butterfly>, false},
-    {"shfl.idx.b32", shuffle<Direction::Index>, false},
+    {"shfl.up.b32", shuffle<Direction::Up>, Shares::Never},
+    {"shfl.down.b32", shuffle<Direction::Down>, Shares::Never},
+    {"shfl.bfly.b32", shuffle<Direction::Butterfly>, Shares::Never},
+    {"shfl.idx.b32", shuffle<Direction::Index>, Shares::Never},
     {"vote.ballot.b32", [](const View &v) { return Answer{v.where(1)}; }},
     {"vote.all.pred", [](const View &v) { return Answer{v.where(0) == 0}; }},
     {"vote.any.pred", [](const View &v) { return Answer{v.where(1) != 0}; }},
     {"vote.uni.pred", [](const View &v) { return Answer{match_all(v).flag}; }},
-    {"match.any.b32", match_any, false},
-    {"match.any.b64", match_any, false},
+    {"match.any.b32", match_any, Shares::WithEqualValues},
+    {"match.any.b64", match_any, Shares::WithEqualValues},
     {"match.all.b32", match_all},
     {"match.all.b64", match_all},
     {"redux.add.u32", reduce<uint32_t, std::plus<>>},
@@ -129,7 +132,7 @@ constexpr LaneOperation k_operations[] = {
     {"redux.xor.b32", reduce<uint32_t, std::bit_xor<>>},
     {"elect",
      [](const View &v) { return Answer{first_lane(v.members), first_lane(v.members) == v.lane}; },
-     false},
+     Shares::Never},
     {"bar", [](const View &) { return Answer{}; }}};
 
 struct LaneStep {
@@ -160,8 +163,12 @@ void execute(PtxWarp &warp, const Meeting &meeting, Mask lanes) {
   Answer answers[k_lanes];
   for (const unsigned lane : each_lane(lanes))
     values[lane] = meeting.value(lane);
+  const auto shares = [&](unsigned lane) {
+    return operation.shares == Shares::Always ||
+           (operation.shares == Shares::WithEqualValues && values[lane] == values[leader]);
+  };
   for (const unsigned lane : each_lane(lanes))
-    answers[lane] = operation.is_same_for_all && lane != leader
+    answers[lane] = lane != leader && shares(lane)
                         ? answers[leader]
                         : operation.answer({lane, lanes, values, meeting.word(k_control, lane)});
   for (const unsigned lane : each_lane(lanes)) {

@@ -72,6 +72,18 @@ void run_special(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mas
   GRIDTEST_PTX_NEXT;
 }
 
+/// Nearly every kernel reads %tid, and nearly every warp lies within the first row of its block.
+template <bool IsX>
+void run_thread_id(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+  const uint32_t first = warp.thread_number(0);
+  if (mask != k_all_lanes || first + k_lanes > warp.block_threads().x) [[clang::musttail]]
+    return run_special<uint32_t>(warp, ip, rows, mask);
+  uint32_t *row = ip->operands[0].in<uint32_t>(rows);
+  for (uint32_t lane = 0; lane < k_lanes; ++lane)
+    row[lane] = IsX ? first + lane : 0;
+  GRIDTEST_PTX_NEXT;
+}
+
 void run_shared_address(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
   for (const auto &[variable, offset] : warp.call().shared_offsets)
     if (variable == ip->data)
@@ -105,8 +117,11 @@ Operand read_special(Decoder &decoder, std::string_view name, unsigned bytes) {
   const auto *special = std::ranges::find(k_specials, name, &Special::name);
   if (special == std::end(k_specials))
     decoder.refuse();
-  return emit_read(decoder, bytes == 8 ? run_special<u64> : run_special<uint32_t>, bytes, special,
-                   0);
+  const Handler run = bytes == 8                  ? run_special<u64>
+                      : name == "%tid.x"          ? run_thread_id<true>
+                      : name.starts_with("%tid.") ? run_thread_id<false>
+                                                  : run_special<uint32_t>;
+  return emit_read(decoder, run, bytes, special, 0);
 }
 
 Operand read_shared_address(Decoder &decoder, const Variable &variable, uint64_t offset) {
