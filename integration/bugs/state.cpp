@@ -71,6 +71,14 @@ TEST(Fixed, CopiesOfPaddingAndUnwrittenMembers) {
   delete first;
   delete second;
 
+  // So small a copy becomes a load and a store.
+  struct Pair {
+    int first, second;
+  };
+  Pair *pairs = opaque(new Pair[2]);
+  pairs[1] = pairs[0];
+  delete[] opaque(pairs);
+
   std::vector<std::optional<double>> values;
   for (int index = 0; index < opaque(40); ++index)
     values.emplace_back();
