@@ -109,15 +109,21 @@ function(_gridtest_object_path folder source result)
 endfunction()
 
 # A library that every image is linked with: lib<name>.a, or with OBJECT one source as <name>.o. It
-# is built once a triple, for all of its processors, and without the plugin. OPTIONS_<triple> are
-# further compile options for that triple.
-#   gridtest_add_device_library(name [OBJECT] SOURCES file... [COMPILE_OPTIONS flag...])
+# is built once a triple, for all of its processors. OPTIONS_<triple> are further compile options for
+# that triple. NO_PLUGIN is for the functions that the plugin's repairs call; on NVPTX such code must
+# not pass a class with a destructor by value.
+#   gridtest_add_device_library(name [OBJECT] [NO_PLUGIN] SOURCES file... [COMPILE_OPTIONS flag...])
 function(gridtest_add_device_library name)
   list(TRANSFORM GRIDTEST_TRIPLES PREPEND OPTIONS_ OUTPUT_VARIABLE per_triple)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "OBJECT" "" "SOURCES;COMPILE_OPTIONS;${per_triple}")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OBJECT;NO_PLUGIN" "" "SOURCES;COMPILE_OPTIONS;${per_triple}")
   # An AMD library that names a processor or a code object version links wrongly with the others.
   set(generic_amdgcn-amd-amdhsa -Xclang -mcode-object-version=none)
   set(generic_nvptx64-nvidia-cuda -march=sm_75)
+  set(plugin "")
+  if(NOT arg_NO_PLUGIN)
+    set(plugin gridtest-plugin)
+    list(APPEND arg_COMPILE_OPTIONS "-fpass-plugin=${GRIDTEST_PLUGIN}")
+  endif()
   set(outputs "")
   foreach(triple IN LISTS GRIDTEST_TRIPLES)
     set(flags "--config=${GRIDTEST_LIB_DIR}/config/${triple}-compile.cfg" ${generic_${triple}} -O2
@@ -131,7 +137,7 @@ function(gridtest_add_device_library name)
       if(arg_OBJECT)
         set(object "${GRIDTEST_LIB_DIR}/${triple}/${name}.o")
       endif()
-      _gridtest_compile("${source}" "${object}" FLAGS ${flags})
+      _gridtest_compile("${source}" "${object}" FLAGS ${flags} DEPENDS ${plugin})
       list(APPEND objects "${object}")
     endforeach()
     set(output "${objects}")

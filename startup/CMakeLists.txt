@@ -19,7 +19,7 @@ gridtest_add_device_library(gridtest-cxx COMPILE_OPTIONS -fno-unroll-loops SOURC
 
 find_path(GRIDTEST_LIBCLC_DIR amdgcn-amd-amdhsa.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
 set(link_libclc -Xclang -mlink-builtin-bitcode -Xclang)
-gridtest_add_device_library(gridtest-m SOURCES math/libm.cpp
+gridtest_add_device_library(gridtest-m NO_PLUGIN SOURCES math/libm.cpp
   COMPILE_OPTIONS -nostdinc++ -fno-builtin -Wno-linker-warnings
   OPTIONS_amdgcn-amd-amdhsa ${link_libclc} "${GRIDTEST_LIBCLC_DIR}/amdgcn-amd-amdhsa.bc"
   OPTIONS_nvptx64-nvidia-cuda ${link_libclc} "${GRIDTEST_LIBCLC_DIR}/nvptx64--.bc")
