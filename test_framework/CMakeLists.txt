@@ -8,6 +8,7 @@ gridtest_add_device_library(gridtest-test SOURCES
   library/environments.cpp
   library/launch.cpp
   library/main.cpp
+  library/regex.cpp
   library/rendering.cpp
   library/reports.cpp
   library/run_all_tests.cpp

@@ -18,11 +18,15 @@ gridtest_device_images(gtest-failures SOURCES many_threads.cpp mistakes.cpp
                        COMPILE_OPTIONS ${options})
 
 add_executable(gtest-parity-host parity_checks.cpp parity_suites.cpp)
-set_target_properties(gtest-parity-host PROPERTIES
-                      RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-target_compile_options(gtest-parity-host PRIVATE ${options} -O0 -fno-sanitize=all)
-target_link_options(gtest-parity-host PRIVATE -fno-sanitize=all)
-target_link_libraries(gtest-parity-host PRIVATE GTest::gmock)
+add_executable(regexes-host regexes.cpp)
+foreach(program gtest-parity-host regexes-host)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  target_compile_options(${program} PRIVATE ${options} -O0 -fno-sanitize=all)
+  target_link_options(${program} PRIVATE -fno-sanitize=all)
+  target_link_libraries(${program} PRIVATE GTest::gmock)
+endforeach()
+
+gridtest_device_test(regexes SOURCES regexes.cpp NATIVE regexes-host)
 
 gridtest_device_test(checked-main SOURCES checked_main.cpp LOADER_ARGS --blocks 2 --threads 64
                      NO_MATCH Failure)

@@ -287,6 +287,10 @@ TEST(Matchers, Values) {
   MATCHES(text, "a", StartsWith("ab"));
   MATCHES(text, "b", EndsWith("ab"));
   MATCHES(text, std::string("abc"), StrCaseEq("AB"));
+  MATCHES("a12", "a12b", MatchesRegex("a[0-9]+"));
+  MATCHES("a12b", "ab", ContainsRegex("a[0-9]+"));
+  MATCHES("b", "a", Not(MatchesRegex("a")));
+  MATCHES("b", "a", Not(ContainsRegex("a")));
 }
 
 TEST(Matchers, Containers) {

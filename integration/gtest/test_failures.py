@@ -105,3 +105,20 @@ def test_benchmarks_give_counts_on_the_simulator(tools, arch):
     assert copy["simulated_bytes_loaded"] >= 512
     assert copy["simulated_thread_instructions"] > copy["simulated_warp_instructions"] > 0
     assert not any("time" in key for key in copy)
+
+
+def test_bad_regular_expressions_fail_their_tests(tools, arch):
+    patterns = {
+        "is not valid": ["(a", "[a", "*a", "a{2,1}", "a{}", "a{1", "[b-a]", "[[:word:]]", "a\\",
+                         "[[.a.]]", "^*", "a{99999999999999999999}"],
+        "can escape only": ["\\d", "(a)\\1", "\\<"],
+        "nests more than 16": ["(" * 17 + ")" * 17],
+        "is too long": ["(a{100}){100}"]}
+    cases = [(pattern, words) for words, some in patterns.items() for pattern in some]
+    source = "#include <gmock/gmock.h>\n" + "".join(
+        f'TEST(Bad, N{n}) {{ EXPECT_THAT("", Not(testing::MatchesRegex(R"~({pattern})~"))); }}\n'
+        for n, (pattern, _) in enumerate(cases))
+    outputs = tools.load(arch, tools.compile(arch, source)).stdout.split("[ RUN      ]")[1:]
+    assert len(outputs) == len(cases)
+    for output, (pattern, words) in zip(outputs, cases):
+        assert "A regular expression " + words in output and "[  FAILED  ]" in output, pattern

@@ -95,6 +95,9 @@ void __gridtest_clear(testing::internal::Pieces *pieces);
 /// Replaces the pieces with one, their text, and returns that. A NUL follows it.
 const char *__gridtest_render(testing::internal::Pieces *pieces, size_t *size);
 
+/// Null text fits no pattern. A bad pattern fails the test.
+bool __gridtest_match_regex(const char *pattern, const char *text, size_t size, bool is_whole);
+
 // The calling thread.
 uint32_t *__gridtest_thread_flags();
 void __gridtest_push_trace(testing::internal::Trace *trace);

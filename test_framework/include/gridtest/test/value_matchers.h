@@ -228,6 +228,12 @@ GRIDTEST_TEXT_MATCHER_(HasSubstr, "has substring", "has no substring", text.cont
 GRIDTEST_TEXT_MATCHER_(StartsWith, "starts with", "doesn't start with", text.has_at(0, part))
 GRIDTEST_TEXT_MATCHER_(EndsWith, "ends with", "doesn't end with",
                        text.has_at(text.size - part.size, part))
+GRIDTEST_TEXT_MATCHER_(MatchesRegex, "matches regular expression",
+                       "doesn't match regular expression",
+                       __gridtest_match_regex(part.data, text.data, text.size, true))
+GRIDTEST_TEXT_MATCHER_(ContainsRegex, "contains regular expression",
+                       "doesn't contain regular expression",
+                       __gridtest_match_regex(part.data, text.data, text.size, false))
 #undef GRIDTEST_TEXT_MATCHER_
 
 #define GRIDTEST_FLOATING_MATCHERS_(name, type, nan_matches)                                       \
