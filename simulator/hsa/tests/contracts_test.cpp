@@ -142,7 +142,8 @@ TEST_F(Hsa, KeepsGlobalsInDeviceMemory) {
   EXPECT_OK(hsa_memory_copy(counter, &value, sizeof value));
   EXPECT_EQ(run(packet_for("count")), k_completed);
   EXPECT_EQ(words[1], 41U);
-#if !__has_feature(thread_sanitizer) // Its shadow memory lies where the device's addresses do.
+  // A sanitizer would report this fault, or has its shadow memory at the device's addresses.
+#if !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer)
   EXPECT_DEATH(*static_cast<volatile uint32_t *>(counter) = 0, "");
 #endif
 }
