@@ -81,7 +81,7 @@ TEST(Fixed, CopiesOfPaddingAndUnwrittenMembers) {
 
   std::vector<std::optional<double>> values;
   for (int index = 0; index < opaque(40); ++index)
-    values.emplace_back();
+    values.emplace_back(); // NOLINT(performance-inefficient-vector-operation): growth copies.
   const std::vector<std::optional<double>> copies = *opaque(&values);
   const std::optional<double> last = *opaque(&copies.back());
   EXPECT_EQ(last.value_or(2), 2);
