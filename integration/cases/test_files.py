@@ -187,6 +187,8 @@ def test_marks_and_line_ends_change_nothing(tools, encoding, newline):
     ({"grid": {"threads": [1, 0]}}, "'grid.threads' must be"),
     ({"attributes": {"min": "0", "max": 2}}, "'attributes.min' must be a number"),
     (b'{"version": 1, "kernel": "a", "kernel": "b"}', "'kernel' is given twice"),
+    (b'{"version": 1, "kernel": "a", "attributes": {"n": [{"m": -1e999}]}}',
+     "'attributes.n' must be within the range"),
     (b'{"version": 1,}', "not JSON"),
     (b'{"kernel": "\xe9"}', "not UTF-8"),
     (b"[" * 500_000, "nested more than"),

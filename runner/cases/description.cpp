@@ -210,6 +210,15 @@ Error read_arrays(const std::string &description, StringRef field,
   return Error::success();
 }
 
+/// The parser turns a number that is too large for a double into an infinity.
+bool has_overflowed(const json::Value &value) {
+  if (const json::Array *array = value.getAsArray())
+    return llvm::any_of(*array, has_overflowed);
+  if (const json::Object *object = value.getAsObject())
+    return llvm::any_of(*object, [](const auto &member) { return has_overflowed(member.second); });
+  return std::isinf(value.getAsNumber().value_or(0));
+}
+
 } // namespace
 
 llvm::Expected<Description> parse_description(StringRef bytes) {
@@ -237,8 +246,11 @@ llvm::Expected<Description> parse_description(StringRef bytes) {
   GRIDTEST_TRY(top.read("expected_rule", it.expected_rule));
   GRIDTEST_TRY(top.read("tags", it.tags));
   GRIDTEST_TRY(top.enter("attributes", [&](const Members &attributes) -> Error {
-    for (const auto &[name, value] : attributes.object())
+    for (const auto &[name, value] : attributes.object()) {
+      if (has_overflowed(value))
+        return attributes.wrong(name, "within the range of a double");
       it.attributes.emplace(name.str(), value);
+    }
     return Error::success();
   }));
   GRIDTEST_TRY(top.enter("tolerance", [&](const Members &tolerance) -> Error {
