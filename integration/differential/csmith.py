@@ -38,8 +38,10 @@ def native_output(seed: int, small: bool, folder: Path) -> Optional[str]:
 
 def difference(programs: Path, arch: str, level: str, expected: str, folder: Path) -> str:
     """Returns what went wrong on a device, or an empty string."""
-    built = run(programs / "gridtest", "cc", "--arch", arch, *FLAGS, f"-O{level}", "test.c",
-                "-o", "image", folder=folder)
+    # `gridtest cc` avoids AMD's -O0 back end, whose code the simulator must run all the same.
+    back_end = ["-Wl,--lto-CGO0"] if level == "0" and arch.startswith("gfx") else []
+    built = run(programs / "gridtest", "cc", "--arch", arch, *FLAGS, f"-O{level}", *back_end,
+                "test.c", "-o", "image", folder=folder)
     if built.returncode != 0:
         return "does not compile: " + built.stderr[:500]
     loader = "nvptx-loader" if arch.startswith("sm_") else "amdhsa-loader"

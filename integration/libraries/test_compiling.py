@@ -99,6 +99,17 @@ def test_fast_math_and_vectors_reach_libm(tools, arch):
     assert output_of(tools, arch, image) == "0.4794 0.8415 0.5403 1.4142 2.2500\n"
 
 
+def test_divergent_library_code_is_right_without_optimisation(tools, arch):
+    source = """#include <gmock/gmock.h>
+    #include <gridtest/gridtest.h>
+    TEST(Lanes, Leave, .threads = 2) {
+      const std::string text(2 + gridtest::thread_index(), 't');
+      EXPECT_THAT(text, testing::Not(testing::MatchesRegex("t")));
+    }"""
+    result = tools.load(arch, tools.compile(arch, source, "-O0"))
+    assert result.returncode == 0, result.stdout
+
+
 def test_config_file_in_a_moved_tree(tools, arch):
     moved = tools.folder / "a moved, tree"
     shutil.copytree(tools.build / "lib/gridtest", moved, ignore=shutil.ignore_patterns("*sim*"))

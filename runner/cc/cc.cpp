@@ -260,6 +260,16 @@ llvm::Expected<int> compile(const Request &request, const Argument &source, Stri
   return run_clang(command);
 }
 
+/// At -O0 clang 22's AMD back end loses scalar registers that it has spilled around a loop, and
+/// gives optimised code, such as our libraries, frames of many KiB.
+bool needs_better_back_end(const Request &request) {
+  StringRef level;
+  for (const Argument &argument : request.arguments)
+    if (argument.name().starts_with("-O"))
+      level = argument.name();
+  return request.links && !request.is_nvidia() && level == "-O0";
+}
+
 llvm::Expected<int> build(const Request &request) {
   const auto is_source = [](const Argument &it) { return it.language != Language::None; };
   const auto is_output = [](const Argument &it) { return it.name().starts_with("-o"); };
@@ -268,6 +278,8 @@ llvm::Expected<int> build(const Request &request) {
     return fail("-o cannot name the outputs of several sources; leave it out, or link them");
 
   Words command = leading_flags(request, Language::Cxx);
+  if (needs_better_back_end(request))
+    command.emplace_back("-Wl,--lto-CGO1");
   std::list<llvm::FileRemover> temporaries;
   for (const Argument &argument : request.arguments) {
     if (!is_source(argument) || (request.links && argument.language == Language::Cxx)) {

@@ -27,20 +27,20 @@ struct Step {
 };
 using Steps = std::vector<Step>;
 
-Bytes where(int (*test)(int)) {
+[[gnu::noinline]] Bytes where(int (*test)(int)) {
   Bytes bytes;
   for (int byte = 0; byte < 128; ++byte)
     bytes[byte] = test(byte) != 0;
   return bytes;
 }
 
-void append(Steps &steps, const Steps &more) {
+[[gnu::noinline]] void append(Steps &steps, const Steps &more) {
   if (steps.size() + more.size() > k_max_steps)
     __gridtest_give_up("A regular expression is too long, with its repeats written out.");
   steps.insert(steps.end(), more.begin(), more.end());
 }
 
-Steps repeated(const Steps &once, size_t least, size_t most) {
+[[gnu::noinline]] Steps repeated(const Steps &once, size_t least, size_t most) {
   const int size = static_cast<int>(once.size());
   Steps steps;
   for (size_t count = 0; count < least; ++count)
