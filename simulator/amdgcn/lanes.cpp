@@ -170,6 +170,7 @@ void mark_undefined(Wave &wave, const Step &step) {
     const unsigned from = addressed_lane(wave, step, lane);
     if (has_lane(wave.active & ~source.lanes, from))
       continue;
+    wave.has_had_undefined = true;
     result.lanes |= lane_bit(lane);
     result.origin = has_lane(wave.active, from) ? source.origin : step.pc;
   }

@@ -75,6 +75,13 @@ const Step *report_access(Wave &wave, const Step &step, unsigned /*lane*/) {
   return &step + 1;
 }
 
+/// Most waves never have a value to follow.
+template <StepBody body> void tracking(Wave &wave, const Step *step, unsigned lane) {
+  if (wave.has_had_undefined) [[unlikely]]
+    [[clang::musttail]] return chained<body>(wave, step, lane);
+  GRIDTEST_NEXT_STEP(wave, step + 1, lane);
+}
+
 Spread spread_of(const Row &row) {
   const auto is_among = [&](std::initializer_list<const char *> names) {
     for (const char *name : names)
@@ -95,19 +102,19 @@ Spread spread_of(const Row &row) {
 void Translation::track_result(const Row &row, Location result, std::span<const Location> sources) {
   if (!mode.has(Mode::k_tracks_undefined) || !result.is_vector())
     return;
-  Step &step = emit(chained<propagate>, result);
+  Step &step = emit(tracking<propagate>, result);
   std::copy_n(sources.begin(), row.source_count, step.source);
   step.detail = static_cast<i32>(spread_of(row));
 }
 
 void Translation::track_access(Location address, Location data, unsigned registers) {
   if (mode.has(Mode::k_tracks_undefined))
-    emit(chained<report_access>, {}, {address, data}).detail = static_cast<i32>(registers);
+    emit(tracking<report_access>, {}, {address, data}).detail = static_cast<i32>(registers);
 }
 
 void Translation::track_definition(Location result, unsigned registers) {
   if (mode.has(Mode::k_tracks_undefined) && result.is_vector())
-    emit(chained<clear>, result).detail = static_cast<i32>(registers);
+    emit(tracking<clear>, result).detail = static_cast<i32>(registers);
 }
 
 } // namespace gridtest::simulator::amdgcn

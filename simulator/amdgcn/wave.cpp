@@ -62,6 +62,7 @@ void Wave::start() {
   update_active_lanes();
   mode.bits = kernel.mode.bits | (tracks_undefined() ? Mode::k_tracks_undefined : 0);
   undefined.assign(tracks_undefined() ? k_rows : 0, {});
+  has_had_undefined = false;
   calls.clear();
   scratch.reserve(0);
   // A kernel's entry was checked when its code object was read.

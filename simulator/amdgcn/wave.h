@@ -148,6 +148,7 @@ public:
   std::vector<Call> calls;
   Scratch scratch;
   std::vector<Undefined> undefined; ///< For each row, if they are tracked.
+  bool has_had_undefined = false;
 
   alignas(64) u32 words[k_first_row + k_rows * k_max_lanes];
 };
