@@ -2,11 +2,10 @@
 #pragma once
 
 #include "loader/launch.h"
-
 #include "loader/reporters/reporter.h"
-#include "llvm/Support/Error.h"
 
 #include "llvm/ADT/Twine.h"
+#include "llvm/Support/Error.h"
 
 namespace gridtest::loader {
 
