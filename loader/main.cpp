@@ -4,8 +4,6 @@
 #include "loader/tests_run/tests_run.h"
 #include "loader/worker/program.h"
 
-#include <unistd.h>
-
 namespace gridtest::loader {
 namespace {
 
@@ -41,8 +39,7 @@ llvm::Expected<int> run_loader(llvm::ArrayRef<const char *> command) {
   GRIDTEST_TRY(parse_options(command).moveInto(options));
   if (options.help || options.version) {
     std::string version = std::string(loader_name(k_vendor)) + " (Gridtest) " GRIDTEST_VERSION "\n";
-    GRIDTEST_TRY(write_all(STDOUT_FILENO, options.help ? help() : version, "stdout"));
-    return 0;
+    return say(options.help ? help() : version);
   }
   Image image;
   GRIDTEST_TRY(Image::open(options.image).moveInto(image));

@@ -7,8 +7,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 
-#include <unistd.h>
-
 namespace gridtest::runner {
 namespace {
 
@@ -57,8 +55,7 @@ llvm::Expected<int> run_devices(llvm::ArrayRef<const char *> arguments) {
   else
     return fail("unknown argument '" + llvm::Twine(arguments.back()) +
                 "'; see 'gridtest devices --help'");
-  GRIDTEST_TRY(write_all(STDOUT_FILENO, printable(text), "stdout"));
-  return 0;
+  return say(text);
 }
 
 } // namespace gridtest::runner

@@ -8,8 +8,6 @@
 #include "runner/devices.h"
 #include "runner/run/run.h"
 
-#include <unistd.h>
-
 namespace gridtest::runner {
 namespace {
 
@@ -26,11 +24,6 @@ constexpr Subcommand k_subcommands[] = {
     {"devices", "List the GPUs and the simulated devices", run_devices},
 };
 
-llvm::Expected<int> print(llvm::StringRef text) {
-  GRIDTEST_TRY(loader::write_all(STDOUT_FILENO, text, "stdout"));
-  return 0;
-}
-
 llvm::Expected<int> dispatch(llvm::ArrayRef<const char *> words) {
   if (words.empty())
     return loader::fail("no command was named; see 'gridtest --help'");
@@ -45,9 +38,9 @@ llvm::Expected<int> dispatch(llvm::ArrayRef<const char *> words) {
             subcommand.help.str() + "\n";
   }
   if (word == "--version")
-    return print("gridtest " GRIDTEST_VERSION "\n");
+    return loader::say("gridtest " GRIDTEST_VERSION "\n");
   if (word == "--help" || word == "-h" || word == "help")
-    return print(help + "\nEach takes --help.\n");
+    return loader::say(help + "\nEach takes --help.\n");
   llvm::StringRef nearest = loader::nearest_word(word, names);
   return loader::fail(
       "unknown command '" + word + "'; " +

@@ -37,6 +37,9 @@ void reserve_standard_descriptors();
 /// Writes all of `bytes`. `name` stands for the descriptor in the error.
 llvm::Error write_all(int descriptor, llvm::StringRef bytes, llvm::StringRef name);
 
+/// Ends a command by writing printable text to stdout. Returns `status` unless that fails.
+llvm::Expected<int> say(const llvm::Twine &text, int status = 0);
+
 /// Creates missing folders. A reader finds the old contents or the new, never a part. A path that
 /// is no regular file, such as /dev/stdout, is written in place.
 llvm::Error write_file_atomically(llvm::StringRef path, llvm::StringRef bytes);

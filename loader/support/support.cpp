@@ -99,6 +99,11 @@ llvm::Error write_all(int descriptor, llvm::StringRef bytes, llvm::StringRef nam
   return llvm::Error::success();
 }
 
+llvm::Expected<int> say(const llvm::Twine &text, int status) {
+  GRIDTEST_TRY(write_all(STDOUT_FILENO, printable(text.str()), "stdout"));
+  return status;
+}
+
 llvm::Error write_file_atomically(llvm::StringRef file, llvm::StringRef bytes) {
   std::string target = file.str();
   if (fs::exists(file) && !fs::is_regular_file(file)) {

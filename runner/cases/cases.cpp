@@ -8,13 +8,13 @@
 
 #include <cmath>
 #include <fnmatch.h>
-#include <unistd.h>
 
 namespace gridtest::runner::cases {
 namespace {
 
 using llvm::StringRef;
 using loader::fail;
+using loader::say;
 
 constexpr char k_cases_help[] = "Usage: gridtest cases ACTION [arguments]\n\n"
                                 "  generate  Write cases for the built-in kernels\n"
@@ -72,11 +72,6 @@ llvm::Expected<int> compare(llvm::ArrayRef<const char *> words) {
 }
 
 } // namespace
-
-llvm::Expected<int> say(const llvm::Twine &text, int status) {
-  GRIDTEST_TRY(loader::write_all(STDOUT_FILENO, loader::printable(text.str()), "stdout"));
-  return status;
-}
 
 bool fits_any(llvm::ArrayRef<std::string> patterns, const std::string &name) {
   return patterns.empty() || llvm::any_of(patterns, [&](const std::string &pattern) {

@@ -14,9 +14,6 @@ namespace cases {
 llvm::Expected<int> generate(llvm::ArrayRef<const char *> words);
 llvm::Expected<int> run_folders(llvm::ArrayRef<const char *> words);
 
-/// Writes to stdout, and returns `status` unless that fails.
-llvm::Expected<int> say(const llvm::Twine &text, int status = 0);
-
 /// Whether `name` fits one of the patterns, or there are none. Patterns are shell-style.
 bool fits_any(llvm::ArrayRef<std::string> patterns, const std::string &name);
 

@@ -14,6 +14,7 @@ namespace {
 
 using llvm::StringRef;
 using loader::fail;
+using loader::say;
 
 constexpr char k_generate_help[] =
     "Usage: gridtest cases generate [flags] -o FOLDER\n\n"

@@ -26,6 +26,7 @@ namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 using llvm::StringRef;
 using loader::fail;
+using loader::say;
 
 constexpr size_t k_cases_per_job = 64;
 

@@ -181,10 +181,8 @@ llvm::Expected<int> run_run(llvm::ArrayRef<const char *> arguments) {
   GRIDTEST_TRY(parse_settings(arguments, [&](llvm::ArrayRef<const char *> words) {
                  return request.take_flag(words);
                }).moveInto(settings));
-  if (settings.loader.help) {
-    GRIDTEST_TRY(loader::write_all(STDOUT_FILENO, k_run_help + settings_help(), "stdout"));
-    return 0;
-  }
+  if (settings.loader.help)
+    return loader::say(k_run_help + settings_help());
   // They may also come from the environment or a flag file.
   loader::TestFlags flags;
   GRIDTEST_TRY(loader::read_test_flags(request.program_arguments, "").moveInto(flags));
