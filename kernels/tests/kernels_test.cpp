@@ -4,13 +4,6 @@
 
 using namespace gridtest;
 
-GRIDTEST_USE_KERNEL(add);
-GRIDTEST_USE_KERNEL(clamp);
-GRIDTEST_USE_KERNEL(reduce_sum);
-GRIDTEST_USE_KERNEL(inclusive_scan);
-GRIDTEST_USE_KERNEL(matmul);
-GRIDTEST_USE_KERNEL(batched_matmul);
-
 namespace {
 
 Tensor counting(const Shape &shape) {
