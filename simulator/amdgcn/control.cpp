@@ -44,7 +44,7 @@ void emit_branch(Translation &x, Handler handler, Location condition) {
 
 template <u16 k_condition, bool k_on_zero> void translate_branch(Translation &x) {
   emit_branch(x, chained<branch<k_condition, k_on_zero>>,
-              k_condition == k_scc ? Location::of_scalar(k_scc, false) : x.lane_mask(k_condition));
+              k_condition == k_vcc ? x.lane_mask(k_vcc) : Location{});
 }
 
 const Step *get_pc(Wave &wave, const Step &step, unsigned /*lane*/) {

@@ -35,9 +35,8 @@ inline constexpr u16 k_vcc = 106;
 inline constexpr u16 k_m0 = 124;
 inline constexpr u16 k_exec = 126;
 inline constexpr u16 k_scc = 128;
-inline constexpr u16 k_spare_scalar = 130; ///< A pair for use within one instruction.
-inline constexpr u16 k_zero = 192;         ///< A row that stays zero.
-inline constexpr u16 k_sink = 256;         ///< A row for results that nobody wants.
+inline constexpr u16 k_zero = 192; ///< A row that stays zero.
+inline constexpr u16 k_sink = 256; ///< A row for results that nobody wants.
 inline constexpr u16 k_first_row = 320;
 
 // Rows from `k_first_row` on.
