@@ -6,6 +6,7 @@ add_compile_options(-ffp-contract=off -fno-math-errno)
 add_library(gridtest-sim-core STATIC
   core/access.cpp core/arithmetic.cpp core/block.cpp core/environment.cpp core/findings.cpp
   core/heap.cpp core/machine.cpp core/memory.cpp core/scheduler.cpp core/warp.cpp
+  core/widened.cpp
   checkers/checkers.cpp checkers/leak.cpp checkers/race.cpp checkers/sync.cpp
   checkers/uninit.cpp)
 gridtest_link_llvm(gridtest-sim-core demangle)

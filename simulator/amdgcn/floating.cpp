@@ -75,7 +75,7 @@ template <typename F> Flagged<F> division_scale(F term, F denominator, F numerat
     return wanted ? std::ldexp(term, direction * k_division_scale<F>) : term;
   };
   if (numerator == 0 || denominator == 0)
-    return {Limits<F>::quiet_NaN(), false};
+    return {Limits<F>::quiet_NaN(), true};
   if (exponent_field(numerator) - exponent_field(denominator) >= (sizeof(F) == 4 ? 96 : 768))
     return {scaled(term == denominator), true};
   if (exponent_field(denominator) == 0)

@@ -7,6 +7,7 @@
 #include "simulator/amdgcn/debug_info.h"
 #include "simulator/amdgcn/disassembler.h"
 #include "simulator/amdgcn/translation.h"
+#include "simulator/amdgcn/used_bytes.h"
 
 #include <cstring>
 #include <unordered_map>
@@ -62,6 +63,15 @@ public:
       entry->second.steps = steps_;
     }
     return entry->second;
+  }
+
+  /// The load has been translated, so there is a disassembler for its wave size.
+  unsigned bytes_used(u64 pc, unsigned size) {
+    const auto [known, is_new] = bytes_used_.try_emplace(pc);
+    if (is_new)
+      known->second =
+          find_bytes_used(object_, *disassemblers_[disassemblers_[0] ? 0 : 1], pc, size);
+    return known->second;
   }
 
 private:
@@ -127,6 +137,7 @@ private:
   std::unordered_map<u64, Note> notes_;
   std::unordered_map<Encoding, Instruction, EncodingHash> known_;
   std::unordered_map<u64, Trace> traces_;
+  std::unordered_map<u64, unsigned> bytes_used_;
   std::vector<Step> steps_;
 };
 
@@ -150,6 +161,11 @@ void Program::describe(uint64_t pc, std::vector<SourceFrame> &frames) const {
   if (!debug_info_)
     debug_info_ = std::make_unique<DebugInfo>(*object_);
   debug_info_->describe(pc, frames);
+}
+
+unsigned Program::bytes_used(uint64_t pc, unsigned size) const {
+  const std::lock_guard lock(mutex_);
+  return translator_->bytes_used(pc, size);
 }
 
 LineMarks Program::marks(uint64_t pc) const {

@@ -31,6 +31,7 @@ public:
 
   void describe(uint64_t pc, std::vector<SourceFrame> &frames) const override;
   LineMarks marks(uint64_t pc) const override;
+  unsigned bytes_used(uint64_t pc, unsigned size) const override;
 
 private:
   class Translator;

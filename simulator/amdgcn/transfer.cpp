@@ -225,19 +225,16 @@ void translate_pair(Translation &x, const Form &form, MemoryOperand address) {
   }
 }
 
-/// The compiler widens a scalar load to the next power of two if its alignment makes that safe, so
-/// an aligned one needs only to reach into its upper half.
+/// No scalar load is narrower than a word, so that one stands for a load of its first byte too.
 const Step *load_scalars(Wave &wave, const Step &step, unsigned /*lane*/) {
   const u64 address = wave.read64(step.source[0], 0) + wave.read64(step.source[1], 0) +
                       static_cast<u64>(i64{step.detail});
   const unsigned bytes = step.access.size;
   Access checked = step.access;
-  if ((address & (bytes - 1)) == 0)
-    checked.size = bytes == 4 ? 1 : bytes / 2 + 1;
+  if (bytes == 4 && wave.valid_bytes(Space::Global, address, 1) != 0)
+    checked.size = 1;
   wave.current = &step;
   const std::byte *place = wave.locate(checked, wave.leader(), address);
-  if (place == nullptr && checked.size != bytes && wave.interruption() == Stop::Failed)
-    wave.locate(step.access, wave.leader(), address); // Words the fault with the true size.
   if (place == nullptr)
     return wave.interrupted(step);
   for (unsigned i = 0; i < bytes / 4; ++i)

@@ -108,6 +108,9 @@ Translated translate(std::string_view text, const Processor &processor, Mode mod
   constexpr std::string_view k_dual_separator = " :: ";
   const size_t separator = text.find(k_dual_separator);
   Translation x(text.substr(0, separator), processor, mode);
+  // Only a trap handler can write these registers. On gfx11 the code for a trap does so as well.
+  if (text.starts_with("s_mov_b32 ttmp"))
+    return std::move(x).finish();
   if (separator != std::string_view::npos)
     translate_dual(x, text.substr(separator + k_dual_separator.size()));
   else if (mode.indexing() != 0 && text.starts_with("v_"))

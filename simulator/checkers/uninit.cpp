@@ -38,7 +38,7 @@ public:
       return;
     uint8_t *shared = touch.is_shared() ? shared_[touch.warp.block()].data() : nullptr;
     const uint64_t end = touch.address + touch.access.size;
-    bool is_written = touch.access.kind == AccessKind::Store;
+    bool is_written = touch.access.kind == AccessKind::Store || touch.access.is_guess;
     for (uint64_t address = touch.address; address < end; address = (address | 7) + 1) {
       const uint8_t bytes = lowest_lanes(std::min(end, (address | 7) + 1) - address) << address % 8;
       uint8_t *written = shared != nullptr ? &shared[address / 8] : heap_.at(address / 8);

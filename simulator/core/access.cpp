@@ -115,13 +115,38 @@ void Windows::clear() {
   std::ranges::fill(owners_, nullptr);
 }
 
-std::byte *Warp::refuse(Ending ending, const Access &access, unsigned lane, uint64_t address,
-                        const std::string &where, const std::string &details) {
-  const char *adjective = ending == Ending::Misaligned ? "misaligned " : "invalid ";
-  fail(ending, lane, capitalized(adjective + describe(access)) + ": " + where + ".");
-  block_->failure_->outcome = {ending, address, access.writes()};
-  block_->failure_->finding.text += details;
+std::byte *Warp::refuse(const Site &site, const Access &access, uint64_t address,
+                        const Refusal &refusal) {
+  const char *adjective = refusal.ending == Ending::Misaligned ? "misaligned " : "invalid ";
+  block_->failure_ = {
+      {refusal.ending, address, access.writes()},
+      finding_at(protocol::FindingKind::Fault, site,
+                 capitalized(adjective + describe(access)) + ": " + refusal.where + ".")};
+  block_->failure_->finding.text += refusal.details;
+  interruption_ = Stop::Failed;
   return nullptr;
+}
+
+Refusal Warp::explain_refusal(Space space, const Access &access, uint64_t address) {
+  if (space == Space::Shared)
+    return {Ending::BadSharedAddress, describe_shared(*launch_, address)};
+  const std::shared_ptr<Allocation> allocation = machine().memory.find(address);
+  if (!allocation)
+    return {Ending::BadAddress,
+            hexadecimal(address) + " is " + machine().memory.describe_stray(address)};
+  if (!allocation->is_visible_to(launch_->device))
+    return {Ending::BadAddress,
+            describe(*allocation, address) + ", to which this device has no access"};
+  const Window *window = windows_->fill(address, access.size, launch_->device);
+  const uint64_t offset = address - allocation->base();
+  if (const Object *object = nearest_object(allocation->request().objects, offset);
+      window == nullptr && object != nullptr)
+    return {Ending::BadAddress, describe(*object, offset - object->offset)};
+  if (window != nullptr && !window->is_live(address, access.size)) {
+    const HeapPlace place = machine().heap.describe(address);
+    return {Ending::BadAddress, place.where, place.history};
+  }
+  return {Ending::BadAddress, "it runs past the end, from " + describe(*allocation, address)};
 }
 
 /// A lost update needs a switch between a load and its store, so a seed aims for that place.
@@ -138,15 +163,19 @@ bool Warp::yields_before_store(const Access &access, unsigned lane) {
 std::byte *Warp::locate_slowly(const Access &access, unsigned lane, uint64_t address) {
   const Space space = resolve(access.space, address);
   if (address % access.alignment != 0)
-    return refuse(Ending::Misaligned, access, lane, address,
-                  (space == Space::Global ? "the address " : "the offset ") + hexadecimal(address) +
-                      " is not a multiple of " + std::to_string(access.alignment));
+    return refuse(Site::of(*this, lane), access, address,
+                  {Ending::Misaligned, (space == Space::Global ? "the address " : "the offset ") +
+                                           hexadecimal(address) + " is not a multiple of " +
+                                           std::to_string(access.alignment)});
   std::byte *place = nullptr;
   if (space == Space::Private) {
     if (address >= k_stray_private_offset)
-      return refuse(Ending::BadPrivateAddress, access, lane, address,
-                    "offset " + hexadecimal(address) + " is outside the thread's stack");
+      return refuse(Site::of(*this, lane), access, address,
+                    {Ending::BadPrivateAddress,
+                     "offset " + hexadecimal(address) + " is outside the thread's stack"});
     place = reserve_private(lane, address + access.size) ? private_memory(lane) + address : nullptr;
+  } else if (access.ordered && !block_->widened_.empty() && !settle_widened(lane, address)) {
+    return nullptr;
   } else if (!seeded_ || !yields_before_store(access, lane)) {
     place = space == Space::Shared ? locate_shared(access, lane, address)
                                    : locate_global(access, lane, address);
@@ -158,8 +187,7 @@ std::byte *Warp::locate_slowly(const Access &access, unsigned lane, uint64_t add
 
 std::byte *Warp::locate_shared(const Access &access, unsigned lane, uint64_t offset) {
   if (!shared_.admits(offset, access.size))
-    return refuse(Ending::BadSharedAddress, access, lane, offset,
-                  describe_shared(*launch_, offset));
+    return locate_widened(Space::Shared, access, lane, offset);
   for (const auto &observer : block_->grid_.observers)
     observer->accessed({*this, lane, access, offset, nullptr, false});
   return shared_.bytes + offset;
@@ -168,29 +196,16 @@ std::byte *Warp::locate_shared(const Access &access, unsigned lane, uint64_t off
 std::byte *Warp::locate_global(const Access &access, unsigned lane, uint64_t address) {
   if (access.ordered && !take_turn())
     return nullptr;
-  const auto refuse_at = [&](const std::string &where, const std::string &details = {}) {
-    return refuse(Ending::BadAddress, access, lane, address, where, details);
+  const auto refuse_at = [&](const std::string &where) {
+    return refuse(Site::of(*this, lane), access, address, {Ending::BadAddress, where});
   };
   const Window *window = &windows_->slot(address);
   if (!window->covers(address, access.size))
     window = windows_->fill(address, access.size, launch_->device);
-  if (window == nullptr) {
-    const std::shared_ptr<Allocation> allocation = machine().memory.find(address);
-    if (!allocation)
-      return refuse_at(hexadecimal(address) + " is " + machine().memory.describe_stray(address));
-    const uint64_t offset = address - allocation->base();
-    const Object *object = nearest_object(allocation->request().objects, offset);
-    if (allocation->is_visible_to(launch_->device) && object != nullptr)
-      return refuse_at(describe(*object, offset - object->offset));
-    return refuse_at(describe(*allocation, address) + ", to which this device has no access");
-  }
+  if (window == nullptr || !window->covers(address, access.size) ||
+      !window->is_live(address, access.size))
+    return locate_widened(Space::Global, access, lane, address);
   const Allocation &allocation = *window->allocation;
-  if (!window->is_live(address, access.size)) {
-    const HeapPlace place = machine().heap.describe(address);
-    return refuse_at(place.where, place.history);
-  }
-  if (!window->covers(address, access.size))
-    return refuse_at("it runs past the end, from " + describe(allocation, address));
   if (access.writes() && !window->writable)
     return refuse_at(describe(allocation, address) + ", which is constant");
 

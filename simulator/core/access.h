@@ -19,6 +19,8 @@ struct Access {
   uint8_t alignment = 1; ///< A power of two. The target faults on addresses that lack it.
   /// Atomic or volatile, as far as the instruction shows. Every `Update` must set it.
   bool ordered = false;
+  /// The load that begins an update's loop, whose value is only the first guess.
+  bool is_guess = false;
 
   bool writes() const { return kind != AccessKind::Load; }
 };

@@ -38,7 +38,7 @@ unsigned Grid::choose(unsigned count) {
   return (bits ^ bits >> 31) % count;
 }
 
-Block::Block(Grid &grid) : grid_(grid), shared_(grid.launch.shared_bytes) {}
+Block::Block(Grid &grid) : grid_(grid), shared_(grid.shared_ends.size() * 16) {}
 
 void Block::start(uint64_t number) {
   const Launch &launch = grid_.launch;
@@ -111,6 +111,8 @@ void Block::run_warp(Warp &warp, uint32_t budget) {
     windows_.refresh();
     warp.polls_.count = 0;
     stop = warp.run(budget);
+    if (!widened_.empty() && !failure_ && !warp.settle_widened())
+      return;
   } while (stop == Stop::Sleeping && ++replies < k_replies_in_a_slice && await_host(warp));
 
   if (overflow_)

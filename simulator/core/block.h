@@ -78,6 +78,20 @@ private:
     uint64_t bytes;
   };
 
+  /// An access to a word that is partly out of bounds, which may yet prove valid: see widened.cpp.
+  struct Widened {
+    Warp *warp;
+    unsigned lane;
+    Site site;
+    Space space;
+    Access access;
+    uint64_t address;
+    const std::byte *place;
+    uint32_t outside; ///< The bits that are out of bounds.
+    uint32_t before;
+    unsigned age = 0;
+  };
+
   void start_warp(unsigned index);
   void run_warp(Warp &warp, uint32_t budget);
   bool await_host(Warp &warp);
@@ -92,6 +106,7 @@ private:
   Barrier barriers_[k_barriers];
   std::optional<Failure> failure_;
   std::optional<Overflow> overflow_;
+  std::vector<Widened> widened_;
   uint64_t number_ = 0;
   uint64_t instructions_run_ = 0;
   Dim3 position_;

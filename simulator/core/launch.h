@@ -51,6 +51,10 @@ public:
   virtual void describe(uint64_t pc, std::vector<SourceFrame> &frames) const = 0;
 
   virtual LineMarks marks(uint64_t /*pc*/) const { return {}; }
+
+  /// Of the `size` bytes that the load at `pc` reads, how many from the first on the code goes on
+  /// to use, as far as that can be seen. Asked only of a load that is partly out of bounds.
+  virtual unsigned bytes_used(uint64_t /*pc*/, unsigned size) const { return size; }
 };
 
 /// One launch's kernel with its arguments.

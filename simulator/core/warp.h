@@ -17,6 +17,7 @@
 namespace gridtest::simulator {
 
 class Block;
+struct Site;
 
 /// Why `Warp::run` returned.
 enum class Stop : uint8_t {
@@ -73,6 +74,13 @@ struct Polls {
 
   void add(const std::byte *place);
   bool has_changed() const;
+};
+
+/// Why an access is not valid.
+struct Refusal {
+  Ending ending;
+  std::string where;
+  std::string details = {};
 };
 
 class Warp {
@@ -135,6 +143,9 @@ public:
   /// `locate` for several lanes. Both arrays have `launch().lanes` elements, indexed by lane; the
   /// places of other lanes become meaningless. Places are valid until the next call.
   bool locate(const Access &access, LaneMask lanes, const uint64_t *addresses, std::byte **places);
+
+  /// A bit for each byte of a range in shared or global memory that lies in some object.
+  uint64_t valid_bytes(Space space, uint64_t address, unsigned size);
 
   /// Makes the first `bytes` of each lane's private memory usable, or reports a stack overflow.
   /// `locate` does this by itself. `beyond_limit` is for stack that a driver would have added.
@@ -224,12 +235,15 @@ private:
   bool yields_before_store(const Access &access, unsigned lane);
   std::byte *locate_shared(const Access &access, unsigned lane, uint64_t offset);
   std::byte *locate_global(const Access &access, unsigned lane, uint64_t address);
+  std::byte *locate_widened(Space space, const Access &access, unsigned lane, uint64_t address);
+  bool settle_widened(unsigned lane = k_max_lanes, uint64_t address = 0);
+  Refusal explain_refusal(Space space, const Access &access, uint64_t address);
   static bool is_one_global_address(const Access &access, LaneMask lanes,
                                     const uint64_t *addresses);
   bool locate_together(const Access &access, LaneMask lanes, const uint64_t *addresses,
                        std::byte **places);
-  std::byte *refuse(Ending ending, const Access &access, unsigned lane, uint64_t address,
-                    const std::string &where, const std::string &details = {});
+  std::byte *refuse(const Site &site, const Access &access, uint64_t address,
+                    const Refusal &refusal);
   bool grow_private(unsigned lane, uint64_t bytes, bool beyond_limit);
   bool take_turn();
 

@@ -2,12 +2,13 @@ add_library(gridtest-sim-ptx STATIC
   lexer.cpp parse_module.cpp parse_body.cpp program.cpp
   decoder.cpp operands.cpp block_order.cpp ptx_warp.cpp undefined.cpp
   arithmetic.cpp integer.cpp floating.cpp conversion.cpp memory.cpp lanes.cpp control.cpp
-  special.cpp)
+  special.cpp used_bytes.cpp)
 target_link_libraries(gridtest-sim-ptx PUBLIC gridtest-sim-core)
 # A loop over lanes that the compiler cannot vectorise is only slower.
 target_compile_options(gridtest-sim-ptx PRIVATE -Wno-pass-failed)
 set_target_properties(gridtest-sim-ptx PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(lexer.cpp parse_module.cpp parse_body.cpp program.cpp block_order.cpp
+                            used_bytes.cpp
                             PROPERTIES UNITY_GROUP reading)
 set_source_files_properties(decoder.cpp operands.cpp arithmetic.cpp conversion.cpp undefined.cpp
                             PROPERTIES UNITY_GROUP decoding)

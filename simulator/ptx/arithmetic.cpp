@@ -41,12 +41,15 @@ void decode_with_carry(Decoder &decoder) {
     a = decoder.compute(dotted(dotted("mul", decoder.take_any({"lo", "hi"})), type.name), {a, b});
     b = decoder.source(decoder.argument(3), type);
   }
-  const std::string name = opcode == "sub" ? "$sub" : "$add";
-  const Operand carry =
-      takes_carry ? decoder.compute("mov.pred", {decoder.carry()}) : decoder.constant(0);
+  // The hardware adds the complement, so the flag is clear after a subtraction that borrows.
+  const bool subtracts = opcode == "sub";
+  if (subtracts)
+    b = decoder.compute(dotted("not", bits_of(type.bytes)), {b});
+  const Operand carry = takes_carry ? decoder.compute("mov.pred", {decoder.carry()})
+                                    : decoder.constant(subtracts ? 1 : 0);
   if (gives_carry)
-    decoder.apply(dotted(name + ".carry", bits_of(type.bytes)), decoder.carry(), {a, b, carry});
-  decoder.apply(dotted(name, bits_of(type.bytes)), decoder.destination(decoder.argument(0), type),
+    decoder.apply(dotted("$add.carry", bits_of(type.bytes)), decoder.carry(), {a, b, carry});
+  decoder.apply(dotted("$add", bits_of(type.bytes)), decoder.destination(decoder.argument(0), type),
                 {a, b, carry});
 }
 

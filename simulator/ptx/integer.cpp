@@ -197,11 +197,8 @@ template <typename U> void add_bit_operations(Operations &table, std::string_vie
 
   // The parts of add.cc and its kin, which have no names in PTX.
   table.rare<U, U, U, bool>("$add", type, [](U a, U b, bool c) { return a + b + c; });
-  table.rare<U, U, U, bool>("$sub", type, [](U a, U b, bool c) { return a - b - c; });
   table.rare<bool, U, U, bool>("$add.carry", type,
                                [](U a, U b, bool c) { return c ? a >= ~b : a > ~b; });
-  table.rare<bool, U, U, bool>("$sub.carry", type,
-                               [](U a, U b, bool c) { return c ? a <= b : a < b; });
 }
 
 template <typename T> void add_24_bit(Operations &table) {

@@ -58,6 +58,8 @@ public:
     return reinterpret_cast<const Statement *>(pc)->marks;
   }
 
+  unsigned bytes_used(uint64_t pc, unsigned size) const override;
+
 private:
   struct Entry {
     std::unique_ptr<Body> body;
@@ -77,7 +79,8 @@ private:
   Module module_;
   std::vector<uint64_t> addresses_; ///< Of each variable; 0 for a shared one.
   std::optional<bool> mentions_shared_;
-  std::mutex mutex_; ///< Guards what is made on first use.
+  mutable std::mutex mutex_; ///< Guards what is made on first use.
+  mutable std::unordered_map<uint64_t, unsigned> bytes_used_;
   std::vector<Entry> entries_;
 };
 
