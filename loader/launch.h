@@ -35,19 +35,26 @@ struct Launch {
   uint64_t result_address = 0, result_size = 0;
 };
 
-/// How a launch ended. The worker survives only `Completed` and `Refused`.
+/// How a launch ended.
 enum class Ending : uint8_t {
   Completed,
   Refused, ///< The device cannot run this grid, shared memory or stack. Nothing was launched.
   Exited,  ///< The program called `exit`.
   Aborted,
   Trapped,
-  Faulted, ///< A bad access, a deadlock, or a broken host call.
+  Faulted,     ///< A bad access, a deadlock, or a broken host call.
+  Unfinished,  ///< The kernel ended, but no thread got to the end of its work.
+  Unsupported, ///< The simulator lacks an instruction, which says nothing of the program.
   TimedOut,
   WorkerLost,  ///< The worker crashed, or was killed from outside.
   Interrupted, ///< The supervisor got SIGINT or SIGTERM.
   Broken,      ///< The loader could not do its job, which says nothing of the program.
 };
+
+/// After any other ending the worker is gone, and the image's memory with it.
+inline bool leaves_worker_sound(Ending ending) {
+  return ending == Ending::Completed || ending == Ending::Refused || ending == Ending::Unfinished;
+}
 
 struct Outcome {
   Ending ending = Ending::Completed;
@@ -55,6 +62,8 @@ struct Outcome {
   std::string detail; ///< Unless completed, what happened, as a phrase: "timed out after 2 s".
   double seconds = 0; ///< Host time from the launch to its end.
   std::string result;
+  std::string file; ///< With `line`, where undefined behaviour was met, if that is known.
+  uint32_t line = 0;
   uint64_t stage = 0; ///< The image's stage word when the launch ended, unless the worker was lost.
 };
 

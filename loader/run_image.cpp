@@ -69,6 +69,7 @@ private:
     case Ending::Exited:
       return outcome_.status == 0 && failed_ ? k_status_failed : exit_status(outcome_.status);
     case Ending::Refused:
+    case Ending::Unsupported:
     case Ending::Broken: return report_error(fail(outcome_.detail));
     default: break;
     }

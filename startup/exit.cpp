@@ -24,6 +24,8 @@ bool add_handler(ExitHandler handler) {
   return true;
 }
 
+int with_failures(int status) { return status != 0 ? status : load_relaxed(failing_status); }
+
 } // namespace
 
 /// Compiled code ignores the result, so a destructor that does not fit must not pass quietly.
@@ -39,8 +41,10 @@ int atexit(void (*function)()) {
   return add_handler({call, reinterpret_cast<void *>(function)}) ? 0 : -1;
 }
 
-[[gnu::noinline]] void exit(int status) { early_exit.end(Opcode::Exit, status, finalise); }
+[[gnu::noinline]] void exit(int status) {
+  early_exit.end(Opcode::Exit, with_failures(status), finalise);
+}
 
 [[gnu::noinline]] void _Exit(int status) {
-  early_exit.end(Opcode::Exit, status, [] {});
+  early_exit.end(Opcode::Exit, with_failures(status), [] {});
 }

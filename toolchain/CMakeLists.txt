@@ -1,14 +1,21 @@
 # The plugin takes LLVM from the clang or linker that loads it, so it links nothing, and it cannot
 # be built with a sanitizer that they lack.
 add_library(gridtest-plugin MODULE
-  plugin/plugin.cpp
+  plugin/amd_fixes.cpp
+  plugin/assembly.cpp
+  plugin/calls.cpp
   plugin/compile_fixes.cpp
+  plugin/endings.cpp
+  plugin/exact_checks.cpp
   plugin/export_tests.cpp
   plugin/global_gaps.cpp
   plugin/line_tables.cpp
   plugin/link_fixes.cpp
+  plugin/math_calls.cpp
+  plugin/plugin.cpp
+  plugin/repairs.cpp
 )
-set_target_properties(gridtest-plugin PROPERTIES PREFIX "")
+set_target_properties(gridtest-plugin PROPERTIES PREFIX "" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
 target_compile_options(gridtest-plugin PRIVATE -fno-sanitize=all -O1)
 target_link_options(gridtest-plugin PRIVATE -fno-sanitize=all)
 add_dependencies(gridtest-device-support gridtest-plugin)

@@ -15,7 +15,12 @@ def assemble(tools, image, arch, level="-O0"):
     return cubin
 
 
-@pytest.mark.parametrize("image", sorted(BUILD.glob("images/sm_*/*")), ids=lambda path: path.name)
+# The further optimisation levels would more than double the time.
+IMAGES = [image for image in sorted(BUILD.glob("images/sm_*/*"))
+          if not image.name.endswith(("-O1", "-Og", "-O3", "-Os"))]
+
+
+@pytest.mark.parametrize("image", IMAGES, ids=lambda path: path.name)
 def test_ptxas_accepts(tools, image):
     assemble(tools, image, image.parent.name)
 

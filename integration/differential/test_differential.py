@@ -1,4 +1,5 @@
 """Comparisons with native builds that need a compiler run of their own."""
+import os
 import shutil
 import sys
 
@@ -7,23 +8,35 @@ import pytest
 FOLDER = "integration/differential"
 
 
+def compare(tools, script, count, *flags, architectures=None):
+    result = tools.run(sys.executable, tools.source / FOLDER / script, "--build", tools.build,
+                       "--arch", ",".join(architectures or tools.architectures), "--count", count,
+                       *flags, timeout=600)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert f"{count} matched, 0 differed" in result.stdout
+
+
 def test_seeded_csmith_programs(tools):
     if not shutil.which("csmith"):
         pytest.fail("csmith is not installed")
-    result = tools.run(sys.executable, tools.source / FOLDER / "csmith.py", "--build", tools.build,
-                       "--arch", ",".join(tools.architectures), "--small", "--count", 5,
-                       timeout=600)
-    assert result.returncode == 0, result.stdout + result.stderr
-    assert "5 matched, 0 differed" in result.stdout
+    compare(tools, "csmith.py", 6, "--small")
+    # The simulator must run that back end's code all the same.
+    compare(tools, "csmith.py", 5, "--small", "--levels", 0, "--plain-back-end",
+            architectures=["gfx942", "gfx1100"])
+
+
+def test_seeded_ordinary_programs(tools):
+    compare(tools, "ordinary.py", 6)
 
 
 # Later processors have instructions of their own for bfloat16, packed integers and NaN.
 @pytest.mark.parametrize("name, processor", [("edge_values", "sm_90"),
                                              ("ptx_instructions", "sm_90")])
-def test_later_nvidia_processors(tools, name, processor):
+@pytest.mark.parametrize("level", os.environ.get("GRIDTEST_LEVELS", "1").split(","))
+def test_later_nvidia_processors(tools, name, processor, level):
     source = tools.source / FOLDER / f"{name}.cpp"
-    image = tools.compile(processor, source.read_text(), "-O1", "-fwrapv", "-ffp-contract=off",
-                          "--cuda-feature=+ptx81", f"-I{source.parent}")
+    image = tools.compile(processor, source.read_text(), f"-O{level}", "-fwrapv",
+                          "-ffp-contract=off", "--cuda-feature=+ptx81", f"-I{source.parent}")
     expected = tools.run(tools.build / FOLDER / f"{name}-native").stdout.splitlines()
     assert len(expected) > 100
     for threads in (1, 80):

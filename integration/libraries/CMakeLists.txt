@@ -24,31 +24,26 @@ file(CREATE_LINK "${GRIDTEST_GLM_DIR}/glm" "${glm_only}/glm" SYMBOLIC)
 set(heap_run LOADER_ARGS --blocks 16 --threads 256 --heap-size 6291456
              MATCH "^4096 threads, and a block of 5 MiB fits as before$")
 
-foreach(level O0 O2)
-  gridtest_device_test(c_library-${level} SOURCES c_library.cpp COMPILE_OPTIONS -${level} -fno-builtin
-                       NATIVE c_library-native STDIN "${input}")
-  gridtest_device_test(cxx_library-${level} SOURCES cxx_library.cpp COMPILE_OPTIONS -${level}
-                       NATIVE cxx_library-native)
-  gridtest_device_test(streams-${level} SOURCES streams.cpp COMPILE_OPTIONS -${level}
-                       NATIVE streams-native STDIN "${input}" MATCH "^to cerr 1$")
-  gridtest_device_test(heap-${level} SOURCES heap.cpp COMPILE_OPTIONS -${level} ${heap_run})
-  gridtest_device_test(math-${level} SOURCES math.cpp DEPENDS math-cases "${math_cases}"
-                       COMPILE_OPTIONS -${level} "-I${PROJECT_SOURCE_DIR}"
-                                       "--embed-dir=${CMAKE_CURRENT_BINARY_DIR}"
-                       LOADER_ARGS --blocks-x 64 --blocks-y 2 --threads 64 MATCH "^checked all cases$")
-  gridtest_device_test(linear_algebra-${level} HERMETIC SOURCES linear_algebra.cpp
-                       COMPILE_OPTIONS -${level} "-isystem${GRIDTEST_EIGEN_DIR}" "-isystem${glm_only}"
-                       MATCH "PASSED.* 5 tests")
+gridtest_at_levels(c_library SOURCES c_library.cpp COMPILE_OPTIONS -fno-builtin
+                   NATIVE c_library-native STDIN "${input}")
+gridtest_at_levels(cxx_library SOURCES cxx_library.cpp NATIVE cxx_library-native)
+gridtest_at_levels(streams SOURCES streams.cpp NATIVE streams-native STDIN "${input}"
+                   MATCH "^to cerr 1$")
+gridtest_at_levels(heap SOURCES heap.cpp ${heap_run})
+gridtest_at_levels(math SOURCES math.cpp DEPENDS math-cases "${math_cases}"
+                   COMPILE_OPTIONS "-I${PROJECT_SOURCE_DIR}" "--embed-dir=${CMAKE_CURRENT_BINARY_DIR}"
+                   LOADER_ARGS --blocks-x 64 --blocks-y 2 --threads 64 MATCH "^checked all cases$")
+gridtest_at_levels(linear_algebra HERMETIC SOURCES linear_algebra.cpp
+                   COMPILE_OPTIONS "-isystem${GRIDTEST_EIGEN_DIR}" "-isystem${glm_only}"
+                   MATCH "PASSED.* 5 tests")
 
-  set(passed MATCH "PASSED.* 8 tests" "^thread 3 has 1.5 apples$")
-  gridtest_device_test(vocabulary-${level} HERMETIC SOURCES vocabulary.cu COMPILE_OPTIONS -${level}
-                       ${passed})
-  if(GRIDTEST_CUDA_TOOLKIT)
-    set(toolkit ARCHITECTURES "sm_.*" COMPILE_OPTIONS -${level} "--cuda-path=${GRIDTEST_CUDA_TOOLKIT}")
-    gridtest_device_test(toolkit-${level} HERMETIC SOURCES vocabulary.cu ${toolkit} ${passed})
-    gridtest_device_test(cub-${level} HERMETIC SOURCES cub.cu ${toolkit} MATCH "PASSED.* 5 tests")
-  endif()
-endforeach()
+set(passed MATCH "PASSED.* 8 tests" "^thread 3 has 1.5 apples$")
+gridtest_at_levels(vocabulary HERMETIC SOURCES vocabulary.cu ${passed})
+if(GRIDTEST_CUDA_TOOLKIT)
+  set(toolkit ARCHITECTURES "sm_.*" COMPILE_OPTIONS "--cuda-path=${GRIDTEST_CUDA_TOOLKIT}")
+  gridtest_at_levels(toolkit HERMETIC SOURCES vocabulary.cu ${toolkit} ${passed})
+  gridtest_at_levels(cub HERMETIC SOURCES cub.cu ${toolkit} MATCH "PASSED.* 5 tests")
+endif()
 
 gridtest_device_test(heap-plain IMAGE heap-O2 ENV PLAIN_HEAP=1 ${heap_run})
 gridtest_device_test(heap-shuffled IMAGE heap-O2 SIMULATOR_ONLY MATCH "^256 threads, and a block"

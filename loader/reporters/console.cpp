@@ -121,8 +121,9 @@ void ConsoleReporter::test_disabled(const SuiteResult &suite, const TestResult &
 }
 
 void ConsoleReporter::entry_added(const Entry &entry) {
-  print(printable(entry.location() + (entry.skip ? ": Skipped\n" : ": Failure\n") + entry.text) +
-        "\n");
+  print(
+      printable(entry.location() + (entry.is_skip() ? ": Skipped\n" : ": Failure\n") + entry.text) +
+      "\n");
 }
 
 void ConsoleReporter::test_ended(const SuiteResult &suite, const TestResult &test,

@@ -79,9 +79,12 @@ public:
   void details(const Result &test) {
     for (const Entry &entry : test.entries) {
       end_tag();
-      const std::string tag = entry.skip ? "skipped" : "failure";
+      const std::string tag = entry.is_skip()                  ? "skipped"
+                              : entry.kind == EntryKind::Error ? "error"
+                                                               : "failure";
       text_ += "      <" + tag + attribute("message", summary(entry)) +
-               (entry.skip ? "" : " type=\"\"") + ">" + data(summary(entry)) + "</" + tag + ">\n";
+               (entry.is_skip() ? "" : " type=\"\"") + ">" + data(summary(entry)) + "</" + tag +
+               ">\n";
     }
     if (test.properties.empty())
       return;
@@ -169,10 +172,10 @@ public:
       return;
     json_.attributeArray("failures", [&] {
       for (const Entry &entry : test.entries)
-        if (!entry.skip)
+        if (!entry.is_skip())
           json_.object([&] {
             field("failure", summary(entry));
-            field("type", "");
+            field("type", entry.kind == EntryKind::Error ? "error" : "");
           });
     });
   }
@@ -235,11 +238,11 @@ private:
     out_.number("tests", group.count(&TestResult::reported));
     if (!results_)
       return;
-    out_.number("failures", group.count(&Result::failed));
+    out_.number("failures", group.count(&Result::failed) - group.count(&Result::has_error));
     out_.number("disabled", group.count(&TestResult::disabled_and_reported));
     if (with_skips)
       out_.number("skipped", group.count(&Result::skipped));
-    out_.number("errors", 0);
+    out_.number("errors", group.count(&Result::has_error));
     out_.times(group);
   }
 

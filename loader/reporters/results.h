@@ -10,12 +10,20 @@
 
 namespace gridtest::loader {
 
-/// One failure or skip.
+enum class EntryKind : uint8_t {
+  Failure,
+  Skip,
+  Error, ///< It could not be run, which says nothing of the code.
+};
+
+/// One reason why something did not pass.
 struct Entry {
-  bool skip = false;
+  EntryKind kind = EntryKind::Failure;
   std::string file; ///< Empty if unknown.
   uint32_t line = 0;
   std::string text;
+
+  bool is_skip() const { return kind == EntryKind::Skip; }
 
   /// "file:line", as far as it is known.
   std::string location() const {
@@ -30,8 +38,10 @@ struct Result {
   int64_t started_ms = 0; ///< Since 1970.
   int64_t elapsed_ms = 0;
 
-  bool failed() const {
-    return std::ranges::any_of(entries, [](const Entry &entry) { return !entry.skip; });
+  /// An error counts too.
+  bool failed() const { return !std::ranges::all_of(entries, &Entry::is_skip); }
+  bool has_error() const {
+    return std::ranges::find(entries, EntryKind::Error, &Entry::kind) != entries.end();
   }
   bool skipped() const { return !entries.empty() && !failed(); }
 };
@@ -74,9 +84,11 @@ struct RunResult : Result {
       total += suite.count(which);
     return total;
   }
-  bool anything_failed() const {
-    return failed() || count(&Result::failed) != 0 || std::ranges::any_of(suites, &Result::failed);
+  /// Whether it holds of the run itself, of a suite or of a test.
+  bool anywhere(bool (Result::*holds)() const) const {
+    return (this->*holds)() || count(holds) != 0 || std::ranges::any_of(suites, holds);
   }
+  bool anything_failed() const { return anywhere(&Result::failed); }
 };
 
 } // namespace gridtest::loader

@@ -70,7 +70,7 @@ public:
       call.set_arguments(lane.stream);
     while (llvm::any_of(calls, [](const PrintfCall &call) { return call.next_string(); })) {
       for (auto [lane, call] : llvm::zip(lanes_, calls))
-        lane.slot.words[1] = call.next_string();
+        lane.slot = {{0, call.next_string(), call.next_string_limit()}};
       co_await port_.send();
       co_await port_.receive_stream();
       for (auto [lane, call] : llvm::zip(lanes_, calls))

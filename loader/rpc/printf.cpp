@@ -104,6 +104,16 @@ uint64_t PrintfCall::next_string() const {
                                   : argument<uint64_t>(pieces_[pending_strings_.back()].value_at);
 }
 
+int64_t PrintfCall::precision_of(const Piece &piece) const {
+  return piece.precision_at ? argument<int32_t>(*piece.precision_at) : piece.precision;
+}
+
+uint64_t PrintfCall::next_string_limit() const {
+  const int64_t limit =
+      pending_strings_.empty() ? -1 : precision_of(pieces_[pending_strings_.back()]);
+  return limit < 0 ? 0 : protocol::k_string_limit_tag + limit;
+}
+
 void PrintfCall::set_next_string(llvm::StringRef text) {
   if (pending_strings_.empty())
     return;
@@ -113,7 +123,7 @@ void PrintfCall::set_next_string(llvm::StringRef text) {
 
 bool PrintfCall::append(const Piece &piece, std::string &text) const {
   int64_t width = piece.width_at ? argument<int32_t>(*piece.width_at) : piece.width;
-  int64_t precision = piece.precision_at ? argument<int32_t>(*piece.precision_at) : piece.precision;
+  int64_t precision = precision_of(piece);
   char conversion = piece.conversion;
   if (std::abs(width) > k_max_text || (precision > k_max_text && conversion != 's'))
     return false;

@@ -20,6 +20,8 @@ public:
   void set_arguments(std::string bytes);
   /// The device pointers of the strings that are still to be fetched. The last is asked for first.
   uint64_t next_string() const;
+  /// Its precision with `k_string_limit_tag`, or 0 if it has none.
+  uint64_t next_string_limit() const;
   void set_next_string(llvm::StringRef text);
 
   /// Nothing if the text would be over the limit of a stream.
@@ -41,6 +43,7 @@ private:
   bool parse_conversion(llvm::StringRef &rest, Piece &piece);
   size_t reserve(size_t size);
   template <class Value> Value argument(size_t offset) const;
+  int64_t precision_of(const Piece &piece) const;
   bool append(const Piece &piece, std::string &text) const;
 
   bool packed_;

@@ -24,6 +24,15 @@ std::string seconds_text(double seconds) {
 
 double after(double seconds) { return seconds > 0 ? now() + seconds : INFINITY; }
 
+/// Whether the supervisor's reason to give up stands, in place of what the worker then replied.
+bool overrules(const Outcome &reason, const Outcome &reply) {
+  if (reason.ending != Ending::TimedOut)
+    return true;
+  const bool was_abandoned = reply.ending == Ending::TimedOut || reply.ending == Ending::WorkerLost;
+  // A launch that ended just as it was given up is still given up: the worker has been told.
+  return was_abandoned || leaves_worker_sound(reply.ending);
+}
+
 class Exchange {
 public:
   Exchange(WorkerProcess &worker, const Launch &launch, ExchangeLimits limits, Listener *listener)
@@ -44,16 +53,13 @@ public:
     lines_.finish([&](OutputStream stream, llvm::StringRef text) { print(stream, text); });
 
     Outcome &outcome = reply_->outcome;
-    bool abandoned = outcome.ending == Ending::TimedOut || outcome.ending == Ending::WorkerLost;
-    // A launch that ended just as it was given up is still given up: the worker has been told.
-    if (verdict_ && (abandoned || outcome.ending == Ending::Completed ||
-                     verdict_->ending != Ending::TimedOut)) {
+    if (verdict_ && overrules(*verdict_, outcome)) {
       verdict_->stage = outcome.stage;
       outcome = *verdict_;
     }
     if (outcome.seconds == 0 && started_at_ != 0)
       outcome.seconds = now() - started_at_;
-    if (outcome.ending != Ending::Completed && outcome.ending != Ending::Refused)
+    if (!leaves_worker_sound(outcome.ending))
       worker_.kill();
     return std::move(*reply_);
   }
@@ -178,7 +184,7 @@ Reply exchange(WorkerProcess &worker, const Request &request, ExchangeLimits lim
 llvm::Expected<Reply> checked(Reply reply) {
   if (!reply.error.empty())
     return fail(reply.error);
-  if (reply.outcome.ending == Ending::Broken)
+  if (reply.outcome.ending == Ending::Broken || reply.outcome.ending == Ending::Unsupported)
     return fail(reply.outcome.detail);
   if (reply.outcome.ending != Ending::Completed)
     return fail("the run " + reply.outcome.detail);

@@ -69,7 +69,7 @@ Outcome Session::launch(const Launch &launch, Listener &listener) {
   own_deadline_.reset();
   Reply reply = exchange(worker_, {.kind = Request::Kind::Launch, .launch = launch},
                          {options_.setup_timeout_s, deadline_}, &listener);
-  if (reply.error.empty())
+  if (reply.error.empty() || reply.outcome.ending == Ending::Unsupported)
     return std::move(reply.outcome);
   worker_.kill();
   return {.ending = Ending::Broken, .detail = reply.error};

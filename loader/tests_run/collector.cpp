@@ -35,16 +35,20 @@ template <class T> bool take(StringRef &bytes, T &value) {
   return true;
 }
 
-/// The name that the plugin made up for a test's kernel means nothing to a user.
-Finding without_kernel_names(Finding finding) {
-  static const llvm::Regex k_name(std::string(protocol::k_test_kernel_prefix) +
-                                  "[A-Za-z0-9_]*_[0-9a-f]+_[0-9]+");
-  while (k_name.match(finding.text))
-    finding.text = k_name.sub("the test's kernel", finding.text);
+Finding for_the_user(Finding finding) {
+  finding.text = without_kernel_names(finding.text);
   return finding;
 }
 
 } // namespace
+
+std::string without_kernel_names(std::string text) {
+  static const llvm::Regex k_name(std::string(protocol::k_test_kernel_prefix) +
+                                  "[A-Za-z0-9_]*_[0-9a-f]+_[0-9]+");
+  while (k_name.match(text))
+    text = k_name.sub("the test's kernel", text);
+  return text;
+}
 
 Error Collector::on_output(OutputStream stream, StringRef text) {
   if (deaths_ && deaths_->is_repeating())
@@ -114,6 +118,7 @@ void Collector::open_check(uint32_t token, const protocol::ReportHead &head) {
   if (deaths_ && deaths_->dying)
     return;
   stopped_ |= head.severity != Severity::Failure;
+  had_fatal_failure_ |= head.severity == Severity::Fatal;
   if (deaths_ && deaths_->is_repeating())
     return;
   if (head.site == protocol::k_no_site) {
@@ -153,7 +158,7 @@ void Collector::note_death(uint32_t token, ReportKind kind) {
 void Collector::on_finding(const Finding &finding) {
   if (finding.kind != protocol::FindingKind::Checker) {
     if (causes_.size() < k_max_findings)
-      causes_.push_back(without_kernel_names(finding));
+      causes_.push_back(for_the_user(finding));
     return;
   }
   const auto kind_of = [](const Finding &one) {
@@ -168,7 +173,7 @@ void Collector::on_finding(const Finding &finding) {
     }
   }
   if (checker_findings_.size() < k_max_findings)
-    checker_findings_.emplace_back(without_kernel_names(finding), 0);
+    checker_findings_.emplace_back(for_the_user(finding), 0);
   else
     ++findings_dropped_;
 }
@@ -187,10 +192,11 @@ void Collector::add_check(const DeviceReport &report, std::string text, StringRe
   for (StringRef line : {threads, context})
     if (!line.empty())
       text += (text.empty() ? "" : "\n") + line.str();
-  audience_.add({.skip = report.head.severity == Severity::Skip,
-                 .file = report.field(Field::File),
-                 .line = report.head.line,
-                 .text = std::move(text)});
+  audience_.add(
+      {.kind = report.head.severity == Severity::Skip ? EntryKind::Skip : EntryKind::Failure,
+       .file = report.field(Field::File),
+       .line = report.head.line,
+       .text = std::move(text)});
 }
 
 Error Collector::release(StringRef context) {

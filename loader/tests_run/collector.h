@@ -19,6 +19,9 @@ public:
   virtual void set_property(const std::string &key, const std::string &value) = 0;
 };
 
+/// The name that the plugin made up for a test's kernel means nothing to a user.
+std::string without_kernel_names(std::string text);
+
 class Collector : public Listener {
 public:
   /// `deaths` is null outside a test.
@@ -36,6 +39,7 @@ public:
 
   /// Whether a fatal failure or a skip means that what follows should not run.
   bool stopped() const { return stopped_; }
+  bool had_fatal_failure() const { return had_fatal_failure_; }
   /// Whether the launch was given only a few more seconds, after a fatal failure.
   bool hurried() const { return hurried_; }
   /// The simulator's account of why the launch did not complete.
@@ -87,6 +91,7 @@ private:
   size_t findings_dropped_ = 0;
   bool tally_used_ = false;
   bool stopped_ = false;
+  bool had_fatal_failure_ = false;
   bool hurried_ = false;
   bool garbled_ = false;
 };

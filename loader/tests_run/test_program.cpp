@@ -74,8 +74,12 @@ Error read_extent(const protocol::GridExtent &given, StringRef option, Extent &e
 Entry blame(const Subject &subject, const Outcome &outcome, const Collector &collector,
             const Grid &grid) {
   Entry entry{.file = subject.file, .line = subject.line, .text = subject.name};
+  if (outcome.ending == Ending::Unsupported || outcome.ending == Ending::Broken)
+    entry.kind = EntryKind::Error;
   if (outcome.ending == Ending::Refused)
     entry.text += " cannot run on this device: " + outcome.detail + ".";
+  else if (outcome.ending == Ending::Unsupported)
+    entry.text += " could not be run. " + without_kernel_names(outcome.detail);
   else if (outcome.ending == Ending::Broken)
     entry.text += " could not be run: " + outcome.detail + ".";
   else if (outcome.ending == Ending::TimedOut && collector.hurried())
@@ -83,14 +87,19 @@ Entry blame(const Subject &subject, const Outcome &outcome, const Collector &col
         " was stopped, because its other threads did not finish after an assertion had failed.";
   else
     entry.text += " " + outcome.detail + "." + stage_text(outcome.stage, grid);
+  const auto move_to = [&](const std::string &file, uint32_t line) {
+    if (!file.empty() && !StringRef(file).starts_with(k_library_folder)) {
+      entry.file = file;
+      entry.line = line;
+    }
+  };
   for (const Finding &cause : collector.causes()) {
     entry.text += "\n" + cause.text;
-    if (cause.kind != protocol::FindingKind::Position && &cause == collector.causes().data() &&
-        !cause.file.empty() && !StringRef(cause.file).starts_with(k_library_folder)) {
-      entry.file = cause.file;
-      entry.line = cause.line;
-    }
+    if (cause.kind != protocol::FindingKind::Position && &cause == collector.causes().data())
+      move_to(cause.file, cause.line);
   }
+  if (collector.causes().empty() || !protocol::is_library_file(outcome.file.c_str()))
+    move_to(outcome.file, outcome.line);
   return entry;
 }
 
@@ -154,6 +163,13 @@ Error TestProgram::set_context(uint32_t phase, Step step, uint32_t index, uint32
   return write_global(protocol::k_context_symbol, bytes_of(wanted));
 }
 
+/// Outside a test there is no current one.
+Error TestProgram::leave_test() {
+  if (!std::exchange(in_test_, false))
+    return Error::success();
+  return write_global(protocol::k_current_test_symbol, bytes_of(protocol::CurrentTest{}));
+}
+
 void TestProgram::set_seeds(uint32_t random, std::optional<uint64_t> schedule) {
   seed_ = random;
   schedule_seed_ = schedule;
@@ -162,7 +178,7 @@ void TestProgram::set_seeds(uint32_t random, std::optional<uint64_t> schedule) {
 Error TestProgram::open() {
   addresses_.clear();
   context_ = {};
-  deaths_used_ = false;
+  deaths_used_ = in_test_ = false;
   has_worker_ = false;
   GRIDTEST_TRY(session_.start());
   has_worker_ = true;
@@ -181,11 +197,14 @@ TestProgram::Ran TestProgram::attend(const Errand &errand, Audience &audience,
   const Ending ending = ran.outcome.ending;
   if (ending == Ending::Completed) {
     ran.stopped = collector.stopped() || !finished;
+  } else if (ending == Ending::Unfinished && collector.had_fatal_failure()) {
+    // The library has given up, and said why.
   } else if (errand.deaths && judge_death(*errand.deaths, ran.outcome)) {
     ran.died_as_asked = true;
   } else {
     if (errand.deaths && errand.deaths->dying)
-      check(audience.show(OutputStream::Error, errand.deaths->dying->errors), audience);
+      check(audience.show(OutputStream::Error, std::exchange(errand.deaths->dying, {})->errors),
+            audience);
     Entry entry = blame(errand.subject, ran.outcome, collector, errand.grid);
     entry.text += (errand.context.empty() ? "" : "\n") + errand.context;
     audience.add(std::move(entry));
@@ -197,7 +216,7 @@ TestProgram::Ran TestProgram::attend(const Errand &errand, Audience &audience,
 
 TestProgram::Ran TestProgram::run_step(const std::string &kernel, Step step, uint32_t index,
                                        const Errand &errand, Audience &audience) {
-  if (halt_ || !check(set_context(0, step, index), audience))
+  if (halt_ || !check(leave_test(), audience) || !check(set_context(0, step, index), audience))
     return {};
   return attend(errand, audience, [&](Listener &listener) {
     return session_.launch(
@@ -235,7 +254,7 @@ bool TestProgram::begin(Audience &audience) {
 }
 
 void TestProgram::end(Audience &audience) {
-  if (session_.alive() && !halt_)
+  if (session_.alive() && !halt_ && check(leave_test(), audience))
     attend({.subject = {.name = "A global destructor or exit handler"}}, audience,
            [&](Listener &listener) { return session_.run_end(0, default_timeout_s(), listener); });
 }
@@ -356,6 +375,7 @@ bool TestProgram::prepare_test(const Case &how, const SuiteResult &suite, const 
   copy_text(current.value_param, test.value_param);
   copy_text(current.file, test.file);
   current.line = test.line;
+  in_test_ = true;
   if (!check(write_global(protocol::k_current_test_symbol, bytes_of(current)), audience))
     return false;
   if (schedule_seed_ && !check(session_.set_schedule_seed(*schedule_seed_), audience))

@@ -87,6 +87,7 @@ private:
 
   llvm::Error write_global(llvm::StringRef name, llvm::StringRef bytes);
   llvm::Error set_context(uint32_t phase, protocol::Step step, uint32_t index, uint32_t phases = 1);
+  llvm::Error leave_test();
   /// Returns whether there was no error; else it becomes a failure.
   bool check(llvm::Error error, Audience &audience);
   double default_timeout_s() const;
@@ -107,6 +108,7 @@ private:
   protocol::TestContext context_;
   llvm::StringMap<uint64_t> addresses_;
   bool deaths_used_ = false;
+  bool in_test_ = false;
   Measurement last_benchmark_; ///< What it said of itself.
 };
 

@@ -55,7 +55,8 @@ public:
       entry.file = test_->file;
       entry.line = test_->line;
     }
-    if (result_.entries.size() >= k_max_entries && result_.failed())
+    if (result_.entries.size() >= k_max_entries && result_.failed() &&
+        entry.kind != EntryKind::Error)
       return;
     for (Reporter *reporter : reporters_)
       reporter->entry_added(entry);
@@ -84,8 +85,9 @@ std::optional<Entry> obstacle(const Result &set_up, bool can_go_on, const std::s
   if (can_go_on)
     return std::nullopt;
   if (set_up.skipped())
-    return Entry{.skip = true, .text = "Skipped by " + what + "."};
-  return Entry{.text = "Not run: " + what + " failed."};
+    return Entry{.kind = EntryKind::Skip, .text = "Skipped by " + what + "."};
+  return Entry{.kind = set_up.has_error() ? EntryKind::Error : EntryKind::Failure,
+               .text = "Not run: " + what + " failed."};
 }
 
 class Runner {
@@ -104,13 +106,13 @@ public:
       return cannot_start(toString(std::move(error)), file);
     Recorder recorder = record(start);
     const bool begun = program_.begin(recorder);
-    obstacle_ = obstacle({}, begun, "the start of the program");
+    obstacle_ = obstacle(start.failed() ? start : Result(), begun, "the start of the program");
     catalog_ =
         make_catalog(records_, begun ? program_.describe(records_, recorder) : Descriptions());
     const size_t runnable = select_tests(catalog_.run, flags_);
     catalog_.run.device = program_.device().description();
 
-    bool failed = start.failed();
+    bool failed = start.failed(), has_error = false;
     for (int64_t iteration = 0; !ended_; ++iteration) {
       RunResult run = catalog_.run;
       if (iteration == 0)
@@ -119,6 +121,7 @@ public:
         call_off(run);
       run_iteration(run, iteration, runnable);
       failed |= run.anything_failed();
+      has_error |= run.anywhere(&Result::has_error);
       seed_ = next_seed(seed_);
       if (schedule_seed_)
         ++*schedule_seed_;
@@ -135,7 +138,7 @@ public:
         return fail(reporter->error());
     if (program_.halt())
       return fail(program_.halt()->detail);
-    return failed ? k_status_failed : 0;
+    return has_error ? k_status_cannot_run : failed ? k_status_failed : 0;
   }
 
 private:
@@ -202,7 +205,7 @@ private:
     Recorder recorder = record(test);
     recorder.locate_at(test);
     if (obstacle || failed_fast_) {
-      recorder.add(obstacle.value_or(Entry{.skip = true}));
+      recorder.add(obstacle.value_or(Entry{.kind = EntryKind::Skip}));
     } else if (!how.failures.empty()) {
       for (const Entry &failure : how.failures)
         recorder.add(failure);
@@ -216,7 +219,7 @@ private:
     }
     watch.stop();
     if (test.failed()) {
-      std::erase_if(test.entries, [](const Entry &entry) { return entry.skip; });
+      std::erase_if(test.entries, [](const Entry &entry) { return entry.is_skip(); });
       if (schedule_seed_)
         recorder.set_property("schedule_seed", std::to_string(*schedule_seed_));
     }
@@ -460,7 +463,8 @@ Outcome launch_with_checks(const Image &image, Session &session, const Grid &gri
   failed |= result.failed();
   if (!error.empty() || !console.error().empty())
     return {.ending = Ending::Broken, .detail = error.empty() ? console.error() : error};
-  if (outcome.ending == Ending::TimedOut && checks.hurried())
+  if ((outcome.ending == Ending::TimedOut && checks.hurried()) ||
+      (outcome.ending == Ending::Unfinished && checks.had_fatal_failure()))
     return {.ending = Ending::Exited, .status = k_status_failed};
   return outcome;
 }

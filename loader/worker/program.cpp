@@ -21,6 +21,19 @@ uint32_t register_cap(uint64_t threads) {
   return threads <= 256 ? 0 : 65536 / llvm::alignTo(std::min<uint64_t>(threads, 1024), 128) / 8 * 8;
 }
 
+/// Empty if the image does not say.
+std::string undefined_file(const Image &image, unsigned number) {
+  const Global *global = image.find_global(protocol::k_undefined_files_symbol);
+  const std::string table =
+      global ? llvm::expectedToOptional(image.initial_bytes(*global)).value_or("") : "";
+  if (number == 0 || !table.starts_with(protocol::k_undefined_files_version))
+    return "";
+  llvm::StringRef rest = llvm::StringRef(table).drop_front();
+  while (--number != 0)
+    rest = rest.split('\0').second;
+  return rest.split('\0').first.str();
+}
+
 } // namespace
 
 bool has_own_runtime(const Image &image) {
@@ -99,11 +112,19 @@ llvm::Error Program::set_up_host_calls(uint32_t ports) {
   client.headers = base + layout_.headers();
   client.slots = base + layout_.slots();
   GRIDTEST_TRY(fill(protocol::k_rpc_client_symbol, client));
-
-  if (!image_.find_global(protocol::k_stage_word_symbol))
+  GRIDTEST_TRY(share(protocol::k_stage_word_symbol, sizeof(uint64_t), stage_word_));
+  GRIDTEST_TRY(share(protocol::k_launch_end_symbol, sizeof(protocol::LaunchEnd), launch_end_));
+  if (!launch_end_.host)
     return llvm::Error::success();
-  GRIDTEST_TRY(device_.allocate_shared(8).moveInto(stage_word_));
-  return fill(protocol::k_stage_word_symbol, stage_word_.device);
+  return device_.global_address(protocol::k_another_finished_symbol).moveInto(another_finished_);
+}
+
+/// Points a global at a block of host memory, if the image has that global.
+llvm::Error Program::share(llvm::StringRef pointer, size_t size, SharedBlock &block) {
+  if (!image_.find_global(pointer))
+    return llvm::Error::success();
+  GRIDTEST_TRY(device_.allocate_shared(size).moveInto(block));
+  return fill(pointer, block.device);
 }
 
 llvm::Error Program::set_up_heap(uint64_t size, bool guarded) {
@@ -180,6 +201,10 @@ llvm::Error Program::load(const Options &options, uint64_t largest_block, bool s
 llvm::Expected<std::string> Program::reset_for(const Grid &grid) {
   if (stage_word_.host)
     __atomic_store_n(static_cast<uint64_t *>(stage_word_.host), 0, __ATOMIC_RELAXED);
+  if (launch_end_.host)
+    *static_cast<protocol::LaunchEnd *>(launch_end_.host) = {};
+  if (launch_end_.host && grid.thread_count() > 1)
+    GRIDTEST_TRY(device_.zero(another_finished_, sizeof(uint32_t)));
   if (!image_.find_global(protocol::k_thread_slots_symbol))
     return "";
   uint64_t threads = grid.thread_count();
@@ -195,6 +220,41 @@ llvm::Expected<std::string> Program::reset_for(const Grid &grid) {
   }
   GRIDTEST_TRY(device_.zero(slots_, threads * sizeof(protocol::ThreadSlot)));
   return "";
+}
+
+llvm::Expected<bool> Program::has_finished(const Grid &grid) {
+  const auto *end = static_cast<const protocol::LaunchEnd *>(launch_end_.host);
+  if (!end || end->first_thread_finished == 1)
+    return true;
+  uint32_t another = 0;
+  if (grid.thread_count() > 1)
+    GRIDTEST_TRY(device_.read(&another, another_finished_, sizeof another));
+  return another == 1;
+}
+
+void Program::explain_trap(Outcome &outcome) const {
+  constexpr const char *k_causes[] = {nullptr,
+                                      "code that should be unreachable",
+                                      "an assumption that does not hold",
+                                      "the use of a null pointer",
+                                      "the call of a kernel as a function",
+                                      "a failed check of -fsanitize-trap"};
+  if (!launch_end_.host)
+    return;
+  const auto site = __builtin_bit_cast(
+      protocol::UndefinedSite,
+      __atomic_load_n(static_cast<const uint64_t *>(launch_end_.host), __ATOMIC_ACQUIRE));
+  const auto kind = static_cast<size_t>(site.kind);
+  if (kind == 0 || kind >= std::size(k_causes))
+    return;
+  outcome.detail = std::string("reached undefined behaviour: ") + k_causes[kind];
+  // To a death test it is what the access would have been.
+  if (site.kind == protocol::UndefinedKind::Null)
+    outcome.ending = Ending::Faulted;
+  outcome.file = undefined_file(image_, site.file);
+  outcome.line = outcome.file.empty() ? 0 : site.line;
+  if (!outcome.file.empty())
+    outcome.detail += ", at " + outcome.file + ":" + std::to_string(outcome.line);
 }
 
 uint64_t Program::stage() const {

@@ -67,7 +67,7 @@ void fields(auto &archive, Options &x) {
           x.arguments);
 }
 void fields(auto &archive, Outcome &x) {
-  archive(x.ending, x.status, x.detail, x.seconds, x.result, x.stage);
+  archive(x.ending, x.status, x.detail, x.seconds, x.result, x.file, x.line, x.stage);
 }
 void fields(auto &archive, DeviceInfo &x) {
   archive(x.name, x.processor, x.id, x.driver, x.index, x.simulated);

@@ -101,13 +101,18 @@ private:
         &findings);
     for (Finding &finding : findings) {
       if (finding.kind == protocol::FindingKind::Unsupported) {
-        reply.outcome = {.ending = Ending::Broken, .detail = finding.text};
+        reply.outcome = {.ending = Ending::Unsupported,
+                         .detail = finding.text,
+                         .file = finding.file,
+                         .line = finding.line};
         if (!reply.error.empty() && !llvm::StringRef(reply.error).contains(finding.text))
           reply.error += ": " + finding.text;
         continue;
       }
       if (finding.kind == protocol::FindingKind::Fault && reply.outcome.ending == Ending::Trapped)
         reply.outcome = {.ending = Ending::Faulted, .detail = "was stopped by the simulator"};
+      if (finding.kind == protocol::FindingKind::Trap && !reply.outcome.file.empty())
+        finding.text.erase(0, finding.text.find('\n') + 1); // The call stack is all that it adds.
       post({.kind = Event::Kind::Finding, .text = encode(std::move(finding))});
     }
   }
@@ -132,6 +137,8 @@ private:
       outcome = *server_->ending();
     if (outcome.ending == Ending::Completed || outcome.ending == Ending::Refused)
       return;
+    if (outcome.ending == Ending::Trapped)
+      program_->explain_trap(outcome);
     if (outcome.ending == Ending::TimedOut && chosen_.driver.simulator)
       chosen_.driver.simulator->sample_positions();
     send_reply({.outcome = std::move(outcome)});
@@ -195,7 +202,14 @@ private:
       std::lock_guard lock(mutex_);
       end_launch(outcome);
     }
-    if (outcome.ending != Ending::Completed || launch.result_size == 0)
+    if (outcome.ending != Ending::Completed)
+      return llvm::Error::success();
+    bool has_finished = false;
+    GRIDTEST_TRY(program_->has_finished(launch.grid).moveInto(has_finished));
+    if (!has_finished)
+      outcome = {.ending = Ending::Unfinished,
+                 .detail = "did not finish: no thread got to its end"};
+    if (!has_finished || launch.result_size == 0)
       return llvm::Error::success();
     outcome.result.resize(launch.result_size);
     return device.read(outcome.result.data(), launch.result_address, launch.result_size);

@@ -160,7 +160,9 @@ private:
                    checks_failed && checks.empty() ? "A check failed.\n" : checks);
     if (outcome.ending == Ending::Completed)
       return true;
-    if (llvm::is_contained({Ending::Refused, Ending::Broken, Ending::Interrupted}, outcome.ending))
+    if (llvm::is_contained(
+            {Ending::Refused, Ending::Unsupported, Ending::Broken, Ending::Interrupted},
+            outcome.ending))
       return fail(findings_ + outcome.detail);
     answer_.faults += findings_ + "In " + what + ", the device " +
                       (outcome.ending == Ending::Exited ? "exited" : outcome.detail) + ".\n";

@@ -32,6 +32,8 @@ Compiles and links C, C++, CUDA and HIP sources into an image for one GPU archit
   --arch ARCH   sm_75, sm_90, gfx942, gfx1100 and so on, or native for the GPU that is present
   --print-command
                 print clang's path and its flags for C and C++, one a line, for a build system
+  --print-repairs
+                say on stderr which of clang's faults are repaired in this code, and where
 
 All other arguments go to clang. C++ is C++20 unless -std= says otherwise. A .cu or .hip file is
 compiled as CUDA for NVIDIA and as HIP for AMD. The CUDA toolkit's headers are used if it is in
@@ -71,6 +73,7 @@ struct Request {
   bool links = true;
   bool wants_help = false;
   bool wants_command = false;
+  bool prints_repairs = false;
 
   bool is_nvidia() const { return StringRef(architecture).starts_with("sm_"); }
 };
@@ -103,6 +106,8 @@ llvm::Expected<Request> parse(llvm::ArrayRef<const char *> words) {
       if (!request.architecture.empty() && request.architecture != value())
         return fail("an image is for one architecture; give --arch once");
       request.architecture = value();
+    } else if (word == "--print-repairs") {
+      request.prints_repairs = true;
     } else if (word.consume_front("-x")) {
       chosen_language = value();
       if (chosen_language != "none" && language_of("", chosen_language) == Language::None)
@@ -315,6 +320,9 @@ llvm::Expected<int> run_cc(llvm::ArrayRef<const char *> arguments) {
     return 0;
   }
   GRIDTEST_TRY(resolve_architecture(request->architecture));
+  // It must reach the plugin in both the compiler and the linker.
+  if (request->prints_repairs)
+    setenv("GRIDTEST_PRINT_REPAIRS", "1", 1);
   if (!request->wants_command)
     return build(*request);
   llvm::outs() << GRIDTEST_CLANG "\n";

@@ -27,12 +27,14 @@ public:
   /// A suite's or the program's failures are as much a verdict as a test's.
   void add(std::string name, const Result &result) {
     Verdict verdict{.test = std::move(name),
-                    .status = result.failed()    ? Status::Failed
+                    .status = result.has_error() ? Status::Error
+                              : result.failed()  ? Status::Failed
                               : result.skipped() ? Status::Skipped
                                                  : Status::Passed,
                     .seconds = static_cast<double>(result.elapsed_ms) / 1000};
     for (const Entry &entry : result.entries)
-      append_bounded(verdict.text, entry.location() + (entry.skip ? ": Skipped\n" : ": Failure\n") +
+      append_bounded(verdict.text, entry.location() +
+                                       (entry.is_skip() ? ": Skipped\n" : ": Failure\n") +
                                        llvm::StringRef(entry.text).rtrim().str() + "\n");
     if (verdict.bad() && !output.empty())
       verdict.text += "It printed:\n" + output;

@@ -39,6 +39,11 @@ size_t write_all(FILE *file, const char *data, size_t size) {
   return done;
 }
 
+size_t bytes_to_print(const char *text, uint64_t tagged_limit) {
+  const uint64_t limit = tagged_limit ^ gridtest::protocol::k_string_limit_tag;
+  return limit <= INT32_MAX ? strnlen(text, limit) : strlen(text) + 1;
+}
+
 } // namespace
 
 [[gnu::noinline]] int vfprintf(FILE *file, const char *format, va_list arguments) {
@@ -56,7 +61,7 @@ size_t write_all(FILE *file, const char *data, size_t size) {
       result = static_cast<int>(reply.words[0]);
       if (!port.lanes().ballot(text))
         break;
-      port.send_stream(text, text ? strlen(text) + 1 : 0);
+      port.send_stream(text, text ? bytes_to_print(text, reply.words[2]) : 0);
     }
   });
   return result;

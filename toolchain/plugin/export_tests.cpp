@@ -9,6 +9,7 @@
 //
 // It also checks that the result of `RUN_ALL_TESTS` goes straight out of `main`.
 #include "toolchain/plugin/passes.h"
+#include "toolchain/plugin/repairs.h"
 
 #include "gridtest/protocol/test_records.h"
 
@@ -18,7 +19,6 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
-#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/xxhash.h"
@@ -35,19 +35,6 @@ using protocol::RecordText;
 
 constexpr int64_t k_max_block_size = 1024;
 
-void diagnose(const Instruction &at, const Twine &text) {
-  at.getContext().diagnose(DiagnosticInfoUnsupported(*at.getFunction(), text, at.getDebugLoc()));
-}
-
-SmallVector<CallBase *> calls_of(Module &module, StringRef name) {
-  SmallVector<CallBase *> calls;
-  if (Function *function = module.getFunction(name))
-    for (User *user : function->users())
-      if (auto *call = dyn_cast<CallBase>(user))
-        calls.push_back(call);
-  return calls;
-}
-
 /// Clang gives `main` a slot for its result, and allocates it before any variable.
 bool is_returned_from_main(CallBase &call) {
   Function &function = *call.getFunction();
@@ -61,9 +48,9 @@ bool is_returned_from_main(CallBase &call) {
 void check_run_all_tests(Module &module) {
   for (CallBase *call : calls_of(module, protocol::k_run_all_tests_function))
     if (!is_returned_from_main(*call))
-      diagnose(*call, "the tests run after main has returned, so the only use of RUN_ALL_TESTS is "
-                      "'return RUN_ALL_TESTS();' in main; move any clean-up to a "
-                      "testing::Environment");
+      refuse(*call, "the tests run after main has returned, so the only use of RUN_ALL_TESTS is "
+                    "'return RUN_ALL_TESTS();' in main; move any clean-up to a "
+                    "testing::Environment");
 }
 
 /// A `Declaration`, read by offset because the type that clang gives a constant depends on its
@@ -217,7 +204,7 @@ bool export_tests(Module &module) {
     if (global && global->hasInitializer())
       declarations.insert(global);
     else
-      diagnose(*call, "a test's declaration is not a constant");
+      refuse(*call, "a test's declaration is not a constant");
     call->eraseFromParent();
   }
 

@@ -1,6 +1,7 @@
 // Makes line tables say what the simulator's reports need. No instruction changes.
 #include "gridtest/protocol/simulator.h"
 #include "toolchain/plugin/passes.h"
+#include "toolchain/plugin/repairs.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
@@ -10,14 +11,6 @@
 
 namespace gridtest::toolchain {
 namespace {
-
-/// PTX has no inlined frames, so code from a library's header takes the line that called it.
-llvm::DILocation *in_users_code(llvm::DILocation *location) {
-  for (llvm::DILocation *outer = location; outer != nullptr; outer = outer->getInlinedAt())
-    if (!protocol::is_library_file(outer->getFilename().str().c_str()))
-      return outer;
-  return location;
-}
 
 llvm::DILocation *with_column(const llvm::DILocation &location, unsigned column) {
   // A line of 0 would have no column.
@@ -66,6 +59,7 @@ bool annotate_line_tables(llvm::Module &module) {
     llvm::DILocation *last = nullptr;
     for (llvm::Instruction &instruction : llvm::instructions(function)) {
       const bool speculates = is_speculative(instruction);
+      // PTX has no inlined frames, so code from a library's header takes the line that called it.
       if (llvm::DILocation *own = instruction.getDebugLoc())
         instruction.setDebugLoc(last = is_nvptx ? in_users_code(own) : own);
       if (last != nullptr && speculates)

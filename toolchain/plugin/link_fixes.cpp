@@ -1,5 +1,6 @@
 // Repairs and checks that need the whole program, and so run inside the linker.
 #include "toolchain/plugin/passes.h"
+#include "toolchain/plugin/repairs.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/Demangle/Demangle.h>
@@ -10,20 +11,10 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
-#include <cstdlib>
-
 namespace gridtest::toolchain {
 namespace {
 
 using namespace llvm;
-
-/// NVIDIA's linker wrapper prints an error from the context and then succeeds, so a failed link
-/// has to end the process itself.
-[[noreturn]] void fail_link(ArrayRef<std::string> errors) {
-  for (const std::string &error : errors)
-    errs() << "gridtest: error: " << error << '\n';
-  std::exit(1);
-}
 
 /// The name of a function or variable that refers to a value, or an empty one.
 std::string first_user(const Value &value) {
@@ -111,6 +102,7 @@ private:
                            GlobalValue::InternalLinkage, "__gridtest_close_cycles", module_);
       builder_.SetInsertPoint(BasicBlock::Create(module_.getContext(), "", constructor_));
     }
+    note_repair(Repair::SelfPointer, owner);
     owner.setConstant(false);
     builder_.CreateAlignedStore(value,
                                 builder_.CreateConstGEP1_64(builder_.getInt8Ty(), &owner, offset),
@@ -168,25 +160,6 @@ bool match_processors(Module &module) {
   return true;
 }
 
-/// crt1 passes three arguments whatever `main` takes. Left so, the call would be an indirect one
-/// with the wrong prototype, which PTX does not define.
-bool match_main_signature(Module &module) {
-  Function *main = module.getFunction("main");
-  if (!main)
-    return false;
-  for (User *user : make_early_inc_range(main->users())) {
-    auto *call = dyn_cast<CallInst>(user);
-    if (!call || call->getCalledOperand() != main || call->arg_size() <= main->arg_size() ||
-        call->getType() != main->getReturnType())
-      continue;
-    const SmallVector<Value *, 3> arguments(call->arg_begin(),
-                                            call->arg_begin() + main->arg_size());
-    call->replaceAllUsesWith(IRBuilder<>(call).CreateCall(main, arguments));
-    call->eraseFromParent();
-  }
-  return true;
-}
-
 /// A PTX initialiser can name only earlier variables, so the back end gives up on data that points
 /// at itself, as an empty std::map or std::list does.
 bool break_initialiser_cycles(Module &module) {
@@ -198,6 +171,7 @@ bool null_weak_references(Module &module) {
   for (GlobalValue &symbol : make_early_inc_range(module.global_values())) {
     if (!symbol.hasExternalWeakLinkage())
       continue;
+    note_repair(Repair::WeakSymbol, symbol);
     symbol.replaceAllUsesWith(Constant::getNullValue(symbol.getType()));
     symbol.eraseFromParent();
   }
@@ -218,6 +192,7 @@ bool mask_wide_shift_counts(Module &module) {
           isa<Constant>(count) || count->getType()->getScalarSizeInBits() <= 32 ||
           none_of(shift.users(), IsaPred<SelectInst>))
         continue;
+      note_repair(Repair::WideShift, shift);
       const uint64_t mask = PowerOf2Ceil(shift.getType()->getScalarSizeInBits()) - 1;
       shift.setOperand(1, IRBuilder<>(&shift).CreateAnd(shift.getOperand(1), mask));
     }

@@ -12,10 +12,18 @@ namespace gridtest::toolchain {
 inline constexpr unsigned k_global_address_space = 1;
 
 // For each source file.
+bool trap_kernel_calls(llvm::Module &module);
 bool export_tests(llvm::Module &module);
 bool refuse_thread_locals(llvm::Module &module);
 bool repair_constructor_lists(llvm::Module &module);
 bool pass_objects_in_place(llvm::Module &module);
+bool match_constructor_signatures(llvm::Module &module);
+bool keep_variadic_structs_whole(llvm::Module &module);
+bool expand_computed_gotos(llvm::Module &module);
+bool repair_inline_assembly(llvm::Module &module);
+bool check_assumptions(llvm::Module &module);
+bool trap_unreachable_code(llvm::Module &module);
+bool make_checks_exact(llvm::Module &module);
 bool split_static_guards(llvm::Module &module);
 bool mark_copies(llvm::Module &module);
 bool call_math_library(llvm::Module &module);
@@ -23,10 +31,20 @@ bool call_math_library(llvm::Module &module);
 // For the linked program.
 bool match_processors(llvm::Module &module);
 bool match_main_signature(llvm::Module &module);
+bool keep_start_up_values(llvm::Module &module);
 bool pass_copies_by_address(llvm::Module &module);
 bool break_initialiser_cycles(llvm::Module &module);
 bool null_weak_references(llvm::Module &module);
 bool mask_wide_shift_counts(llvm::Module &module);
+bool prove_finishing(llvm::Module &module);
+bool trap_bad_addresses(llvm::Module &module);
+bool record_undefined_behaviour(llvm::Module &module);
+bool finish_exact_checks(llvm::Module &module);
+bool repair_divisions(llvm::Module &module);
+bool keep_stack_pointers_whole(llvm::Module &module);
+bool avoid_unoptimised_selection(llvm::Module &module);
+bool save_allocator_registers(llvm::Module &module);
+bool drop_linker_directives(llvm::Module &module);
 bool add_gaps_after_globals(llvm::Module &module);
 bool annotate_line_tables(llvm::Module &module);
 bool refuse_undefined_symbols(llvm::Module &module);

@@ -12,15 +12,30 @@ namespace {
 
 using Step = bool (*)(llvm::Module &);
 
-constexpr Step k_before_optimising[] = {
-    export_tests,          refuse_thread_locals, repair_constructor_lists,
-    pass_objects_in_place, split_static_guards,  mark_copies};
-constexpr Step k_after_optimising[] = {call_math_library};
+constexpr Step k_before_optimising[] = {trap_kernel_calls,
+                                        export_tests,
+                                        refuse_thread_locals,
+                                        repair_constructor_lists,
+                                        match_constructor_signatures,
+                                        pass_objects_in_place,
+                                        keep_variadic_structs_whole,
+                                        split_static_guards,
+                                        expand_computed_gotos,
+                                        repair_inline_assembly,
+                                        check_assumptions,
+                                        trap_unreachable_code,
+                                        make_checks_exact,
+                                        mark_copies};
+constexpr Step k_after_optimising[] = {call_math_library, trap_unreachable_code};
 constexpr Step k_before_link_optimising[] = {match_processors, match_main_signature,
-                                             pass_copies_by_address};
-constexpr Step k_after_link_optimising[] = {break_initialiser_cycles, null_weak_references,
-                                            mask_wide_shift_counts,   add_gaps_after_globals,
-                                            annotate_line_tables,     refuse_undefined_symbols};
+                                             keep_start_up_values, pass_copies_by_address,
+                                             prove_finishing};
+constexpr Step k_after_link_optimising[] = {
+    break_initialiser_cycles,    null_weak_references,       trap_unreachable_code,
+    trap_bad_addresses,          record_undefined_behaviour, finish_exact_checks,
+    mask_wide_shift_counts,      repair_divisions,           keep_stack_pointers_whole,
+    avoid_unoptimised_selection, save_allocator_registers,   drop_linker_directives,
+    add_gaps_after_globals,      annotate_line_tables,       refuse_undefined_symbols};
 
 class Steps : public llvm::PassInfoMixin<Steps> {
 public:

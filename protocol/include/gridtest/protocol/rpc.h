@@ -84,8 +84,8 @@ enum class Opcode : uint32_t {
   Unget, ///< slot with character and handle; reply
   /// For a handle, first a slot with it. Then a stream of the format with its NUL; a reply with
   /// the bytes of arguments wanted; a stream of those. For each non-null %s, last one first, a
-  /// reply with the pointer in word 1 and a stream of the string. The last reply has the result
-  /// in word 0 and zero in word 1.
+  /// reply with the pointer in word 1 and a stream of the string; see `k_string_limit_tag`. The
+  /// last reply has the result in word 0 and zero in word 1.
   PrintfStdout,
   PrintfStderr,
   Printf,
@@ -101,6 +101,11 @@ enum class Opcode : uint32_t {
   Message = 0x67010000,
 };
 static_assert(static_cast<uint32_t>(Opcode::System) == 0x63000000 + 29);
+
+/// A %s with a precision needs no terminator. Our host then puts this, plus the precision, in word
+/// 2 of its request for the string. LLVM's host leaves that word as it was, and its client ignores
+/// it.
+inline constexpr uint64_t k_string_limit_tag = uint64_t{0x9d67ff01} << 32;
 
 /// The most that one lane may send in one stream, or ask for in one read.
 inline constexpr uint64_t k_max_stream_bytes = uint64_t{1} << 20;

@@ -40,4 +40,39 @@ struct ThreadSlot {
 };
 static_assert(sizeof(ThreadSlot) == 16);
 
+enum class UndefinedKind : uint16_t { None, Unreachable, Assumption, Null, KernelCall, Sanitizer };
+
+/// Where a thread met undefined behaviour. It is written as one word, just before the trap.
+struct alignas(8) UndefinedSite {
+  UndefinedKind kind = UndefinedKind::None;
+  uint16_t file = 0; ///< From 1, among those of `k_undefined_files_symbol`; 0 if unknown.
+  uint32_t line = 0;
+};
+
+/// A byte with the version, then names of source files, each with a NUL. It is read from the file.
+inline constexpr char k_undefined_files_symbol[] = "__gridtest_undefined_files";
+inline constexpr char k_undefined_files_version = 1;
+
+/// A pointer to a `LaunchEnd` in host memory, zeroed before each launch. Device memory would be
+/// unreadable after a trap. In an image that has it, a launch counts only if a thread finished.
+inline constexpr char k_launch_end_symbol[] = "__gridtest_launch_end";
+
+struct LaunchEnd {
+  UndefinedSite undefined;
+  uint64_t first_thread_finished;
+};
+static_assert(sizeof(LaunchEnd) == 16);
+
+/// A `uint32_t` that every other thread sets when it finishes, since host memory is too far away
+/// for all to write. It is zeroed before a launch of several threads.
+inline constexpr char k_another_finished_symbol[] = "__gridtest_another_finished";
+
+// Between crt1 and the compiler plugin.
+
+/// `void ()`, with which a thread says that it has finished.
+inline constexpr char k_finish_function[] = "__gridtest_finish";
+
+/// An `int` and two pointers, for constructors that take them.
+inline constexpr char k_main_arguments_symbol[] = "__gridtest_main_arguments";
+
 } // namespace gridtest::protocol

@@ -26,7 +26,10 @@ inline constexpr char k_anchor_name[] = "gridtest_anchor";
 /// `int ()`, behind `RUN_ALL_TESTS`. The plugin refuses any use but `return` from `main`.
 inline constexpr char k_run_all_tests_function[] = "__gridtest_run_all_tests";
 
-/// A global in every image that calls it, holding `k_test_version`.
+/// `void ()`. The plugin makes a function that calls it follow IEEE 754, whatever the flags.
+inline constexpr char k_exact_function[] = "__gridtest_exact";
+
+/// A global in every image that calls `k_run_all_tests_function`, holding `k_test_version`.
 inline constexpr char k_runs_tests_symbol[] = "__gridtest_runs_tests";
 
 /// What it returns. The low byte is 125, so that a loader that knows nothing of tests fails.

@@ -38,7 +38,11 @@ Token check_elements(GRIDTEST_SITE_, const char *relation, const char *noun, siz
 template <class A, class B>
 Token check_arrays(GRIDTEST_SITE_, const A &a, const B &b, size_t count) {
   return check_elements(
-      place, file, source, " to equal ", " elements", count, [&](size_t i) { return a[i] == b[i]; },
+      place, file, source, " to equal ", " elements", count,
+      [&](size_t i) {
+        __gridtest_exact();
+        return a[i] == b[i];
+      },
       [&](Stream text, size_t i) { exactly(exactly(text, a[i]) << " vs ", b[i]); });
 }
 

@@ -80,6 +80,7 @@ template <class A, class B>
 #define GRIDTEST_COMPARISON_(name, op)                                                             \
   template <class A, class B>                                                                      \
   [[gnu::nodebug]] Token name(GRIDTEST_SITE_, const A &a, const B &b) {                            \
+    __gridtest_exact();                                                                            \
     if (a op b)                                                                                    \
       return k_passed;                                                                             \
     return fail_comparison(place, file, source, a, b);                                             \
@@ -93,6 +94,7 @@ GRIDTEST_COMPARISON_(check_greater_equal, >=)
 
 template <class A, class B, class = std::enable_if_t<!__is_integral(A) || !__is_pointer(B)>>
 [[gnu::nodebug]] Token check_equal(GRIDTEST_SITE_, const A &a, const B &b) {
+  __gridtest_exact();
   if (a == b)
     return k_passed;
   return fail_comparison(place, file, source, a, b);
@@ -155,6 +157,7 @@ template <class T> [[gnu::nodebug]] Token check_almost_equal(GRIDTEST_SITE_, T a
 }
 
 [[gnu::nodebug]] inline Token check_near(GRIDTEST_SITE_, double a, double b, double bound) {
+  __gridtest_exact();
   if (__builtin_fabs(a - b) <= bound)
     return k_passed;
   const Token token = fail_scalars(place, file, source, Tag::FullDouble, scalar_bits(a),
@@ -164,6 +167,7 @@ template <class T> [[gnu::nodebug]] Token check_almost_equal(GRIDTEST_SITE_, T a
 
 template <class Predicate, class... Values>
 Token check_predicate(GRIDTEST_SITE_, Predicate predicate, const Values &...values) {
+  __gridtest_exact();
   if (predicate(values...))
     return k_passed;
   const Token token = fail(place, file, source);
@@ -194,6 +198,7 @@ private:
 };
 
 template <class T> AssertionResult at_most(const char *a_text, const char *b_text, T a, T b) {
+  __gridtest_exact();
   AssertionResult result(a < b || Floating<T>::almost_equal(a, b));
   if (!result) {
     result << "Expected: (" << a_text << ") <= (" << b_text << ")\n  Actual: ";

@@ -20,7 +20,10 @@ template <class T> struct Floating {
   static constexpr uint64_t k_infinity = (k_sign - 1) >> k_fraction_bits << k_fraction_bits;
 
   // These look at bits, so that they hold under -ffast-math and where denormals are flushed.
-  static uint64_t bits(T value) { return __builtin_bit_cast(Bits, value); }
+  static uint64_t bits(T value) {
+    __gridtest_exact();
+    return __builtin_bit_cast(Bits, value);
+  }
   static bool is_nan(T value) { return (bits(value) & ~k_sign) > k_infinity; }
   static bool is_finite(T value) { return (bits(value) & ~k_sign) < k_infinity; }
 

@@ -68,6 +68,9 @@ __gridtest_declare(const gridtest::protocol::Declaration *declaration);
 int __gridtest_run_all_tests();
 void __gridtest_remove_flags(int *argc, char **argv);
 
+/// Marks its caller as a check: see the plugin's exact_checks.cpp.
+[[gnu::nodebug]] inline void __gridtest_exact() {}
+
 // Reports.
 uint32_t __gridtest_fail(uint64_t place, const char *file, const char *source);
 /// The same, with two scalar operands; `tags` holds a `Tag` for each.

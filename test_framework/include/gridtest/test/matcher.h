@@ -49,6 +49,7 @@ struct EitherListener {
 
 template <class M, class T>
 bool explain(const M &matcher, const T &value, MatchResultListener *listener) {
+  __gridtest_exact();
   if constexpr (is_matcher<M>)
     return matcher.MatchAndExplain(value, EitherListener{listener});
   else if constexpr (is_c_string<M>() && is_string<T>)

@@ -59,7 +59,9 @@ std::basic_ostream<char, Traits> &operator<<(std::basic_ostream<char, Traits> &s
 class AssertionResult {
 public:
   template <class T, class = std::enable_if_t<!__is_same(T, AssertionResult)>>
-  explicit AssertionResult(const T &success) : success_(static_cast<bool>(success)) {}
+  explicit AssertionResult(const T &success) : success_(static_cast<bool>(success)) {
+    __gridtest_exact();
+  }
 
   operator bool() const { return success_; }
   AssertionResult operator!() const {
@@ -91,8 +93,15 @@ private:
   Message message_;
 };
 
-inline AssertionResult AssertionSuccess() { return AssertionResult(true); }
-inline AssertionResult AssertionFailure() { return AssertionResult(false); }
+// Their marks make a user's own check exact.
+inline AssertionResult AssertionSuccess() {
+  __gridtest_exact();
+  return AssertionResult(true);
+}
+inline AssertionResult AssertionFailure() {
+  __gridtest_exact();
+  return AssertionResult(false);
+}
 inline AssertionResult AssertionFailure(const Message &message) {
   return AssertionFailure() << message;
 }
@@ -157,14 +166,19 @@ struct Stream {
 };
 
 /// Assigning a stream to this ends the chain of `<<` and gives what a fatal check returns: nothing,
-/// or in `main` a status.
+/// or in `main` a status. Its mark makes the function that holds the check exact.
 template <bool InMain> struct Ending {
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)
-  [[gnu::always_inline, gnu::nodebug]] void operator=(Stream /*stream*/) const {}
+  [[gnu::always_inline, gnu::nodebug]] void operator=(Stream /*stream*/) const {
+    __gridtest_exact();
+  }
 };
 template <> struct Ending<true> {
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)
-  int operator=(Stream /*stream*/) const { return 1; }
+  int operator=(Stream /*stream*/) const {
+    __gridtest_exact();
+    return 1;
+  }
 };
 
 } // namespace internal

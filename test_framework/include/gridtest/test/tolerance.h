@@ -53,6 +53,7 @@ public:
         expected_(static_cast<double>(expected)), tolerance_(tolerance) {}
 
   bool is_close() const {
+    __gridtest_exact();
     if (!is_finite())
       return Type::is_nan(actual_) ? Type::is_nan(rounded_)
                                    : Type::bits(actual_) == Type::bits(rounded_);

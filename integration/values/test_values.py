@@ -1,0 +1,51 @@
+"""What surrounds the repairs: their list, what is refused instead, and overruns that stay faults."""
+import re
+
+import pytest
+
+REPAIRED = """#include <math.h>
+#include <stdarg.h>
+struct Padded { double d; char c; };
+int variadic(int, ...) { return 0; }
+[[gnu::noinline]] int quotient(short a, short b) { return a / b; }
+volatile short input;
+int main(int count, char **) {
+  asm volatile("" : "+m"(count));
+  variadic(0, Padded{});
+  return quotient(input, input) + sin(count);
+}
+"""
+
+
+def test_repairs_are_listed_with_their_lines(tools, arch):
+    (tools.folder / "t.cpp").write_text(REPAIRED)
+    command = [tools.gridtest, "cc", "--arch", arch, "-O2", "t.cpp"]
+    assert tools.run(*command).stderr == ""
+    run = tools.run(*command, "--print-repairs")
+    own = ("9", "variadic-struct") if arch.startswith("sm_") else ("5", "signed-division")
+    assert run.returncode == 0
+    assert sorted(re.findall(r"^(?:t.cpp:(\d+)|.*): repair: \[(.*)\]", run.stderr, re.M)) == sorted(
+        [own, ("7", "main-signature"), ("8", "asm-constraints"), ("10", "math-function")])
+
+
+def test_the_manual_lists_every_repair(tools):
+    names = re.findall(r'^GRIDTEST_REPAIR\(\w+, "(.*?)"',
+                       (tools.source / "toolchain/plugin/repairs.def").read_text(), re.M)
+    listed = re.findall(r"^\| `([a-z-]+)` \|", (tools.source / "docs/repairs.md").read_text(), re.M)
+    assert len(names) > 10 and sorted(names) == sorted(listed)
+
+
+@pytest.mark.parametrize("arch, line, words", [
+    ("sm_75", 'int main() { asm goto("" :::: end); end: return 0; }', "asm goto"),
+    ("gfx942", 'int main(int n, char **) { asm("s_nop 0" : "+m"(n)); return n; }', "memory operand"),
+    ("gfx942", "[[gnu::constructor]] void begin(double) {}", "main's arguments")])
+def test_what_cannot_be_repaired_is_refused_at_its_line(tools, arch, line, words):
+    (tools.folder / "t.cpp").write_text("\n" + line)
+    run = tools.run(tools.gridtest, "cc", "--arch", arch, "t.cpp")
+    assert run.returncode == 1 and re.search(f"t.cpp:2:.* error: .*{words}", run.stderr)
+
+
+def test_overruns_by_one_element_are_faults(tools, arch):
+    run = tools.load(arch, "overruns")
+    assert "[  PASSED  ] 0 tests" in run.stdout
+    assert len(re.findall("^Invalid (read|atomic update)", run.stdout, re.M)) == 10
