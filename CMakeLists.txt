@@ -22,7 +22,8 @@ include(HostBuild)
 include(DeviceBuild)
 include(OwnTests)
 
-foreach(folder protocol toolchain startup test_framework kernels simulator loader runner integration)
+foreach(folder protocol shared_logic toolchain startup test_framework simulator loader runner kernels
+               integration)
   add_subdirectory(${folder})
 endforeach()
 

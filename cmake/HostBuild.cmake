@@ -27,7 +27,8 @@ find_package(Threads REQUIRED)
 
 add_compile_options(${GRIDTEST_WARNINGS} -fno-exceptions -ffunction-sections -fdata-sections)
 add_link_options(-fuse-ld=lld -Wl,--gc-sections -Wl,--as-needed)
-include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/protocol/include")
+include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/protocol/include"
+                    "${PROJECT_SOURCE_DIR}/shared_logic/include")
 # Last, since that folder also has libc++abi's <cxxabi.h>, which must not hide the host library's.
 add_compile_options("-idirafter${GRIDTEST_LLVM_PREFIX}/include")
 if(GRIDTEST_SANITIZE)

@@ -1,4 +1,6 @@
-add_library(gridtest-loader-support STATIC support/support.cpp support/channel.cpp)
+add_library(gridtest-loader-support STATIC support/channel.cpp support/files.cpp support/flags.cpp
+  support/signals.cpp support/subprocess.cpp support/support.cpp)
+set_target_properties(gridtest-loader-support PROPERTIES UNITY_BUILD ON)
 gridtest_link_llvm(gridtest-loader-support support object binaryformat demangle)
 
 # All that runs an image and knows nothing of tests.
@@ -8,16 +10,15 @@ add_library(gridtest-loader STATIC
   backends/cuda.cpp backends/driver.cpp backends/hsa_device.cpp backends/hsa_driver.cpp
   rpc/conversations.cpp rpc/port.cpp rpc/printf.cpp rpc/resources.cpp rpc/server.cpp
   worker/device_choice.cpp worker/job_slot.cpp worker/program.cpp worker/worker.cpp
-  supervisor/exchange.cpp supervisor/session.cpp supervisor/signals.cpp
-  supervisor/worker_process.cpp)
+  supervisor/exchange.cpp supervisor/session.cpp supervisor/worker_process.cpp)
 target_link_libraries(gridtest-loader PUBLIC gridtest-loader-support)
 set_target_properties(gridtest-loader PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
 
 add_subdirectory(reporters)
-add_subdirectory(tests_run)
+add_subdirectory(test_execution)
 
-add_library(gridtest-loader-run STATIC run_image.cpp)
-target_link_libraries(gridtest-loader-run PUBLIC gridtest-loader-tests)
+add_library(gridtest-loader-run STATIC run_program.cpp)
+target_link_libraries(gridtest-loader-run PUBLIC gridtest-test-execution)
 
 function(gridtest_add_loader api vendor)
   add_executable(${api}-loader main.cpp)

@@ -1,7 +1,7 @@
 // amdhsa-loader and nvptx-loader. They differ only in which vendor's images they take.
-#include "loader/run_image.h"
+#include "loader/run_program.h"
 #include "loader/support/error.h"
-#include "loader/tests_run/tests_run.h"
+#include "loader/test_execution/run_tests.h"
 #include "loader/worker/program.h"
 
 namespace gridtest::loader {
@@ -22,19 +22,27 @@ std::string help() {
 
 /// Tests would ignore `--check all` or `--device gpu` there, and pass without it.
 llvm::Error refuse_misplaced_flags(const Options &options) {
+  Options unused;
+  const FlagTable flags(loader_flags(unused));
   for (const std::string &word : options.arguments) {
     if (word == "--")
       break;
-    Options unused;
-    if (word.starts_with("--") && word != "--help" &&
-        llvm::expectedToOptional(apply_flag(unused, {word.c_str()})) != size_t{0})
+    if (word.starts_with("--") && word != "--help" && flags.find(word))
       return fail(word + " is the loader's flag; put it before the image, or after '--' if it is "
                          "meant for your own main");
   }
   return llvm::Error::success();
 }
 
-llvm::Expected<int> run_loader(llvm::ArrayRef<const char *> command) {
+/// Any word may be the image, since a bad flag before it leaves that open.
+llvm::Error remove_reports_named_in(llvm::ArrayRef<std::string> words) {
+  TestFlags flags;
+  llvm::consumeError(read_test_flags(words, flags));
+  return flags.help ? llvm::Error::success() : remove_old_reports(flags, flags.program_arguments);
+}
+
+llvm::Expected<int> run_loader(llvm::ArrayRef<std::string> command) {
+  GRIDTEST_TRY(remove_reports_named_in(command.drop_front()));
   Options options;
   GRIDTEST_TRY(parse_options(command).moveInto(options));
   if (options.help || options.version) {
@@ -47,10 +55,18 @@ llvm::Expected<int> run_loader(llvm::ArrayRef<const char *> command) {
     return fail(image.path() + " is an image for " + image.processor() + "; run it with " +
                 loader_name(image.vendor()));
   GRIDTEST_TRY(check_runnable(image));
-  if (is_test_image(image))
-    GRIDTEST_TRY(refuse_misplaced_flags(options));
   WorkerProcess worker;
-  return run_image(image, options, worker);
+  Session session(image, options, worker);
+  if (is_test_image(image)) {
+    TestFlags flags;
+    GRIDTEST_TRY(refuse_misplaced_flags(options));
+    GRIDTEST_TRY(read_test_flags(options.arguments, flags));
+    return list_or_run_tests(image, options, flags, session);
+  }
+  if (options.require_tests)
+    return fail(image.path() + " is a plain program, and --require-tests is given");
+  GRIDTEST_TRY(session.start());
+  return run_program(image, options, session, show_on_console);
 }
 
 } // namespace
@@ -60,5 +76,5 @@ int main(int argc, const char **argv) {
   using namespace gridtest::loader;
   reserve_standard_descriptors();
   catch_signals();
-  return pass_on_signal(status_of(run_loader({argv, argv + argc})));
+  return pass_on_signal(status_of(run_loader(Words(argv, argv + argc))));
 }

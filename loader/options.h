@@ -2,10 +2,7 @@
 #pragma once
 
 #include "loader/launch.h"
-
-#include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/StringRef.h"
-#include "llvm/Support/Error.h"
+#include "loader/support/flags.h"
 
 #include <optional>
 
@@ -15,6 +12,7 @@ enum class DeviceKind : uint8_t { Auto, Gpu, Simulator };
 
 struct Options {
   Grid grid;
+  bool has_grid = false; ///< Whether a flag set any of it.
 
   DeviceKind device = DeviceKind::Auto;
   std::optional<uint32_t> device_index;
@@ -29,6 +27,8 @@ struct Options {
   uint32_t max_registers = 0; ///< 0 leaves the choice to NVIDIA's JIT.
   bool print_resource_usage = false;
   bool allow_no_tests = false;
+  bool require_tests = false;
+  int skip_status = 0;
 
   std::string check;
   std::optional<uint64_t> schedule_seed;
@@ -36,29 +36,25 @@ struct Options {
   bool help = false;
   bool version = false;
 
-  /// The command as typed, up to the image: for telling the user how to repeat a run.
-  std::vector<std::string> loader_command;
+  std::string program; ///< The loader, for telling the user how to repeat a run.
+  Words typed_flags;   ///< But for the seed, which moves on as a run repeats.
   std::string image;
-  std::vector<std::string> arguments; ///< What follows the image.
+  Words arguments; ///< What follows the image.
+
+  /// The flags that give a run with these options and that seed.
+  Words flags_to_repeat(std::optional<uint64_t> seed) const;
 };
 
-/// The defaults, as the `GRIDTEST_<FLAG>` variables change them.
-llvm::Expected<Options> options_from_environment();
+/// The loader's flags, which set `options`.
+std::vector<Flag> loader_flags(Options &options);
 
-/// If `words` starts with one of the loader's flags, applies it and returns how many words it
-/// took. Otherwise returns 0.
-llvm::Expected<size_t> apply_flag(Options &options, llvm::ArrayRef<const char *> words);
-
-/// Suggests the nearest of the loader's flags and of `others`.
-llvm::Error unknown_flag(llvm::StringRef word, llvm::ArrayRef<llvm::StringRef> others = {});
+/// Changes the defaults as the `GRIDTEST_<FLAG>` variables say.
+llvm::Error read_environment(Options &options);
 
 /// Reads `PROGRAM [flags] IMAGE [arguments]`.
-llvm::Expected<Options> parse_options(llvm::ArrayRef<const char *> command);
+llvm::Expected<Options> parse_options(llvm::ArrayRef<std::string> command);
 
 /// The flags, a line or two each, for `--help`.
 std::string flag_help();
-
-/// The nearest of `known` to a misspelt `word`, or nothing if none is near.
-llvm::StringRef nearest_word(llvm::StringRef word, llvm::ArrayRef<llvm::StringRef> known);
 
 } // namespace gridtest::loader

@@ -12,10 +12,9 @@ namespace {
 
 using namespace loader;
 
-constexpr llvm::StringRef k_devices_help =
+constexpr char k_devices_help[] =
     "Usage: gridtest devices [--architectures]\n\n"
-    "Lists the GPUs and the simulated devices, and why a driver cannot be used.\n\n"
-    "  --architectures  Print only the GPUs' processors, one a line\n";
+    "Lists the GPUs and the simulated devices, and why a driver cannot be used.\n\n";
 
 std::string describe_driver(Vendor vendor, const Options &options, const std::string &processor) {
   llvm::Expected<std::vector<DeviceInfo>> devices = list_devices(vendor, options, processor);
@@ -42,19 +41,22 @@ std::string describe_all() {
 
 } // namespace
 
-llvm::Expected<int> run_devices(llvm::ArrayRef<const char *> arguments) {
-  llvm::StringRef flag = arguments.empty() ? "" : arguments.front();
+llvm::Expected<int> run_devices(llvm::ArrayRef<std::string> arguments) {
+  bool help = false, only_architectures = false;
+  FlagTable flags(
+      {{"--architectures", Form::Switch, "", "Print only the GPUs' processors, one a line",
+        set_switch(only_architectures)}});
+  flags.add(help_flags(help));
+  GRIDTEST_TRY(flags.parse(arguments, [](llvm::ArrayRef<std::string> &rest) {
+    return fail("unknown argument '" + rest.consume_front() + "'; see 'gridtest devices --help'");
+  }));
+  if (help)
+    return say(k_devices_help + flags.help());
+  if (!only_architectures)
+    return say(describe_all());
   std::string text;
-  if (arguments.empty())
-    text = describe_all();
-  else if (arguments.size() == 1 && (flag == "--help" || flag == "-h"))
-    text = k_devices_help;
-  else if (arguments.size() == 1 && flag == "--architectures")
-    for (const std::string &architecture : native_architectures())
-      text += architecture + "\n";
-  else
-    return fail("unknown argument '" + llvm::Twine(arguments.back()) +
-                "'; see 'gridtest devices --help'");
+  for (const std::string &architecture : native_architectures())
+    text += architecture + "\n";
   return say(text);
 }
 

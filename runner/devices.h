@@ -6,6 +6,6 @@
 
 namespace gridtest::runner {
 
-llvm::Expected<int> run_devices(llvm::ArrayRef<const char *> arguments);
+llvm::Expected<int> run_devices(llvm::ArrayRef<std::string> arguments);
 
 } // namespace gridtest::runner

@@ -1,9 +1,9 @@
 // The gridtest command: picks a subcommand.
-#include "loader/options.h"
-#include "loader/supervisor/signals.h"
+#include "kernels/cases/cases.h"
 #include "loader/support/error.h"
+#include "loader/support/flags.h"
 #include "loader/support/io.h"
-#include "runner/cases/cases.h"
+#include "loader/support/signals.h"
 #include "runner/cc/cc.h"
 #include "runner/devices.h"
 #include "runner/run/run.h"
@@ -14,17 +14,17 @@ namespace {
 struct Subcommand {
   llvm::StringRef name;
   llvm::StringRef help;
-  llvm::Expected<int> (*run)(llvm::ArrayRef<const char *> arguments);
+  llvm::Expected<int> (*run)(llvm::ArrayRef<std::string> arguments);
 };
 
 constexpr Subcommand k_subcommands[] = {
     {"cc", "Compile and link an image", run_cc},
     {"run", "Build and run many tests, on several architectures", run_run},
-    {"cases", "Generate, run and compare kernel cases with reference data", run_cases},
+    {"cases", "Generate, run and compare kernel cases with reference data", cases::run_cases},
     {"devices", "List the GPUs and the simulated devices", run_devices},
 };
 
-llvm::Expected<int> dispatch(llvm::ArrayRef<const char *> words) {
+llvm::Expected<int> dispatch(llvm::ArrayRef<std::string> words) {
   if (words.empty())
     return loader::fail("no command was named; see 'gridtest --help'");
   llvm::StringRef word = words.front();
@@ -53,5 +53,5 @@ llvm::Expected<int> dispatch(llvm::ArrayRef<const char *> words) {
 int main(int argc, const char **argv) {
   using namespace gridtest::loader;
   reserve_standard_descriptors();
-  return pass_on_signal(status_of(gridtest::runner::dispatch({argv + 1, argv + argc})));
+  return pass_on_signal(status_of(gridtest::runner::dispatch(Words(argv + 1, argv + argc))));
 }

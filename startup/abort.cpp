@@ -1,5 +1,5 @@
 // The ways in which a program fails: abort, assert, and the runtime's own fatal errors.
-#include "startup/ending.h"
+#include "startup/program_exit.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -9,7 +9,7 @@ namespace gridtest::startup {
 namespace {
 
 // Apart from the one for `exit`, so that a failure is not swallowed by another thread's exit(0).
-Ending failure;
+ProgramExit failure;
 
 [[noreturn, gnu::noinline]] void fail(const char *format, va_list arguments) {
   failure.end(Opcode::Abort, 0, [&] { vfprintf(stderr, format, arguments); });

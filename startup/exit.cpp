@@ -1,6 +1,6 @@
 // Exit handlers, and leaving the program early with a status.
-#include "startup/ending.h"
 #include "startup/lifetime.h"
+#include "startup/program_exit.h"
 
 #include <stdlib.h>
 
@@ -8,7 +8,7 @@ using namespace gridtest::startup;
 
 namespace {
 
-Ending early_exit;
+ProgramExit early_exit;
 
 bool add_handler(ExitHandler handler) {
   const auto count = [](int change) {

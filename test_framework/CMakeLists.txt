@@ -15,8 +15,6 @@ gridtest_add_device_library(gridtest-test SOURCES
   library/texts.cpp
 )
 
-add_subdirectory(tensors)
-
 if(GRIDTEST_BUILD_TESTS)
   add_subdirectory(tests)
 endif()

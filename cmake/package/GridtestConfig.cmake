@@ -7,5 +7,6 @@ endif()
 cmake_policy(VERSION 3.25)
 
 include("${CMAKE_CURRENT_LIST_DIR}/GridtestOptions.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/GridtestLinks.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/GridtestImages.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/GridtestTests.cmake")

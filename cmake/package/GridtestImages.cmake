@@ -15,34 +15,10 @@ function(_gridtest_inherited_flags target prefix result)
   set(${result} "${flags}" PARENT_SCOPE)
 endfunction()
 
-# Sets `result` to the project's own targets among those that follow, and among all that they link.
-function(_gridtest_linked_targets result)
-  set(found "")
-  set(pending ${ARGN})
-  while(pending)
-    list(POP_FRONT pending target)
-    string(REGEX REPLACE "^\\$<(LINK_ONLY|BUILD_INTERFACE):(.*)>$" "\\2" target "${target}")
-    if(NOT TARGET "${target}")
-      continue()
-    endif()
-    get_property(real TARGET ${target} PROPERTY ALIASED_TARGET)
-    if(real)
-      set(target ${real})
-    endif()
-    get_property(imported TARGET ${target} PROPERTY IMPORTED)
-    if(NOT imported AND NOT target IN_LIST found)
-      list(APPEND found ${target})
-      get_property(public TARGET ${target} PROPERTY INTERFACE_LINK_LIBRARIES)
-      get_property(private TARGET ${target} PROPERTY LINK_LIBRARIES)
-      list(APPEND pending ${public} ${private})
-    endif()
-  endwhile()
-  set(${result} ${found} PARENT_SCOPE)
-endfunction()
-
-# Adds a command for each source that is not a header, and its object to the caller's `objects`.
-# The caller also gives `arch`, `folder`, `command`, `image` and `options`.
-function(_gridtest_add_objects owner prefix base)
+# Adds a command for each source that is not a header and has none yet. Its object joins the caller's
+# `objects`, and on `condition` the caller's `linked`. The caller also gives `arch`, `command`,
+# `image` and `options`.
+function(_gridtest_add_objects owner prefix base condition)
   _gridtest_inherited_flags(${owner} "${prefix}" inherited)
   foreach(source IN LISTS ARGN)
     cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${base}" NORMALIZE)
@@ -50,11 +26,15 @@ function(_gridtest_add_objects owner prefix base)
     string(MD5 hash "${source}")
     string(SUBSTRING ${hash} 0 8 hash)
     set(object "${image}.dir/${name}.${hash}.o")
-    if(name MATCHES "\\.(h|hh|hpp|hxx|cuh|inc|inl|ipp|tpp|def|txt|md)$" OR object IN_LIST objects)
+    if(name MATCHES "\\.(h|hh|hpp|hxx|cuh|inc|inl|ipp|tpp|def|txt|md)$")
       continue()
     elseif(NOT name MATCHES "\\.(c|cc|cpp|cxx|cu|hip)$")
       message(FATAL_ERROR "Gridtest cannot build ${source} for the device; "
                           "it takes .c, .cc, .cpp, .cxx, .cu and .hip files, named plainly")
+    endif()
+    list(APPEND linked "$<$<AND:${condition}>:${object}>")
+    if(object IN_LIST objects)
+      continue()
     endif()
     add_custom_command(OUTPUT "${object}" DEPFILE "${object}.d" VERBATIM COMMAND_EXPAND_LISTS
       COMMAND "${CMAKE_COMMAND}" -E make_directory "${image}.dir"
@@ -62,12 +42,34 @@ function(_gridtest_add_objects owner prefix base)
               -MJ "${object}.json" -c "${source}" -o "${object}"
       DEPENDS "${source}" "${command}" COMMENT "Building ${name} for ${arch}")
     list(APPEND objects "${object}")
+    cmake_path(GET image PARENT_PATH folder)
+    set_property(GLOBAL APPEND PROPERTY "gridtest_fragments_${folder}" "${object}.json")
   endforeach()
   set(objects "${objects}" PARENT_SCOPE)
+  set(linked "${linked}" PARENT_SCOPE)
 endfunction()
 
-# `usage` is an interface library that links the test's libraries. The caller gives `arg_SOURCES`,
-# `arg_LIBRARIES` and `arg_COMPILE_OPTIONS`.
+# The same for all that `usage` links. A library's host objects are of no use on the device, so its
+# sources are built again.
+function(_gridtest_add_library_objects usage)
+  _gridtest_linked_targets(${usage} libraries conditions)
+  foreach(library condition IN ZIP_LISTS libraries conditions)
+    get_property(imported TARGET ${library} PROPERTY IMPORTED)
+    if(imported)
+      continue()
+    endif()
+    get_property(base TARGET ${library} PROPERTY SOURCE_DIR)
+    get_property(sources TARGET ${library} PROPERTY SOURCES)
+    _gridtest_add_objects(${library} "" "${base}" "${condition}" ${sources})
+    get_property(sources TARGET ${library} PROPERTY INTERFACE_SOURCES)
+    _gridtest_add_objects(${usage} INTERFACE_ "${base}" "${condition}" ${sources})
+  endforeach()
+  set(objects "${objects}" PARENT_SCOPE)
+  set(linked "${linked}" PARENT_SCOPE)
+endfunction()
+
+# `usage` is an interface library that links the test's libraries. The caller gives `arg_SOURCES`
+# and `arg_COMPILE_OPTIONS`.
 function(_gridtest_add_image target arch image usage)
   _gridtest_program(gridtest command)
   set(options -O2 ${arg_COMPILE_OPTIONS})
@@ -76,27 +78,50 @@ function(_gridtest_add_image target arch image usage)
   endif()
 
   set(objects "")
-  _gridtest_add_objects(${usage} INTERFACE_ "${CMAKE_CURRENT_SOURCE_DIR}" ${arg_SOURCES})
-  # A library's host objects are of no use on the device, so its sources are built again.
-  _gridtest_linked_targets(libraries ${arg_LIBRARIES})
-  foreach(library IN LISTS libraries)
-    get_property(base TARGET ${library} PROPERTY SOURCE_DIR)
-    get_property(sources TARGET ${library} PROPERTY SOURCES)
-    _gridtest_add_objects(${library} "" "${base}" ${sources})
-    get_property(sources TARGET ${library} PROPERTY INTERFACE_SOURCES)
-    _gridtest_add_objects(${usage} INTERFACE_ "${base}" ${sources})
-  endforeach()
+  set(linked "")
+  _gridtest_add_objects(${usage} INTERFACE_ "${CMAKE_CURRENT_SOURCE_DIR}" 1 ${arg_SOURCES})
+  _gridtest_add_library_objects(${usage})
 
   cmake_path(GET image PARENT_PATH folder)
-  list(TRANSFORM objects APPEND .json OUTPUT_VARIABLE fragments)
-  set_property(GLOBAL APPEND PROPERTY "gridtest_fragments_${folder}" ${fragments})
   set_property(GLOBAL APPEND PROPERTY gridtest_folders "${folder}")
   set_property(GLOBAL APPEND PROPERTY gridtest_images ${target})
-  add_custom_command(OUTPUT "${image}" DEPENDS ${objects} VERBATIM COMMAND_EXPAND_LISTS
-    COMMAND "${command}" cc --arch ${arch} ${options} -Qunused-arguments ${objects} -o "${image}"
+  set(all "$<GENEX_EVAL:$<TARGET_PROPERTY:${target},gridtest_linked>>")
+  set(all "$<FILTER:$<REMOVE_DUPLICATES:${all}>,INCLUDE,.>")
+  add_custom_command(OUTPUT "${image}" DEPENDS "${all}" VERBATIM COMMAND_EXPAND_LISTS
+    COMMAND "${command}" cc --arch ${arch} ${options} -Qunused-arguments "${all}" -o "${image}"
     COMMENT "Linking ${target}")
   add_custom_target(${target} ALL DEPENDS "${image}")
+  foreach(name arch image usage options objects linked)
+    set_property(TARGET ${target} PROPERTY gridtest_${name} "${${name}}")
+  endforeach()
 endfunction()
+
+# A library may get more sources, or link more libraries, after a test has named it.
+function(_gridtest_add_late_objects)
+  _gridtest_program(gridtest command)
+  get_property(images GLOBAL PROPERTY gridtest_images)
+  foreach(target IN LISTS images)
+    foreach(name arch image usage options objects linked)
+      get_property(${name} TARGET ${target} PROPERTY gridtest_${name})
+    endforeach()
+    set(early "${objects}")
+    _gridtest_add_library_objects(${usage})
+    list(REMOVE_DUPLICATES linked)
+    set_property(TARGET ${target} PROPERTY gridtest_linked "${linked}")
+    list(REMOVE_ITEM objects ${early})
+    set(late "")
+    foreach(entry IN LISTS linked)
+      if(entry MATCHES ">:([^>]*)>$" AND CMAKE_MATCH_1 IN_LIST objects)
+        list(APPEND late "${entry}")
+      endif()
+    endforeach()
+    if(late)
+      add_custom_target(${target}-late DEPENDS ${late})
+      add_dependencies(${target} ${target}-late)
+    endif()
+  endforeach()
+endfunction()
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _gridtest_add_late_objects)
 
 # Gives each architecture's folder a compile_commands.json, from what clang wrote for each object.
 function(_gridtest_add_compile_databases)

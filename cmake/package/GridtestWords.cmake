@@ -11,12 +11,17 @@ function(_gridtest_triple arch result)
   endif()
 endfunction()
 
-# Quotes each argument for a POSIX shell and puts a space before it.
+# Quotes one word for a POSIX shell, and adds it to `result` after a space.
+function(_gridtest_append_shell_word result word)
+  string(REPLACE "'" "'\\''" word "${word}")
+  set(${result} "${${result}} '${word}'" PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to that for each argument.
 function(_gridtest_shell_words result)
   set(words "")
   foreach(word IN LISTS ARGN)
-    string(REPLACE "'" "'\\''" word "${word}")
-    string(APPEND words " '${word}'")
+    _gridtest_append_shell_word(words "${word}")
   endforeach()
   set(${result} "${words}" PARENT_SCOPE)
 endfunction()

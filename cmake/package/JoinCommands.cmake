@@ -2,8 +2,11 @@
 file(READ "${FOLDER}/fragments.list" fragments)
 set(entries "")
 foreach(fragment IN LISTS fragments)
-  file(READ "${fragment}" entry)
-  string(APPEND entries "${entry}")
+  # A library that is linked only on some condition may not have been built.
+  if(EXISTS "${fragment}")
+    file(READ "${fragment}" entry)
+    string(APPEND entries "${entry}")
+  endif()
 endforeach()
 string(REGEX REPLACE ",\n$" "\n" entries "${entries}")
 file(WRITE "${FOLDER}/compile_commands.new" "[\n${entries}]\n")

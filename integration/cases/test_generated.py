@@ -60,7 +60,7 @@ def test_every_stated_rule_is_broken(cases):
     def stated(path):
         return set(re.findall(r'return \{\s*"([a-z-]+)",', (SOURCE / path).read_text()))
 
-    common = stated("kernels/numbers.h") | stated("test_framework/tensors/registry.cpp")
+    common = stated("kernels/built_in/numbers.h") | stated("kernels/tensors/registry.cpp")
     broken = {kernel: set() for kernel in SOURCES}
     for description in descriptions(cases).values():
         if description["expected_failure"]:
@@ -68,7 +68,7 @@ def test_every_stated_rule_is_broken(cases):
     assert set().union(*broken.values()) >= common
     for source in set(SOURCES.values()):
         together = set().union(*(broken[name] for name in SOURCES if SOURCES[name] == source))
-        assert together - common == stated(f"kernels/{source}")
+        assert together - common == stated(f"kernels/built_in/{source}")
 
 
 def load(path):

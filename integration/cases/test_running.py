@@ -14,7 +14,7 @@ VALUES = np.array([[1, 2], [3, -0x5a5a5a5b]], "i4")
 
 
 def write_case(tools, name, fault=0, values=VALUES, **fields):
-    """A case of the kernel in test_framework/tensors/tests/faulty_kernels.cpp."""
+    """A case of the kernel in kernels/tests/faulty_kernels.cpp."""
     folder = tools.folder / "cases" / name
     folder.mkdir(parents=True)
     np.save(folder / "x.npy", values)

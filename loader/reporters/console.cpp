@@ -60,6 +60,12 @@ llvm::Error show_on_console(OutputStream stream, StringRef text) {
                                      : write_all(STDERR_FILENO, text, "stderr");
 }
 
+std::string entry_text(const Entry &entry) {
+  return printable(entry.location() + (entry.is_skip() ? ": Skipped\n" : ": Failure\n") +
+                   entry.text) +
+         "\n";
+}
+
 std::string ConsoleReporter::painted(Color color, const Twine &text) const {
   if (!style_.color)
     return text.str();
@@ -120,16 +126,11 @@ void ConsoleReporter::test_disabled(const SuiteResult &suite, const TestResult &
     print(painted(Color::Yellow, "[ DISABLED ] ") + full_name(suite, test) + "\n");
 }
 
-void ConsoleReporter::entry_added(const Entry &entry) {
-  print(
-      printable(entry.location() + (entry.is_skip() ? ": Skipped\n" : ": Failure\n") + entry.text) +
-      "\n");
-}
+void ConsoleReporter::entry_added(const Entry &entry) { print(entry_text(entry)); }
 
-void ConsoleReporter::test_ended(const SuiteResult &suite, const TestResult &test,
-                                 StringRef command) {
+void ConsoleReporter::test_ended(const SuiteResult &suite, const TestResult &test) {
   if (test.failed())
-    print((command.empty() ? "" : "To repeat: " + printable(command) + "\n") +
+    print((test.command.empty() ? "" : "To repeat: " + printable(test.command) + "\n") +
           painted(Color::Red, k_failed) + with_parameters(suite, test) + elapsed(test) + "\n");
   else if (!style_.brief)
     print(painted(Color::Green, test.skipped() ? k_skipped : "[       OK ] ") +

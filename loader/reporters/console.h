@@ -7,10 +7,18 @@
 #include "llvm/ADT/Twine.h"
 #include "llvm/Support/Error.h"
 
+#include <functional>
+
 namespace gridtest::loader {
 
 /// Writes to stdout or stderr, at once.
 llvm::Error show_on_console(OutputStream stream, llvm::StringRef text);
+
+/// Where a program's output goes.
+using Show = std::function<llvm::Error(OutputStream, llvm::StringRef)>;
+
+/// "file:line: Failure", and the entry's text on the lines below.
+std::string entry_text(const Entry &entry);
 
 struct ConsoleStyle {
   bool color = false;
@@ -29,8 +37,7 @@ public:
   void test_started(const SuiteResult &suite, const TestResult &test) override;
   void test_disabled(const SuiteResult &suite, const TestResult &test) override;
   void entry_added(const Entry &entry) override;
-  void test_ended(const SuiteResult &suite, const TestResult &test,
-                  llvm::StringRef command) override;
+  void test_ended(const SuiteResult &suite, const TestResult &test) override;
   void suite_ended(const SuiteResult &suite) override;
   void run_ended(const RunResult &run) override;
 

@@ -2,11 +2,11 @@
 // fields, and a small class for each format spells them.
 #include "loader/reporters/report_file.h"
 
+#include "loader/reporters/xml.h"
 #include "loader/support/error.h"
-#include "loader/support/io.h"
+#include "loader/support/files.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/JSON.h"
 
 #include <ctime>
@@ -40,24 +40,15 @@ public:
   static constexpr bool k_counts_skips = true;
 
   void open(Level level) {
-    end_tag();
-    text_ += indent(level) + "<" + name(level);
-    tag_open_ = true;
-    keys_.clear();
+    xml_.open(level == Level::Run     ? "testsuites"
+              : level == Level::Suite ? "testsuite"
+                                      : "testcase");
   }
-  void close(Level level) {
-    if (std::exchange(tag_open_, false) && level == Level::Test)
-      text_ += " />\n";
-    else
-      text_ += (text_.back() == '\n' ? "" : ">\n") + indent(level) + "</" + name(level) + ">\n";
-  }
+  void close(Level level) { xml_.close(level == Level::Test ? " />" : ""); }
   void open_children(Level /*of*/) {}
   void close_children() {}
 
-  void field(StringRef key, StringRef value) {
-    if (keys_.insert(key).second)
-      text_ += attribute(key, value);
-  }
+  void field(StringRef key, StringRef value) { xml_.attribute(key, value); }
   void number(StringRef key, size_t value) { field(key, std::to_string(value)); }
   void word(StringRef key, StringRef value) { field(key, value); }
   void times(const Result &result) {
@@ -78,62 +69,28 @@ public:
 
   void details(const Result &test) {
     for (const Entry &entry : test.entries) {
-      end_tag();
-      const std::string tag = entry.is_skip()                  ? "skipped"
-                              : entry.kind == EntryKind::Error ? "error"
-                                                               : "failure";
-      text_ += "      <" + tag + attribute("message", summary(entry)) +
-               (entry.is_skip() ? "" : " type=\"\"") + ">" + data(summary(entry)) + "</" + tag +
-               ">\n";
+      xml_.open(entry.is_skip() ? "skipped" : entry.status == Status::Error ? "error" : "failure");
+      field("message", summary(entry));
+      if (!entry.is_skip())
+        field("type", "");
+      xml_.close_with_text(summary(entry));
     }
     if (test.properties.empty())
       return;
-    end_tag();
-    text_ += "      <properties>\n";
-    for (const auto &[key, value] : test.properties)
-      text_ += "        <property" + attribute("name", key) + attribute("value", value) + "/>\n";
-    text_ += "      </properties>\n";
+    xml_.open("properties");
+    for (const auto &[key, value] : test.properties) {
+      xml_.open("property");
+      field("name", key);
+      field("value", value);
+      xml_.close("/>");
+    }
+    xml_.close();
   }
 
-  std::string finish() { return std::move(text_); }
+  std::string finish() { return xml_.finish(); }
 
 private:
-  static std::string indent(Level level) { return std::string(2 * static_cast<int>(level), ' '); }
-  static const char *name(Level level) {
-    return level == Level::Run ? "testsuites" : level == Level::Suite ? "testsuite" : "testcase";
-  }
-
-  static std::string attribute(StringRef key, StringRef value) {
-    std::string text = " " + key.str() + "=\"";
-    for (char c : well_formed(value)) {
-      switch (c) {
-      case '<': text += "&lt;"; break;
-      case '>': text += "&gt;"; break;
-      case '&': text += "&amp;"; break;
-      case '"': text += "&quot;"; break;
-      case '\'': text += "&apos;"; break;
-      case '\t': text += "&#x09;"; break;
-      case '\n': text += "&#x0A;"; break;
-      case '\r': text += "&#x0D;"; break;
-      default: text += c;
-      }
-    }
-    return text + "\"";
-  }
-
-  static std::string data(StringRef value) {
-    const std::string cleaned = well_formed(value);
-    return "<![CDATA[" + llvm::join(llvm::split(cleaned, "]]>"), "]]>]]&gt;<![CDATA[") + "]]>";
-  }
-
-  void end_tag() {
-    if (std::exchange(tag_open_, false))
-      text_ += ">\n";
-  }
-
-  std::string text_ = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
-  bool tag_open_ = false;
-  llvm::StringSet<> keys_;
+  XmlWriter xml_;
 };
 
 class Json {
@@ -175,7 +132,7 @@ public:
         if (!entry.is_skip())
           json_.object([&] {
             field("failure", summary(entry));
-            field("type", entry.kind == EntryKind::Error ? "error" : "");
+            field("type", entry.status == Status::Error ? "error" : "");
           });
     });
   }

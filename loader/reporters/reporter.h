@@ -20,15 +20,15 @@ class Reporter {
 public:
   virtual ~Reporter() = default;
 
+  /// Once, before all else, even if no test can then run.
+  virtual void tests_selected(const RunResult & /*run*/) {}
   virtual void run_started(const RunResult & /*run*/, const RunNotes & /*notes*/) {}
   virtual void environments_starting(bool /*set_up*/) {}
   virtual void suite_started(const SuiteResult & /*suite*/) {}
   virtual void test_started(const SuiteResult & /*suite*/, const TestResult & /*test*/) {}
   virtual void test_disabled(const SuiteResult & /*suite*/, const TestResult & /*test*/) {}
   virtual void entry_added(const Entry & /*entry*/) {}
-  /// `command` repeats the test, and is given only if it failed.
-  virtual void test_ended(const SuiteResult & /*suite*/, const TestResult & /*test*/,
-                          llvm::StringRef /*command*/) {}
+  virtual void test_ended(const SuiteResult & /*suite*/, const TestResult & /*test*/) {}
   virtual void suite_ended(const SuiteResult & /*suite*/) {}
   virtual void run_ended(const RunResult & /*run*/) {}
 

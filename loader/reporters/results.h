@@ -1,5 +1,7 @@
-// The results of a run, in the shape that GoogleTest's reports have. Any text in them may hold any
-// bytes: making it safe is each reporter's job.
+// The results of a run, from which every report is written. In a loader's, a suite is GoogleTest's.
+// In those of many images, it is one file on one architecture.
+//
+// Any text in them may hold any bytes: making it safe is each reporter's job.
 #pragma once
 
 #include <algorithm>
@@ -10,20 +12,27 @@
 
 namespace gridtest::loader {
 
-enum class EntryKind : uint8_t {
-  Failure,
-  Skip,
-  Error, ///< It could not be run, which says nothing of the code.
+/// From the best to the worst.
+enum class Status : uint8_t {
+  Skipped, ///< By itself or by its set-up.
+  Passed,
+  Flaky,  ///< It failed, and then passed when it was tried again.
+  NotRun, ///< The run stopped before it.
+  Failed,
+  Error, ///< It could not be built or run, which says nothing of the code.
 };
+
+inline bool is_green(Status status) { return status <= Status::Flaky; }
 
 /// One reason why something did not pass.
 struct Entry {
-  EntryKind kind = EntryKind::Failure;
+  Status status = Status::Failed;
   std::string file; ///< Empty if unknown.
   uint32_t line = 0;
   std::string text;
 
-  bool is_skip() const { return kind == EntryKind::Skip; }
+  /// GoogleTest's reports also use the word for a test that --gtest_fail_fast has left out.
+  bool is_skip() const { return status == Status::Skipped || status == Status::NotRun; }
 
   /// "file:line", as far as it is known.
   std::string location() const {
@@ -38,12 +47,12 @@ struct Result {
   int64_t started_ms = 0; ///< Since 1970.
   int64_t elapsed_ms = 0;
 
-  /// An error counts too.
-  bool failed() const { return !std::ranges::all_of(entries, &Entry::is_skip); }
-  bool has_error() const {
-    return std::ranges::find(entries, EntryKind::Error, &Entry::kind) != entries.end();
+  Status status() const {
+    return entries.empty() ? Status::Passed : std::ranges::max(entries, {}, &Entry::status).status;
   }
-  bool skipped() const { return !entries.empty() && !failed(); }
+  bool failed() const { return status() >= Status::Failed; } ///< An error counts too.
+  bool has_error() const { return status() == Status::Error; }
+  bool skipped() const { return !entries.empty() && std::ranges::all_of(entries, &Entry::is_skip); }
 };
 
 struct TestResult : Result {
@@ -54,7 +63,13 @@ struct TestResult : Result {
   uint32_t line = 0;
   size_t id = 0; ///< For whoever runs the tests.
 
+  std::string command; ///< Repeats it, if it failed.
+  // Where many images are reported together.
+  std::string device;
+  std::string output; ///< What it printed, if that is worth showing.
+
   bool disabled = false;
+  bool planned = true;  ///< It is to run, in this shard or another.
   bool reported = true; ///< It matches the filter and belongs to this shard.
   bool runs = true;     ///< It is to run, or it ran.
 
@@ -65,6 +80,7 @@ struct TestResult : Result {
 struct SuiteResult : Result {
   std::string name;
   std::string type_param;
+  std::string architecture; ///< Where many images are reported together.
   std::vector<TestResult> tests;
 
   /// `which` is a member of `TestResult`, or a predicate.

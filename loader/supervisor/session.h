@@ -9,8 +9,8 @@
 #include "loader/image/image.h"
 #include "loader/launch.h"
 #include "loader/options.h"
-#include "loader/supervisor/signals.h"
 #include "loader/supervisor/worker_process.h"
+#include "loader/support/signals.h"
 
 namespace gridtest::loader {
 

@@ -17,7 +17,9 @@ llvm::Error fail(const llvm::Twine &message);
 /// `what`, then the text of `errno`.
 llvm::Error fail_with_errno(const llvm::Twine &what);
 
-/// Prints "PROGRAM: text" on stderr.
+/// "PROGRAM: text", as a printable line.
+std::string note_line(const llvm::Twine &text);
+/// Prints that on stderr.
 void print_note(const llvm::Twine &text);
 
 /// Prints "PROGRAM: error: ..." on stderr and returns `k_status_cannot_run`.

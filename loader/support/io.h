@@ -34,14 +34,14 @@ private:
 /// that no socket or report takes its number.
 void reserve_standard_descriptors();
 
-/// Writes all of `bytes`. `name` stands for the descriptor in the error.
+/// Writes all of `bytes`. `name` stands for the descriptor in the error. Once the run is
+/// interrupted, a reader that has stalled for a second is given up.
 llvm::Error write_all(int descriptor, llvm::StringRef bytes, llvm::StringRef name);
+
+/// Keeps the start and the end of a text that grows past 64 KiB.
+void append_bounded(std::string &text, llvm::StringRef more);
 
 /// Ends a command by writing printable text to stdout. Returns `status` unless that fails.
 llvm::Expected<int> say(const llvm::Twine &text, int status = 0);
-
-/// Creates missing folders. A reader finds the old contents or the new, never a part. A path that
-/// is no regular file, such as /dev/stdout, is written in place.
-llvm::Error write_file_atomically(llvm::StringRef path, llvm::StringRef bytes);
 
 } // namespace gridtest::loader

@@ -2,6 +2,7 @@
 #include "loader/support/error.h"
 #include "loader/support/io.h"
 #include "loader/support/paths.h"
+#include "loader/support/signals.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -10,6 +11,7 @@
 
 #include <cerrno>
 #include <chrono>
+#include <climits>
 #include <cstring>
 #include <fcntl.h>
 #include <poll.h>
@@ -33,9 +35,12 @@ llvm::Error fail_with_errno(const llvm::Twine &what) {
   return fail(what + ": " + reason);
 }
 
+std::string note_line(const llvm::Twine &text) {
+  return printable((llvm::Twine(program_invocation_short_name) + ": " + text + "\n").str());
+}
+
 void print_note(const llvm::Twine &text) {
-  std::string line = (llvm::Twine(program_invocation_short_name) + ": " + text + "\n").str();
-  llvm::consumeError(write_all(STDERR_FILENO, printable(line), "stderr"));
+  llvm::consumeError(write_all(STDERR_FILENO, note_line(text), "stderr"));
 }
 
 int report_error(llvm::Error error) {
@@ -85,8 +90,17 @@ void reserve_standard_descriptors() {
 }
 
 llvm::Error write_all(int descriptor, llvm::StringRef bytes, llvm::StringRef name) {
+  static int patience_ms = 1000;
   while (!bytes.empty()) {
-    ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    size_t size = bytes.size();
+    if (interrupting_signal()) {
+      if (pollfd request{descriptor, POLLOUT, 0}; poll(&request, 1, patience_ms) == 0) {
+        patience_ms = 0;
+        return fail("cannot write to " + name + ": nothing reads it");
+      }
+      size = std::min<size_t>(size, PIPE_BUF); // So much fits a pipe that is ready.
+    }
+    ssize_t written = write(descriptor, bytes.data(), size);
     if (written >= 0) {
       bytes = bytes.drop_front(written);
     } else if (errno == EAGAIN) {
@@ -99,35 +113,17 @@ llvm::Error write_all(int descriptor, llvm::StringRef bytes, llvm::StringRef nam
   return llvm::Error::success();
 }
 
+void append_bounded(std::string &text, llvm::StringRef more) {
+  constexpr size_t k_kept_bytes = size_t{32} << 10;
+  constexpr llvm::StringRef k_gap = "\n[output left out]\n";
+  text += more;
+  if (text.size() > 2 * k_kept_bytes + k_gap.size())
+    text.replace(k_kept_bytes, text.size() - 2 * k_kept_bytes, k_gap);
+}
+
 llvm::Expected<int> say(const llvm::Twine &text, int status) {
   GRIDTEST_TRY(write_all(STDOUT_FILENO, printable(text.str()), "stdout"));
   return status;
-}
-
-llvm::Error write_file_atomically(llvm::StringRef file, llvm::StringRef bytes) {
-  std::string target = file.str();
-  if (fs::exists(file) && !fs::is_regular_file(file)) {
-    Descriptor output(open(target.c_str(), O_WRONLY | O_CLOEXEC));
-    return output ? write_all(output.get(), bytes, file) : fail_with_errno("cannot open " + file);
-  }
-  // A rename would replace a link instead of the file that it names.
-  if (llvm::SmallString<128> real; !fs::real_path(file, real))
-    target = real.str();
-  if (llvm::StringRef folder = path::parent_path(target); !folder.empty())
-    if (std::error_code code = fs::create_directories(folder))
-      return fail("cannot create " + folder + ": " + code.message());
-
-  int number = -1;
-  llvm::SmallString<128> temporary;
-  if (std::error_code code = fs::createUniqueFile(target + ".%%%%%%.tmp", number, temporary))
-    return fail("cannot write to " + file + ": " + code.message());
-  Descriptor output(number);
-  llvm::Error error = write_all(number, bytes, file);
-  if (!error && rename(temporary.c_str(), target.c_str()) != 0)
-    error = fail_with_errno("cannot write to " + file);
-  if (error)
-    unlink(temporary.c_str());
-  return error;
 }
 
 } // namespace gridtest::loader

@@ -5,12 +5,12 @@
 namespace gridtest::loader {
 namespace {
 
-llvm::Expected<Options> parse_words(std::vector<const char *> words) {
+llvm::Expected<Options> parse_words(Words words) {
   words.insert(words.begin(), "loader");
   return parse_options(words);
 }
 
-std::string complaint(std::vector<const char *> words) {
+std::string complaint(Words words) {
   return llvm::toString(parse_words(std::move(words)).takeError());
 }
 

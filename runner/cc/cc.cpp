@@ -3,16 +3,16 @@
 // The flags themselves are in the config files. What one clang command cannot do is done here: C,
 // C++ and CUDA or HIP sources each need other flags, so all but the C++ ones are compiled first.
 #include "runner/cc/cc.h"
-#include "gridtest/protocol/test_records.h"
-#include "loader/devices.h"
-#include "loader/support/error.h"
-#include "loader/support/paths.h"
 
-#include "llvm/ADT/StringSwitch.h"
+#include "loader/devices.h"
+#include "loader/support/files.h"
+#include "loader/support/io.h"
+#include "loader/support/paths.h"
+#include "runner/cc/archives.h"
+
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
-#include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 #include "llvm/TargetParser/TargetParser.h"
 
@@ -23,7 +23,6 @@ namespace {
 
 using llvm::StringRef;
 using loader::fail;
-using Words = std::vector<std::string>;
 
 constexpr char k_usage[] = R"(usage: gridtest cc --arch ARCH [clang arguments]
 
@@ -49,77 +48,14 @@ constexpr PtxVersion k_ptx_versions[] = {
 #include "toolchain/ptx_versions.def"
 };
 
-/// Clang's options whose value is the next word, which may look like a source file.
-constexpr StringRef k_options_with_value[] = {
-    "-o",       "-x",       "-I",         "-D",      "-U",       "-L",       "-l",
-    "-MF",      "-MT",      "-MQ",        "-MJ",     "-Xclang",  "-Xlinker", "-mllvm",
-    "-include", "-imacros", "-idirafter", "-iquote", "-isystem", "-u"};
-
-constexpr StringRef k_options_without_link[] = {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"};
-
-enum class Language { None, C, Cxx, Offload };
-
-/// An option with its value, or a file.
-struct Argument {
-  Words words;
-  Language language = Language::None;
-
-  StringRef name() const { return words.front(); }
+struct TargetFlags {
+  StringRef kind;
+  StringRef flags;
 };
 
-struct Request {
-  std::string architecture;
-  std::vector<Argument> arguments;
-  bool links = true;
-  bool wants_help = false;
-  bool wants_command = false;
-  bool prints_repairs = false;
-
-  bool is_nvidia() const { return StringRef(architecture).starts_with("sm_"); }
+constexpr TargetFlags k_target_flags[] = {
+#include "toolchain/target_flags.def"
 };
-
-Language language_of(StringRef file, StringRef chosen) {
-  const StringRef extension = llvm::sys::path::extension(file).substr(1);
-  return llvm::StringSwitch<Language>(chosen == "none" ? extension : chosen)
-      .Case("c", Language::C)
-      .Cases({"c++", "cc", "cpp", "cxx", "C"}, Language::Cxx)
-      .Cases({"cu", "cuda", "hip"}, Language::Offload)
-      .Default(Language::None);
-}
-
-llvm::Expected<Request> parse(llvm::ArrayRef<const char *> words) {
-  Request request;
-  std::string chosen_language = "none";
-  while (!words.empty()) {
-    StringRef word = words.consume_front();
-    Argument argument{{word.str()}};
-    if (word == "--arch" || llvm::is_contained(k_options_with_value, word)) {
-      if (words.empty())
-        return fail(word + " needs a value");
-      argument.words.emplace_back(words.consume_front());
-    }
-    const auto value = [&] { return argument.words.size() > 1 ? argument.words[1] : word.str(); };
-    request.wants_help |= word == "--help" || word == "-h";
-    request.wants_command |= word == "--print-command";
-    request.links &= !llvm::is_contained(k_options_without_link, word);
-    if (word == "--arch" || word.consume_front("--arch=")) {
-      if (!request.architecture.empty() && request.architecture != value())
-        return fail("an image is for one architecture; give --arch once");
-      request.architecture = value();
-    } else if (word == "--print-repairs") {
-      request.prints_repairs = true;
-    } else if (word.consume_front("-x")) {
-      chosen_language = value();
-      if (chosen_language != "none" && language_of("", chosen_language) == Language::None)
-        return fail("-x " + chosen_language + " is not supported; use c, c++, cuda or hip");
-    } else {
-      if (word == "-" || !word.starts_with("-"))
-        argument.language = language_of(word, chosen_language);
-      request.arguments.push_back(std::move(argument));
-    }
-  }
-  return request;
-}
 
 llvm::Error resolve_architecture(std::string &architecture) {
   if (architecture == "native") {
@@ -145,7 +81,7 @@ llvm::Error resolve_architecture(std::string &architecture) {
 }
 
 /// The CUDA toolkit's folder, or nothing if there is none or its headers are not wanted.
-std::string cuda_toolkit(const Request &request) {
+std::string cuda_toolkit(const CompileRequest &request) {
   const char *variable = getenv("CUDA_PATH");
   std::string folder = variable ? variable : "/usr/local/cuda";
   for (const Argument &argument : request.arguments) {
@@ -158,25 +94,22 @@ std::string cuda_toolkit(const Request &request) {
   return llvm::sys::fs::exists(folder + "/include/cuda_runtime.h") ? folder : "";
 }
 
-/// What comes before the user's arguments, which can so override it.
-Words leading_flags(const Request &request, Language language) {
-  const auto config = [](StringRef name) {
-    return ("--config=" + loader::library_dir() + "/" + name + ".cfg").str();
-  };
-  const std::string &name = request.architecture;
-  Words flags;
-  if (language != Language::Offload)
-    flags = request.is_nvidia() ? Words{config("nvptx64-nvidia-cuda"), "-march=" + name}
-                                : Words{config("amdgcn-amd-amdhsa"), "-mcpu=" + name};
-  else if (const std::string toolkit = cuda_toolkit(request);
-           request.is_nvidia() && !toolkit.empty())
-    flags = {config("cuda-toolkit"), "--cuda-path=" + toolkit, "-isystem" + toolkit + "/include",
-             "-isystem" + toolkit + "/include/cccl", "--offload-arch=" + name};
-  else
-    flags = {config(request.is_nvidia() ? "cuda" : "hip"), "--offload-arch=" + name};
-  // The driver gives this warning before it has read the config file.
+/// Clang, and what comes before the user's arguments, which can so override it.
+Words leading_flags(const CompileRequest &request, Language language) {
+  const std::string &name = request.architecture, toolkit = cuda_toolkit(request);
+  StringRef kind = request.is_nvidia() ? "nvidia" : "amd";
   if (language == Language::Offload)
-    flags.emplace_back("-Wno-unknown-cuda-version");
+    kind = !request.is_nvidia() ? "hip" : toolkit.empty() ? "cuda" : "cuda-toolkit";
+  const std::pair<StringRef, std::string> values[] = {
+      {"{lib}", loader::library_dir()}, {"{arch}", name}, {"{toolkit}", toolkit}};
+  Words flags{GRIDTEST_CLANG};
+  for (StringRef pattern :
+       llvm::split(std::ranges::find(k_target_flags, kind, &TargetFlags::kind)->flags, ' ')) {
+    std::string &flag = flags.emplace_back(pattern);
+    for (const auto &[key, value] : values)
+      if (const size_t at = pattern.find(key); at != StringRef::npos)
+        flag.replace(at, key.size(), value);
+  }
   for (const PtxVersion &needed : k_ptx_versions)
     if (name == needed.architecture)
       flags.push_back("--cuda-feature=+ptx" + std::to_string(needed.version));
@@ -193,66 +126,27 @@ bool applies_to(StringRef option, Language language) {
   return true;
 }
 
-/// The value of an option such as -L, whether joined to it or in the next word.
-std::optional<StringRef> value_of(StringRef option, const Argument &argument) {
-  if (!argument.name().starts_with(option))
-    return std::nullopt;
-  return argument.words.size() > 1 ? StringRef(argument.words[1])
-                                   : argument.name().substr(option.size());
-}
-
-/// The archive that an argument names, by its path or with -l; or nothing.
-std::string archive_named(const Request &request, const Argument &argument) {
-  std::optional<StringRef> library = value_of("-l", argument);
-  if (!library)
-    return argument.name().ends_with(".a") ? argument.words[0] : "";
-  const std::string file =
-      library->consume_front(":") ? library->str() : "lib" + library->str() + ".a";
-  for (const Argument &other : request.arguments)
-    if (const auto folder = value_of("-L", other);
-        folder && llvm::sys::fs::exists(*folder + "/" + file))
-      return folder->str() + "/" + file;
-  return {};
-}
-
-/// Nothing refers to a test, so a linker would leave one in an archive out without a word.
-bool holds_tests(const std::string &file) {
-  const auto archive = llvm::MemoryBuffer::getFile(file);
-  return archive && (*archive)->getBuffer().contains(protocol::k_record_prefix);
-}
-
-void append(Words &command, const Request &request, const Argument &argument) {
+void append(Words &command, const CompileRequest &request, const Argument &argument) {
   const char *const names[] = {"none", "c", "c++", request.is_nvidia() ? "cuda" : "hip"};
-  const bool is_source = argument.language != Language::None;
-  if (is_source)
+  if (argument.is_source() || !argument.is_option())
     command.insert(command.end(), {"-x", names[static_cast<int>(argument.language)]});
-  else if (!argument.name().starts_with("-"))
-    command.insert(command.end(), {"-x", "none"});
-  if (const std::string archive = archive_named(request, argument); holds_tests(archive))
-    command.insert(command.end(),
-                   {"-Wl,--whole-archive", "-Xlinker", archive, "-Wl,--no-whole-archive"});
-  else
-    llvm::append_range(command, argument.words);
+  llvm::append_range(command, argument.words);
 }
 
-llvm::Expected<int> run_clang(const Words &arguments) {
-  if (!llvm::sys::fs::can_execute(GRIDTEST_CLANG))
-    return fail(GRIDTEST_CLANG
-                " is missing; building images needs clang-22, clang-tools-22 and lld-22");
-  std::vector<StringRef> command{GRIDTEST_CLANG};
-  llvm::append_range(command, arguments);
+llvm::Expected<int> run_on_console(const Words &command) {
   std::string problem;
-  const int status = llvm::sys::ExecuteAndWait(GRIDTEST_CLANG, command, {}, {}, 0, 0, &problem);
+  const int status = llvm::sys::ExecuteAndWait(command[0], llvm::to_vector_of<StringRef>(command),
+                                               {}, {}, 0, 0, &problem);
   if (status < 0)
     return fail("clang did not finish: " + problem);
   return status;
 }
 
-/// Compiles one source, to `object` if that is given, and else as the arguments say.
-llvm::Expected<int> compile(const Request &request, const Argument &source, StringRef object) {
+/// For one source: to `object` if that is given, and else as the arguments say.
+Words compile_command(const CompileRequest &request, const Argument &source, StringRef object) {
   Words command = leading_flags(request, source.language);
   for (const Argument &argument : request.arguments)
-    if (argument.language == Language::None && argument.name().starts_with("-") &&
+    if (!argument.is_source() && argument.is_option() &&
         applies_to(argument.name(), source.language))
       append(command, request, argument);
   // The driver does not pass -MF on to a HIP compilation.
@@ -262,12 +156,12 @@ llvm::Expected<int> compile(const Request &request, const Argument &source, Stri
   append(command, request, source);
   if (!object.empty())
     command.insert(command.end(), {"-Qunused-arguments", "-c", "-o", object.str()});
-  return run_clang(command);
+  return command;
 }
 
 /// At -O0 clang 22's AMD back end loses scalar registers that it has spilled around a loop, and
 /// gives optimised code, such as our libraries, frames of many KiB.
-bool needs_better_back_end(const Request &request) {
+bool needs_better_back_end(const CompileRequest &request) {
   StringRef level;
   for (const Argument &argument : request.arguments)
     if (argument.name().starts_with("-O"))
@@ -275,8 +169,8 @@ bool needs_better_back_end(const Request &request) {
   return request.links && !request.is_nvidia() && level == "-O0";
 }
 
-llvm::Expected<int> build(const Request &request) {
-  const auto is_source = [](const Argument &it) { return it.language != Language::None; };
+llvm::Expected<int> build(const CompileRequest &request, RunClang run) {
+  const auto is_source = std::mem_fn(&Argument::is_source);
   const auto is_output = [](const Argument &it) { return it.name().starts_with("-o"); };
   if (!request.links && llvm::count_if(request.arguments, is_source) > 1 &&
       llvm::any_of(request.arguments, is_output))
@@ -292,43 +186,61 @@ llvm::Expected<int> build(const Request &request) {
         append(command, request, argument);
       continue;
     }
-    llvm::SmallString<128> object;
+    std::string object;
     if (request.links) {
-      if (const std::error_code error = llvm::sys::fs::createTemporaryFile("gridtest", "o", object))
-        return fail("cannot make a temporary file: " + error.message());
+      object = loader::temporary_path() + ".o";
       temporaries.emplace_back(object);
-      append(command, request, {{std::string(object)}});
+      append(command, request, {{object}});
     }
-    if (llvm::Expected<int> status = compile(request, argument, object); !status || *status != 0)
+    if (llvm::Expected<int> status = run(compile_command(request, argument, object));
+        !status || *status != 0)
       return status;
   }
   if (!request.links && llvm::any_of(request.arguments, is_source))
     return 0;
   if (!temporaries.empty())
     command.emplace_back("-Qunused-arguments");
-  return run_clang(command);
+  return run(command);
+}
+
+llvm::Error protect_inputs(const CompileRequest &request) {
+  Words inputs;
+  for (const Argument &argument : request.arguments)
+    inputs.push_back(argument.is_source() ? argument.words[0] : file_linked_by(request, argument));
+  // Preprocessed text may well replace its like, under a source's name.
+  if (llvm::none_of(request.arguments, [](const Argument &it) { return it.name() == "-E"; }))
+    for (const std::string &output : request.outputs)
+      GRIDTEST_TRY(loader::refuse_to_overwrite(output, inputs));
+  return llvm::Error::success();
 }
 
 } // namespace
 
-llvm::Expected<int> run_cc(llvm::ArrayRef<const char *> arguments) {
-  llvm::Expected<Request> request = parse(arguments);
-  if (!request)
-    return request.takeError();
-  if (request->wants_help) {
-    llvm::outs() << k_usage;
-    return 0;
+const char *clang_path() { return GRIDTEST_CLANG; }
+
+llvm::Expected<int> carry_out(CompileRequest request, RunClang run) {
+  GRIDTEST_TRY(resolve_architecture(request.architecture));
+  GRIDTEST_TRY(protect_inputs(request));
+  if (!llvm::sys::fs::can_execute(GRIDTEST_CLANG))
+    return fail(GRIDTEST_CLANG
+                " is missing; building images needs clang-22, clang-tools-22 and lld-22");
+  link_test_archives_whole(request);
+  return build(request, run);
+}
+
+llvm::Expected<int> run_cc(llvm::ArrayRef<std::string> words) {
+  CompileRequest request;
+  GRIDTEST_TRY(parse_compile_request(words).moveInto(request));
+  if (request.wants_help)
+    return loader::say(k_usage);
+  if (request.wants_command) {
+    GRIDTEST_TRY(resolve_architecture(request.architecture));
+    return loader::say(llvm::join(leading_flags(request, Language::None), "\n") + "\n");
   }
-  GRIDTEST_TRY(resolve_architecture(request->architecture));
   // It must reach the plugin in both the compiler and the linker.
-  if (request->prints_repairs)
+  if (request.prints_repairs)
     setenv("GRIDTEST_PRINT_REPAIRS", "1", 1);
-  if (!request->wants_command)
-    return build(*request);
-  llvm::outs() << GRIDTEST_CLANG "\n";
-  for (const std::string &flag : leading_flags(*request, Language::None))
-    llvm::outs() << flag << "\n";
-  return 0;
+  return carry_out(std::move(request), run_on_console);
 }
 
 } // namespace gridtest::runner

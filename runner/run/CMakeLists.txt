@@ -1,6 +1,7 @@
 find_library(GRIDTEST_PUGIXML NAMES libpugixml.a pugixml REQUIRED)
 add_library(gridtest-runner-run STATIC
-  image_job.cpp jobs.cpp pool.cpp report.cpp run.cpp settings.cpp summary.cpp)
+  builds.cpp failures.cpp image_job.cpp jobs.cpp pool.cpp report.cpp retries.cpp run.cpp settings.cpp
+  summary.cpp work_folder.cpp)
 target_link_libraries(gridtest-runner-run PUBLIC gridtest-runner-cc gridtest-loader-run
                                                  "${GRIDTEST_PUGIXML}")
-set_target_properties(gridtest-runner-run PROPERTIES UNITY_BUILD ON)
+set_target_properties(gridtest-runner-run PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)

@@ -1,15 +1,14 @@
-// Building and running one image, in a child of the pool.
+// Running one image, in a child of the pool.
 #pragma once
 
-#include "runner/run/jobs.h"
+#include "loader/options.h"
+#include "loader/test_execution/test_flags.h"
+#include "runner/run/job.h"
 
 namespace gridtest::runner {
 
-/// `arguments` are those of `gridtest cc`, without an output. Returns why it failed, or nothing.
-std::string build_image(std::vector<std::string> arguments, const std::string &image);
-
-/// Runs `options.image`. A plain program is the single test "(main)", which no filter selects.
-std::vector<Verdict> run_image_job(loader::Options options, bool filtered,
-                                   const Selection &selection, loader::WorkerProcess &worker);
+/// Runs `options.image`. A plain program is one test, which no filter selects.
+JobResult run_image_job(loader::Options options, loader::TestFlags flags,
+                        const Selection &selection, loader::WorkerProcess &worker);
 
 } // namespace gridtest::runner

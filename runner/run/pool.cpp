@@ -1,14 +1,13 @@
 #include "runner/run/pool.h"
 
-#include "loader/supervisor/signals.h"
 #include "loader/support/error.h"
+#include "loader/support/signals.h"
 #include "loader/worker/wire.h"
 
 #include <csignal>
 #include <fcntl.h>
 #include <list>
 #include <poll.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,8 +16,6 @@ namespace gridtest::runner {
 namespace {
 
 using namespace loader;
-
-constexpr size_t k_kept_bytes = size_t{32} << 10;
 
 struct Child {
   pid_t id = 0;
@@ -40,7 +37,7 @@ void serve_tasks(const PoolTasks &tasks, Channel channel) {
 
 /// Returns whether it is over. An idle child must end at once: its worker holds a job slot, for
 /// which another child may be waiting.
-bool attend(Child &child, const PoolTasks &tasks, size_t &next) {
+bool collect(Child &child, const PoolTasks &tasks, size_t &next) {
   if (std::optional<std::string> result = child.channel.receive(0)) {
     tasks.done(child.task, std::move(*result));
     if (next < tasks.count && !interrupting_signal()) {
@@ -88,34 +85,26 @@ void run_pool(const PoolTasks &tasks, unsigned processes) {
     for (const Child &child : busy)
       sockets.push_back({child.channel.descriptor(), POLLIN, 0});
     poll(sockets.data(), sockets.size(), busy.empty() ? 0 : 100);
-    busy.remove_if([&](Child &child) { return attend(child, tasks, next); });
+    busy.remove_if([&](Child &child) { return collect(child, tasks, next); });
   }
   for (pid_t child : started)
     waitpid(child, nullptr, 0);
 }
 
-std::string capture_output(llvm::function_ref<void()> body) {
-  Descriptor file(memfd_create("output", MFD_CLOEXEC));
-  Descriptor out(dup(STDOUT_FILENO)), error(dup(STDERR_FILENO));
-  dup2(file.get(), STDOUT_FILENO);
-  dup2(file.get(), STDERR_FILENO);
-  body();
-  dup2(out.get(), STDOUT_FILENO);
-  dup2(error.get(), STDERR_FILENO);
-
-  std::string text;
-  char chunk[1 << 16];
-  lseek(file.get(), 0, SEEK_SET);
-  for (ssize_t size = 0; (size = read(file.get(), chunk, sizeof chunk)) > 0;)
-    append_bounded(text, {chunk, static_cast<size_t>(size)});
-  return text;
-}
-
-void append_bounded(std::string &text, llvm::StringRef more) {
-  constexpr llvm::StringRef k_gap = "\n[output left out]\n";
-  text += more;
-  if (text.size() > 2 * k_kept_bytes + k_gap.size())
-    text.replace(k_kept_bytes, text.size() - 2 * k_kept_bytes, k_gap);
+void build_in_pool(size_t count, unsigned processes,
+                   const std::function<llvm::Expected<ImageFile>(size_t)> &build,
+                   const std::function<void(size_t, llvm::Expected<ImageFile>)> &done) {
+  run_pool({count,
+            [&](size_t task, WorkerProcess & /*worker*/) {
+              llvm::Expected<ImageFile> image = build(task);
+              return image ? '+' + encode(*image) : '-' + toString(image.takeError());
+            },
+            [&](size_t task, llvm::Expected<std::string> bytes) {
+              if (!bytes || bytes->starts_with('-'))
+                return done(task, bytes ? fail(bytes->substr(1)) : bytes.takeError());
+              done(task, decode<ImageFile>(bytes->substr(1)));
+            }},
+           processes);
 }
 
 } // namespace gridtest::runner

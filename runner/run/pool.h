@@ -3,6 +3,7 @@
 #pragma once
 
 #include "loader/supervisor/worker_process.h"
+#include "runner/run/builds.h"
 
 #include <functional>
 
@@ -18,10 +19,9 @@ struct PoolTasks {
 
 void run_pool(const PoolTasks &tasks, unsigned processes);
 
-/// Runs `body` with stdout and stderr going to the text that it returns, shortened if it is long.
-std::string capture_output(llvm::function_ref<void()> body);
-
-/// Keeps the start and the end of a text that grows past 64 KiB.
-void append_bounded(std::string &text, llvm::StringRef more);
+/// The same for builds. A compiler's message comes back as the error.
+void build_in_pool(size_t count, unsigned processes,
+                   const std::function<llvm::Expected<ImageFile>(size_t task)> &build,
+                   const std::function<void(size_t task, llvm::Expected<ImageFile>)> &done);
 
 } // namespace gridtest::runner

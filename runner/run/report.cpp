@@ -1,88 +1,156 @@
-// The JUnit file has a suite for each file and architecture. It is also what shards are merged
-// from and what --rerun-failed reads, so it carries a format version and all of a verdict.
+// The JUnit file has a suite for each file and architecture. Shards are merged from it, so it
+// carries a format version and the plan. Version 1 had no plan for a suite, and no test that was
+// not run.
 #include "runner/run/report.h"
 
+#include "loader/reporters/xml.h"
 #include "loader/support/error.h"
+#include "loader/support/files.h"
 #include "loader/support/io.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
 
-#include <map>
+#include <cmath>
 #include <pugixml.hpp>
-#include <sstream>
 
 namespace gridtest::runner {
 namespace {
 
+using llvm::StringRef;
 using loader::fail;
+using loader::XmlWriter;
 
-constexpr unsigned k_report_format = 1;
+constexpr unsigned k_report_format = 2;
 
 /// The child of a testcase that each status has. `flakyFailure` is Maven Surefire's.
-constexpr std::pair<Status, const char *> k_elements[] = {{Status::Skipped, "skipped"},
-                                                          {Status::Flaky, "flakyFailure"},
-                                                          {Status::Failed, "failure"},
-                                                          {Status::Error, "error"}};
+struct Element {
+  Status status;
+  const char *name;
+  StringRef type = "";
+};
+constexpr Element k_elements[] = {{Status::Skipped, "skipped"},
+                                  {Status::Flaky, "flakyFailure"},
+                                  {Status::NotRun, "error", "not run"},
+                                  {Status::Failed, "failure"},
+                                  {Status::Error, "error"}};
 
-void set(pugi::xml_node node, const char *name, llvm::StringRef value) {
-  node.append_attribute(name) = loader::well_formed(value).c_str();
+std::string seconds_text(int64_t milliseconds) {
+  return std::to_string(milliseconds / 1000) + "." +
+         std::to_string(1000 + milliseconds % 1000).substr(1);
 }
 
-std::string milliseconds(double seconds) {
-  char text[32];
-  std::snprintf(text, sizeof text, "%.3f", seconds);
-  return text;
-}
-
-void set_totals(pugi::xml_node node, llvm::ArrayRef<Verdict> verdicts) {
-  node.append_attribute("tests") = verdicts.size();
-  for (auto [name, status] : {std::pair{"failures", Status::Failed},
-                              {"errors", Status::Error},
-                              {"skipped", Status::Skipped}})
-    node.append_attribute(name) = std::ranges::count(verdicts, status, &Verdict::status);
-  double seconds = 0;
-  for (const Verdict &verdict : verdicts)
-    seconds += verdict.seconds;
-  set(node, "time", milliseconds(seconds));
-}
-
-void add_case(pugi::xml_node suite, const Verdict &verdict) {
-  pugi::xml_node node = suite.append_child("testcase");
-  set(node, "classname", suite.attribute("name").value());
-  set(node, "name", verdict.test);
-  set(node, "file", verdict.file);
-  set(node, "architecture", verdict.architecture);
-  set(node, "device", verdict.device);
-  set(node, "time", milliseconds(verdict.seconds));
-  if (!verdict.command.empty())
-    set(node, "command", verdict.command);
-  for (auto [status, element] : k_elements) {
-    if (status != verdict.status)
-      continue;
-    pugi::xml_node child = node.append_child(element);
-    set(child, "message", llvm::StringRef(verdict.text).split('\n').first);
-    child.text() = loader::well_formed(verdict.text).c_str();
+void write_totals(XmlWriter &xml, llvm::ArrayRef<const TestResult *> tests) {
+  std::map<Status, size_t> counts;
+  int64_t milliseconds = 0;
+  for (const TestResult *test : tests) {
+    ++counts[test->status()];
+    milliseconds += test->elapsed_ms;
   }
+  xml.attribute("tests", tests.size());
+  xml.attribute("failures", counts[Status::Failed]);
+  xml.attribute("errors", counts[Status::Error] + counts[Status::NotRun]);
+  xml.attribute("skipped", counts[Status::Skipped]);
+  xml.attribute("time", seconds_text(milliseconds));
 }
 
-Verdict read_case(pugi::xml_node node) {
-  Verdict verdict{.file = node.attribute("file").value(),
-                  .architecture = node.attribute("architecture").value(),
-                  .test = node.attribute("name").value(),
-                  .seconds = node.attribute("time").as_double(),
-                  .device = node.attribute("device").value(),
-                  .command = node.attribute("command").value()};
-  for (auto [status, element] : k_elements) {
-    if (pugi::xml_node child = node.child(element)) {
-      verdict.status = status;
-      verdict.text = child.text().get();
+std::string title_of(const SuiteResult &suite) {
+  return suite.name + " [" + suite.architecture + "]";
+}
+
+void write_case(XmlWriter &xml, const SuiteResult &suite, const TestResult &test) {
+  xml.open("testcase");
+  xml.attribute("classname", title_of(suite));
+  xml.attribute("name", test.name);
+  xml.attribute("file", suite.name);
+  xml.attribute("architecture", suite.architecture);
+  xml.attribute("device", test.device);
+  xml.attribute("time", seconds_text(test.elapsed_ms));
+  if (!test.command.empty())
+    xml.attribute("command", test.command);
+  if (const Element *element = std::ranges::find(k_elements, test.status(), &Element::status);
+      element != std::end(k_elements)) {
+    const std::string text = result_text(test);
+    xml.open(element->name);
+    xml.attribute("message", StringRef(text).split('\n').first);
+    if (!element->type.empty())
+      xml.attribute("type", element->type);
+    xml.close_with_text(text);
+  }
+  xml.close();
+}
+
+TestResult read_case(pugi::xml_node node) {
+  TestResult test;
+  test.name = node.attribute("name").value();
+  test.elapsed_ms = std::llround(std::clamp(node.attribute("time").as_double(), 0.0, 1e9) * 1000);
+  test.device = node.attribute("device").value();
+  test.command = node.attribute("command").value();
+  for (pugi::xml_node child : node.children()) {
+    std::string text;
+    for (pugi::xml_node piece : child.children())
+      text += piece.value();
+    const Element *element = llvm::find_if(k_elements, [&](const Element &one) {
+      return StringRef(one.name) == child.name() &&
+             (one.type.empty() || one.type == child.attribute("type").value());
+    });
+    if (element != std::end(k_elements))
+      test.entries.push_back({.status = element->status, .text = text});
+  }
+  return test;
+}
+
+/// The shards' plans agree, so what is missing here has been lost from a report.
+llvm::Error check_complete(Report &merged) {
+  for (const auto &[key, planned] : merged.planned) {
+    PlannedTests found{.content = planned.content};
+    bool has_other_failure = false;
+    for (const TestResult &test : merged.suite(key).tests) {
+      has_other_failure |= is_stand_in(test.name);
+      if (!is_stand_in(test.name))
+        found.add(test.name);
     }
+    if (found != planned && !has_other_failure)
+      return fail("the shards have " + llvm::Twine(found.count) + " results for the " +
+                  llvm::Twine(planned.count) + " tests of " + key.first + " on " + key.second +
+                  ", or results for other tests");
   }
-  return verdict;
+  return llvm::Error::success();
 }
 
 } // namespace
+
+bool is_stand_in(StringRef name) {
+  return name == k_build_stand_in || name == k_run_stand_in || name == k_program_stand_in ||
+         name.starts_with(k_suite_stand_in);
+}
+
+TestResult make_result(std::string name, Status status, std::string text) {
+  TestResult test;
+  test.name = std::move(name);
+  if (status != Status::Passed)
+    test.entries.push_back({.status = status, .text = std::move(text)});
+  return test;
+}
+
+std::string result_text(const TestResult &test) {
+  std::string text;
+  for (const loader::Entry &entry : test.entries)
+    loader::append_bounded(
+        text, (entry.file.empty()
+                   ? ""
+                   : entry.location() + (entry.is_skip() ? ": Skipped\n" : ": Failure\n")) +
+                  StringRef(entry.text).rtrim().str() + "\n");
+  return text + (text.empty() || test.output.empty() ? "" : "It printed:\n") + test.output;
+}
+
+void keep_worst(std::vector<TestResult> &tests) {
+  llvm::sort(tests, [](const TestResult &a, const TestResult &b) {
+    return a.name != b.name ? a.name < b.name : a.status() > b.status();
+  });
+  tests.erase(llvm::unique(tests, [](auto &a, auto &b) { return a.name == b.name; }), tests.end());
+}
 
 llvm::Expected<Shard> parse_shard(llvm::StringRef text) {
   auto [index, count] = text.split('/');
@@ -94,38 +162,60 @@ llvm::Expected<Shard> parse_shard(llvm::StringRef text) {
   return shard;
 }
 
-void Report::normalise() {
-  auto key = [](const Verdict &x) { return std::tie(x.file, x.architecture, x.test); };
-  llvm::sort(verdicts, [&](const Verdict &a, const Verdict &b) {
-    return key(a) != key(b) ? key(a) < key(b) : a.status > b.status;
-  });
-  verdicts.erase(llvm::unique(verdicts, [&](auto &a, auto &b) { return key(a) == key(b); }),
-                 verdicts.end());
+void PlannedTests::add(StringRef name) {
+  ++count;
+  names += llvm::xxh3_64bits(loader::well_formed(name));
 }
 
-llvm::Error write_report(const Report &report, llvm::StringRef path) {
-  pugi::xml_document document;
-  pugi::xml_node root = document.append_child("testsuites");
-  set(root, "name", "gridtest");
-  set_totals(root, report.verdicts);
-  root.append_attribute("gridtest-format") = k_report_format;
-  set(root, "shard", report.shard.text());
-  set(root, "plan", report.plan);
-  for (llvm::ArrayRef<Verdict> rest = report.verdicts; !rest.empty();) {
-    const Verdict &first = rest.front();
-    llvm::ArrayRef<Verdict> group = rest.take_while([&](const Verdict &verdict) {
-      return verdict.file == first.file && verdict.architecture == first.architecture;
-    });
-    pugi::xml_node suite = root.append_child("testsuite");
-    set(suite, "name", first.file + " [" + first.architecture + "]");
-    set_totals(suite, group);
-    for (const Verdict &verdict : group)
-      add_case(suite, verdict);
-    rest = rest.drop_front(group.size());
+PlannedTests &PlannedTests::operator+=(const PlannedTests &other) {
+  content += other.content;
+  count += other.count;
+  names += other.names;
+  return *this;
+}
+
+SuiteResult &Report::suite(const Key &key) {
+  SuiteResult &found = suites[key];
+  std::tie(found.name, found.architecture) = key;
+  return found;
+}
+
+std::vector<const TestResult *> Report::tests() const {
+  std::vector<const TestResult *> all;
+  for (const auto &[key, one] : suites)
+    llvm::append_range(all, llvm::make_pointer_range(one.tests));
+  return all;
+}
+
+llvm::Error write_report(const Report &report, StringRef path) {
+  XmlWriter xml;
+  xml.open("testsuites");
+  xml.attribute("name", "gridtest");
+  write_totals(xml, report.tests());
+  xml.attribute("gridtest-format", k_report_format);
+  xml.attribute("shard", report.shard.text());
+  xml.attribute("plan", report.plan);
+  for (const auto &[key, suite] : report.suites) {
+    const auto planned = report.planned.find(key);
+    const bool has_plan = planned != report.planned.end() && planned->second.count != 0;
+    if (suite.tests.empty() && !has_plan)
+      continue;
+    xml.open("testsuite");
+    xml.attribute("name", title_of(suite));
+    write_totals(xml, llvm::to_vector(llvm::make_pointer_range(suite.tests)));
+    if (has_plan) {
+      xml.attribute("file", suite.name);
+      xml.attribute("architecture", suite.architecture);
+      xml.attribute("content", planned->second.content);
+      xml.attribute("planned", planned->second.count);
+      xml.attribute("planned-names", planned->second.names);
+    }
+    for (const TestResult &test : suite.tests)
+      write_case(xml, suite, test);
+    xml.close();
   }
-  std::ostringstream text;
-  document.save(text, "  ");
-  return loader::write_file_atomically(path, text.str());
+  xml.close();
+  return loader::write_file_atomically(path, xml.finish());
 }
 
 llvm::Expected<Report> read_report(llvm::StringRef path) {
@@ -141,10 +231,18 @@ llvm::Expected<Report> read_report(llvm::StringRef path) {
   Report report{.plan = root.attribute("plan").value()};
   if (llvm::Error error = parse_shard(root.attribute("shard").value()).moveInto(report.shard))
     return fail(path + ": " + llvm::toString(std::move(error)));
-  for (pugi::xml_node suite : root.children("testsuite"))
+  const auto key_of = [](pugi::xml_node node) {
+    return Report::Key(node.attribute("file").value(), node.attribute("architecture").value());
+  };
+  for (pugi::xml_node suite : root.children("testsuite")) {
+    if (suite.attribute("planned"))
+      report.planned[key_of(suite)] = {suite.attribute("content").as_ullong(),
+                                       suite.attribute("planned").as_ullong(),
+                                       suite.attribute("planned-names").as_ullong()};
     for (pugi::xml_node node : suite.children("testcase"))
-      report.verdicts.push_back(read_case(node));
-  if (report.verdicts.size() != root.attribute("tests").as_ullong())
+      report.suite(key_of(node)).tests.push_back(read_case(node));
+  }
+  if (report.tests().size() != root.attribute("tests").as_ullong())
     return fail(path + " does not hold as many tests as it says");
   return report;
 }
@@ -162,12 +260,21 @@ llvm::Expected<Report> merge_reports(llvm::ArrayRef<std::string> paths) {
       return fail(earlier->second + " and " + path + " are both shard " + report.shard.text());
     merged.plan = report.plan;
     count = report.shard.count;
-    llvm::append_range(merged.verdicts, report.verdicts);
+    for (const auto &[key, planned] : report.planned)
+      if (merged.planned.try_emplace(key, planned).first->second != planned)
+        return fail(path +
+                    " and the reports before it are not shards of one run: they ran different "
+                    "versions of " +
+                    key.first + " on " + key.second);
+    for (const auto &[key, suite] : report.suites)
+      llvm::append_range(merged.suite(key).tests, suite.tests);
   }
   for (uint32_t index = 0; index < count; ++index)
     if (!seen.contains(index))
       return fail("the report of shard " + Shard{index, count}.text() + " is missing");
-  merged.normalise();
+  for (auto &[key, suite] : merged.suites)
+    keep_worst(suite.tests);
+  GRIDTEST_TRY(check_complete(merged));
   return merged;
 }
 

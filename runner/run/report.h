@@ -1,41 +1,38 @@
-// The results of many jobs, and the JUnit file that holds them.
+// The results of many jobs, what they answer to, and the JUnit file that holds both.
 #pragma once
+
+#include "loader/reporters/results.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
-#include <string>
-#include <vector>
+#include <map>
 
 namespace gridtest::runner {
 
-/// From the best to the worst.
-enum class Status : uint8_t {
-  Skipped,
-  Passed,
-  Flaky, ///< Failed, then passed when it was tried again.
-  Failed,
-  Error, ///< Could not be built or run.
-};
+using loader::Status;
+using loader::SuiteResult;
+using loader::TestResult;
 
-/// One test on one architecture.
-struct Verdict {
-  std::string file;
-  std::string architecture;
-  std::string test; ///< In brackets if it is no test but, say, a whole program: "(main)".
-  Status status = Status::Passed;
-  double seconds = 0;
-  std::string device;
-  std::string text;    ///< Why it did not simply pass, or what it measured. May hold any bytes.
-  std::string command; ///< Repeats it.
+/// A plain program is this one test.
+inline constexpr char k_main_test[] = "(main)";
 
-  bool bad() const { return status >= Status::Failed; }
-  bool is_test() const { return !test.starts_with("("); }
-};
+// What goes wrong outside any test is reported under one of these, or as "(suite NAME)".
+inline constexpr char k_build_stand_in[] = "(build)";
+inline constexpr char k_run_stand_in[] = "(run)";
+inline constexpr char k_program_stand_in[] = "(outside the tests)";
+inline constexpr char k_suite_stand_in[] = "(suite ";
 
-void fields(auto &archive, Verdict &x) {
-  archive(x.file, x.architecture, x.test, x.status, x.seconds, x.device, x.text, x.command);
-}
+bool is_stand_in(llvm::StringRef name);
+
+/// A result with one reason.
+TestResult make_result(std::string name, Status status, std::string text);
+
+/// Why it did not simply pass, and what it printed.
+std::string result_text(const TestResult &test);
+
+/// Sorts by name, and keeps the worst of any that repeat.
+void keep_worst(std::vector<TestResult> &tests);
 
 struct Shard {
   uint32_t index = 0; ///< From 0. Users count from 1.
@@ -47,19 +44,36 @@ struct Shard {
 /// Reads "I/N".
 llvm::Expected<Shard> parse_shard(llvm::StringRef text);
 
+/// The tests of one file on one architecture, in all shards together. The hashes are sums, so that
+/// neither the order nor the division into jobs matters.
+struct PlannedTests {
+  uint64_t content = 0;
+  uint64_t count = 0;
+  uint64_t names = 0;
+
+  void add(llvm::StringRef name);
+  PlannedTests &operator+=(const PlannedTests &other);
+  bool operator==(const PlannedTests &) const = default;
+};
+
 struct Report {
+  using Key = std::pair<std::string, std::string>; ///< A file and an architecture.
+
   Shard shard;
   std::string plan; ///< A hash of what was asked for, the same in every shard of a run.
-  std::vector<Verdict> verdicts;
+  std::map<Key, SuiteResult> suites;
+  /// Lacks the files whose tests are not known, as after a failed build.
+  std::map<Key, PlannedTests> planned;
 
-  /// Sorts by file, architecture and test, and keeps the worst of any that repeat.
-  void normalise();
+  SuiteResult &suite(const Key &key);
+  /// Of every suite.
+  std::vector<const TestResult *> tests() const;
 };
 
 llvm::Error write_report(const Report &report, llvm::StringRef path);
 llvm::Expected<Report> read_report(llvm::StringRef path);
 
-/// Needs each shard of one run exactly once.
+/// Needs each shard of one run exactly once, and a result for every test that they planned.
 llvm::Expected<Report> merge_reports(llvm::ArrayRef<std::string> paths);
 
 } // namespace gridtest::runner

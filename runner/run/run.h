@@ -6,6 +6,6 @@
 
 namespace gridtest::runner {
 
-llvm::Expected<int> run_run(llvm::ArrayRef<const char *> arguments);
+llvm::Expected<int> run_run(llvm::ArrayRef<std::string> arguments);
 
 } // namespace gridtest::runner

@@ -1,12 +1,10 @@
 #include "runner/run/settings.h"
 
 #include "loader/devices.h"
-#include "loader/support/error.h"
+#include "loader/support/files.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Threading.h"
 
@@ -18,23 +16,11 @@ using loader::fail;
 
 /// One path a line, relative to the list's folder. `#` starts a comment.
 llvm::Error read_test_list(StringRef list, std::vector<std::string> &paths) {
-  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(list);
-  if (!buffer)
-    return fail("cannot read the list " + list + ": " + buffer.getError().message());
-  std::string text = (*buffer)->getBuffer().str();
-  if (llvm::ArrayRef<char> bytes(text.data(), text.size()); llvm::hasUTF16ByteOrderMark(bytes))
-    if (std::string narrow; llvm::convertUTF16ToUTF8String(bytes, narrow))
-      text = narrow;
-  if (StringRef(text).contains('\0'))
-    return fail(list + " is not text; save it as UTF-8");
-  if (!StringRef(text).contains('\n'))
-    llvm::replace(text, '\r', '\n');
-
+  loader::Words lines;
+  GRIDTEST_TRY(loader::read_lines(list == "-" ? "/dev/stdin" : list, "the list").moveInto(lines));
   size_t number = 0, known = paths.size();
-  for (StringRef line : llvm::split(text, '\n')) {
+  for (const StringRef line : lines) {
     ++number;
-    line.consume_front("\uFEFF");
-    line = line.trim();
     if (line.empty() || line.starts_with("#"))
       continue;
     llvm::SmallString<128> path;
@@ -72,121 +58,79 @@ llvm::Expected<Shard> shard_from_slurm() {
                      std::to_string(tasks * ranks));
 }
 
-llvm::Error set_count(unsigned &field, StringRef flag, StringRef text, unsigned low,
-                      unsigned high) {
-  if (text.getAsInteger(10, field) || field < low || field > high)
-    return fail(flag + " cannot be '" + text + "'; give a whole number from " + llvm::Twine(low) +
-                " to " + llvm::Twine(high));
-  return llvm::Error::success();
+std::vector<loader::Flag> run_flags(Settings &s) {
+  using namespace loader;
+  using enum Form;
+  return {
+      {"--arch", Value, "LIST", "Architectures (the GPUs present, or sm_75,gfx942,gfx1100)",
+       [&s](const Given &given) {
+         for (StringRef name : llvm::split(given.value, ','))
+           s.architectures.emplace_back(name);
+         return llvm::Error::success();
+       }},
+      {"--recursive", Switch, "", "Also look in the folders' folders", set_switch(s.recursive)},
+      {"--test-list", Value, "FILE", "More paths, one a line, relative to FILE",
+       [&s](const Given &given) {
+         return read_test_list(s.other_inputs.emplace_back(given.value), s.paths);
+       }},
+      {"--jobs", Value, "N", "Processes at once; also -j (the number of cores)",
+       set_number(s.processes, 1, 256)},
+      {"-j", Joined, "N", "", set_number(s.processes, 1, 256)},
+      {"--retries", Value, "N", "Try a failed test again; one that then passes is flaky (0)",
+       set_number(s.retries, 0, 100)},
+      {"--rerun-failed", Switch, "", "Run only what has not passed since it last failed",
+       set_switch(s.rerun_failed)},
+      {"--shard", Value, "I/N", "Run the Ith of N shares, from 1 (Slurm's rank or array task)",
+       [&s](const Given &given) { return parse_shard(given.value).moveInto(s.shard); }},
+      {"--junit", Value, "FILE", "Write one JUnit report", set_text(s.junit)},
+      {"--merge", Switch, "", "The paths are the shards' reports: join them", set_switch(s.merge)},
+      {"--isolate", Switch, "", "Give each image a process of its own", set_switch(s.isolate)},
+      {"--work-dir", Value, "FOLDER", "For builds and the record of failures (.gridtest)",
+       set_text(s.work_dir)},
+      {"--cache-size", Value, "BYTES", "Of the builds that are kept there (1G)",
+       set_size(s.cache_bytes, 0, uint64_t{1} << 40, "0 to 1024G")},
+  };
 }
 
-struct ValueFlag {
-  StringRef name;
-  llvm::Error (*set)(Settings &, StringRef);
-};
-
-template <std::string Settings::*Field> llvm::Error set_text(Settings &settings, StringRef text) {
-  settings.*Field = text;
-  return llvm::Error::success();
-}
-
-llvm::Error set_processes(Settings &settings, StringRef text) {
-  return set_count(settings.processes, "-j", text, 1, 256);
-}
-
-constexpr ValueFlag k_value_flags[] = {
-    {"-j", set_processes},
-    {"--jobs", set_processes},
-    {"--retries",
-     [](Settings &s, StringRef text) { return set_count(s.retries, "--retries", text, 0, 100); }},
-    {"--shard", [](Settings &s, StringRef text) { return parse_shard(text).moveInto(s.shard); }},
-    {"--test-list", [](Settings &s, StringRef text) { return read_test_list(text, s.paths); }},
-    {"--junit", set_text<&Settings::junit>},
-    {"--work-dir", set_text<&Settings::work_dir>},
-    {"--arch",
-     [](Settings &s, StringRef text) -> llvm::Error {
-       for (StringRef name : llvm::split(text, ','))
-         s.architectures.emplace_back(name);
-       return llvm::Error::success();
-     }},
-};
-
-constexpr std::pair<StringRef, bool Settings::*> k_switches[] = {
-    {"--recursive", &Settings::recursive},
-    {"--rerun-failed", &Settings::rerun_failed},
-    {"--isolate", &Settings::isolate},
-    {"--merge", &Settings::merge}};
-
-llvm::Expected<size_t> apply_setting(Settings &settings, llvm::ArrayRef<const char *> words) {
-  std::vector<StringRef> names;
-  for (auto [name, field] : k_switches) {
-    names.push_back(name);
-    if (name == words.front()) {
-      settings.*field = true;
-      return 1;
-    }
-  }
-  size_t taken = 0;
-  for (const ValueFlag &flag : k_value_flags) {
-    names.push_back(flag.name);
-    std::string value;
-    GRIDTEST_TRY(take_value(flag.name, words, value).moveInto(taken));
-    if (taken) {
-      GRIDTEST_TRY(flag.set(settings, value));
-      return taken;
-    }
-  }
-  GRIDTEST_TRY(loader::apply_flag(settings.loader, words).moveInto(taken));
-  if (taken) {
-    settings.loader.loader_command.insert(settings.loader.loader_command.end(), words.begin(),
-                                          words.begin() + taken);
-    return taken;
-  }
-  return loader::unknown_flag(words.front(), names);
-}
-
-} // namespace
-
-llvm::Expected<size_t> take_value(StringRef name, llvm::ArrayRef<const char *> words,
-                                  std::string &value) {
-  StringRef word = words.front();
-  if (!word.consume_front(name))
-    return 0;
-  bool separate = word.empty();
-  // A one-letter flag takes its value with nothing between.
-  if (!separate && name.size() > 2 && !word.consume_front("="))
-    return 0;
-  value = separate && words.size() > 1 ? words[1] : word;
-  if (value.empty())
-    return fail(name + " needs a value");
-  return separate ? 2 : 1;
-}
-
-llvm::Expected<Settings> parse_settings(llvm::ArrayRef<const char *> words, OwnFlags own_flags) {
-  Settings settings{.processes = llvm::hardware_concurrency().compute_thread_count(),
-                    .shard = {0, 0}};
-  GRIDTEST_TRY(loader::options_from_environment().moveInto(settings.loader));
-  while (!words.empty()) {
-    size_t taken = 0;
-    if (!StringRef(words.front()).starts_with("-")) {
-      settings.paths.emplace_back(words.consume_front());
-      continue;
-    }
-    GRIDTEST_TRY(own_flags(words).moveInto(taken));
-    if (taken == 0)
-      GRIDTEST_TRY(apply_setting(settings, words).moveInto(taken));
-    words = words.drop_front(taken);
-  }
+llvm::Error choose_shard(Settings &settings) {
   if (settings.merge)
     settings.shard = {};
   if (settings.shard.count != 0)
-    return settings;
+    return llvm::Error::success();
   GRIDTEST_TRY(shard_from_slurm().moveInto(settings.shard));
   // Every rank has the same command line.
   if (settings.shard.count > 1 && !settings.junit.empty())
     settings.junit.insert(settings.junit.size() - llvm::sys::path::extension(settings.junit).size(),
                           "." + std::to_string(settings.shard.index + 1));
-  return settings;
+  return llvm::Error::success();
+}
+
+} // namespace
+
+llvm::Expected<std::optional<std::string>> parse_settings(llvm::ArrayRef<std::string> words,
+                                                          std::vector<loader::Flag> own,
+                                                          Settings &settings) {
+  settings.processes = llvm::hardware_concurrency().compute_thread_count();
+  settings.shard = {0, 0};
+  loader::FlagTable table(std::move(own));
+  table.add(run_flags(settings));
+  const std::string help = table.help() + "\nThe loaders' flags apply too:\n" + loader::flag_help();
+  table.add(loader::loader_flags(settings.loader));
+
+  llvm::Error errors = loader::read_environment(settings.loader);
+  errors = joinErrors(std::move(errors), table.parse(words, settings.paths));
+  if (settings.loader.help) {
+    GRIDTEST_TRY(std::move(errors));
+    return help;
+  }
+  errors = joinErrors(std::move(errors), choose_shard(settings));
+  loader::Words inputs = settings.paths;
+  llvm::append_range(inputs, settings.other_inputs);
+  // A folder that is named may hold inputs in JSON, and the report is never that.
+  if (llvm::sys::path::extension(settings.junit) == ".json")
+    inputs.push_back(settings.junit);
+  GRIDTEST_TRY(joinErrors(std::move(errors), loader::remove_old_report(settings.junit, inputs)));
+  return std::nullopt;
 }
 
 llvm::Expected<std::vector<std::string>> Settings::chosen_architectures() const {
@@ -211,23 +155,6 @@ llvm::Expected<std::vector<std::string>> Settings::chosen_architectures() const 
   llvm::sort(chosen);
   chosen.erase(llvm::unique(chosen), chosen.end());
   return chosen;
-}
-
-std::string settings_help() {
-  return "  --arch LIST               Architectures (the GPUs present, or sm_75,gfx942,gfx1100)\n"
-         "  --recursive               Also look in the folders' folders\n"
-         "  --test-list FILE          More paths, one a line, relative to FILE\n"
-         "  -j, --jobs N              Processes at once (the number of cores)\n"
-         "  --retries N               Try a failed test again; one that then passes is flaky (0)\n"
-         "  --rerun-failed            Run only what failed last time\n"
-         "  --shard I/N               Run the Ith of N shares, from 1 (Slurm's rank or array "
-         "task)\n"
-         "  --junit FILE              Write one JUnit report\n"
-         "  --merge                   The paths are the shards' reports: join them\n"
-         "  --isolate                 Give each image a process of its own\n"
-         "  --work-dir FOLDER         For images and the last run's results (.gridtest)\n"
-         "\nThe loaders' flags apply too:\n" +
-         loader::flag_help();
 }
 
 } // namespace gridtest::runner

@@ -7,7 +7,8 @@
 namespace gridtest::runner {
 
 struct Settings {
-  std::vector<std::string> paths; ///< With those of each --test-list.
+  std::vector<std::string> paths;        ///< With those of each --test-list.
+  std::vector<std::string> other_inputs; ///< Files that no report may replace.
   bool recursive = false;
   std::vector<std::string> architectures;
   unsigned processes = 1;
@@ -18,23 +19,17 @@ struct Settings {
   Shard shard;
   std::string junit;
   std::string work_dir = ".gridtest";
+  uint64_t cache_bytes = uint64_t{1} << 30;
   loader::Options loader;
 
   /// --arch, or else the GPUs that are present, or else the simulated three.
   llvm::Expected<std::vector<std::string>> chosen_architectures() const;
 };
 
-/// If `words` starts with a flag of the command's own, applies it and returns how many words it
-/// took. Otherwise returns 0.
-using OwnFlags = llvm::function_ref<llvm::Expected<size_t>(llvm::ArrayRef<const char *> words)>;
-
-llvm::Expected<Settings> parse_settings(llvm::ArrayRef<const char *> words, OwnFlags own_flags);
-
-/// If `words` starts with `NAME VALUE` or `NAME=VALUE`, sets `value` and returns 2 or 1.
-llvm::Expected<size_t> take_value(llvm::StringRef name, llvm::ArrayRef<const char *> words,
-                                  std::string &value);
-
-/// The lines of `--help` for these flags and the loader's.
-std::string settings_help();
+/// Reads these flags, the loader's and the command's `own`, and removes the report of an earlier
+/// run, even if a flag is bad. Returns the lines of help if --help was given.
+llvm::Expected<std::optional<std::string>> parse_settings(llvm::ArrayRef<std::string> words,
+                                                          std::vector<loader::Flag> own,
+                                                          Settings &settings);
 
 } // namespace gridtest::runner

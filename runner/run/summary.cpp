@@ -16,16 +16,17 @@ namespace {
 /// Past this many tests, the table has only those that did not simply pass.
 constexpr size_t k_whole_table = 40;
 
-constexpr const char *k_marks[] = {"skipped", "ok", "FLAKY", "FAILED", "ERROR"};
-constexpr const char *k_totals[] = {"skipped", "passed", "flaky", "failed", "could not run"};
+constexpr const char *k_marks[] = {"skipped", "ok", "FLAKY", "NOT RUN", "FAILED", "ERROR"};
+constexpr const char *k_totals[] = {"skipped", "passed", "flaky",
+                                    "not run", "failed", "could not run"};
 
 const char *mark(Status status) { return k_marks[static_cast<size_t>(status)]; }
 
-std::string totals(llvm::ArrayRef<Verdict> verdicts) {
+std::string totals(llvm::ArrayRef<const TestResult *> tests) {
   std::vector<std::string> parts;
-  for (Status status :
-       {Status::Passed, Status::Failed, Status::Error, Status::Flaky, Status::Skipped})
-    if (size_t count = std::ranges::count(verdicts, status, &Verdict::status))
+  for (Status status : {Status::Passed, Status::Failed, Status::Error, Status::NotRun,
+                        Status::Flaky, Status::Skipped})
+    if (size_t count = std::ranges::count(tests, status, &TestResult::status))
       parts.push_back(std::to_string(count) + " " + k_totals[static_cast<size_t>(status)]);
   return parts.empty() ? "no tests" : llvm::join(parts, ", ");
 }
@@ -35,24 +36,30 @@ std::string padded(std::string text, size_t width) {
   return text;
 }
 
-/// A test's verdicts, one for each architecture, under its file and name.
-using Rows = std::map<std::pair<std::string, std::string>, std::vector<const Verdict *>>;
+/// A test's results by architecture, under its file and name.
+using Rows =
+    std::map<std::pair<std::string, std::string>, std::map<std::string, const TestResult *>>;
 
-bool notable(const Verdict *verdict) { return verdict->status >= Status::Flaky; }
+bool notable(const TestResult *test) { return test->status() >= Status::Flaky; }
 
-/// A test that fails alike on several architectures is shown once.
+/// A test that fails alike on several architectures is shown once. So are the tests that were left
+/// out for one reason, as there may be any number of them.
 std::string failures(const Rows &rows) {
   std::string text;
+  std::set<std::string> reasons;
   for (const auto &[name, row] : rows) {
-    std::map<std::pair<Status, llvm::StringRef>, std::vector<const Verdict *>> alike;
-    for (const Verdict *verdict : llvm::make_filter_range(row, notable))
-      alike[{verdict->status, verdict->text}].push_back(verdict);
-    for (const auto &[how, group] : alike) {
-      auto where = llvm::map_range(group, [](auto *verdict) { return verdict->architecture; });
+    std::map<std::pair<Status, std::string>, std::vector<std::string>> alike;
+    for (const auto &[architecture, test] : row)
+      if (notable(test))
+        alike[{test->status(), result_text(*test)}].push_back(architecture);
+    for (const auto &[how, where] : alike) {
+      if (how.first == Status::NotRun && !reasons.insert(how.second).second)
+        continue;
       text += std::string("\n") + mark(how.first) + " " + name.second + " in " + name.first +
-              " on " + llvm::join(where, ", ") + "\n" + how.second.rtrim().str() + "\n";
-      if (!group.front()->command.empty())
-        text += "To repeat: " + group.front()->command + "\n";
+              " on " + llvm::join(where, ", ") + "\n" + llvm::StringRef(how.second).rtrim().str() +
+              "\n";
+      if (const std::string &command = row.at(where.front())->command; !command.empty())
+        text += "To repeat: " + command + "\n";
     }
   }
   return text;
@@ -61,16 +68,17 @@ std::string failures(const Rows &rows) {
 std::string measurements(const Rows &rows) {
   std::string text;
   for (const auto &[name, row] : rows)
-    for (const Verdict *verdict : row)
-      if (verdict->status == Status::Passed && !verdict->text.empty())
-        text += name.second + " on " + verdict->architecture + "\n  " +
-                llvm::StringRef(verdict->text).rtrim().str() + "\n";
+    for (const auto &[architecture, test] : row)
+      if (test->status() == Status::Passed && !test->output.empty())
+        text += name.second + " on " + architecture + "\n  " +
+                llvm::StringRef(test->output).rtrim().str() + "\n";
   return text.empty() ? text : "\n" + text;
 }
 
 std::string table(const Rows &rows, const std::set<std::string> &architectures) {
   auto shown = llvm::make_filter_range(rows, [&](const auto &row) {
-    return rows.size() <= k_whole_table || llvm::any_of(row.second, notable);
+    return rows.size() <= k_whole_table ||
+           llvm::any_of(llvm::make_second_range(row.second), notable);
   });
   size_t width = 0;
   for (const auto &[name, row] : shown)
@@ -88,8 +96,8 @@ std::string table(const Rows &rows, const std::set<std::string> &architectures) 
     if (std::exchange(file, name.first) != name.first)
       text += file + "\n";
     text += line("  " + name.second, [&](const std::string &architecture) {
-      auto found = std::ranges::find(row, architecture, &Verdict::architecture);
-      return found == row.end() ? "-" : mark((*found)->status);
+      const auto found = row.find(architecture);
+      return found == row.end() ? "-" : mark(found->second->status());
     });
   }
   return text;
@@ -109,16 +117,16 @@ void Progress::begin(const char *activity, size_t jobs) {
   show("", true);
 }
 
-void Progress::job_ended(llvm::ArrayRef<Verdict> verdicts) {
+void Progress::job_ended(const SuiteResult &job) {
   ++ended_;
   std::string lines;
-  if (!verdicts.empty() && !terminal_)
-    lines = verdicts[0].file + " on " + verdicts[0].architecture + ": " + totals(verdicts) + "\n";
-  for (const Verdict &verdict : verdicts) {
-    bad_ += verdict.bad();
-    if (notable(&verdict))
-      lines += std::string("  ") + mark(verdict.status) + " " + verdict.test + " in " +
-               verdict.file + " on " + verdict.architecture + "\n";
+  const std::string where = job.name + " on " + job.architecture;
+  if (!job.tests.empty() && !terminal_)
+    lines = where + ": " + totals(llvm::to_vector(llvm::make_pointer_range(job.tests))) + "\n";
+  for (const TestResult &test : job.tests) {
+    bad_ += test.failed();
+    if (notable(&test) && test.status() != Status::NotRun)
+      lines += std::string("  ") + mark(test.status()) + " " + test.name + " in " + where + "\n";
   }
   show(lines, true);
 }
@@ -132,28 +140,27 @@ void Progress::show(llvm::StringRef lines, bool with_status) {
   llvm::consumeError(loader::write_all(STDOUT_FILENO, text, "stdout"));
 }
 
-std::string summary_text(llvm::ArrayRef<Verdict> verdicts) {
+std::string summary_text(const Report &report) {
   Rows rows;
-  std::set<std::string> architectures;
-  for (const Verdict &verdict : verdicts) {
-    rows[{verdict.file, verdict.test}].push_back(&verdict);
-    architectures.insert(verdict.architecture);
-  }
-  std::string text = measurements(rows) + failures(rows) + table(rows, architectures) + "\n";
-  for (const std::string &architecture : architectures) {
-    std::vector<Verdict> column;
-    std::set<std::string> devices;
-    for (const Verdict &verdict : verdicts) {
-      if (verdict.architecture != architecture)
-        continue;
-      column.push_back({.status = verdict.status});
-      if (!verdict.device.empty())
-        devices.insert(verdict.device);
+  std::map<std::string, std::vector<const TestResult *>> columns;
+  for (const auto &[key, suite] : report.suites) {
+    for (const TestResult &test : suite.tests) {
+      rows[{suite.name, test.name}][suite.architecture] = &test;
+      columns[suite.architecture].push_back(&test);
     }
+  }
+  const auto architectures = llvm::make_first_range(columns);
+  std::string text = measurements(rows) + failures(rows) +
+                     table(rows, {architectures.begin(), architectures.end()}) + "\n";
+  for (const auto &[architecture, column] : columns) {
+    std::set<std::string> devices;
+    for (const TestResult *test : column)
+      if (!test->device.empty())
+        devices.insert(test->device);
     text += architecture + ": " + totals(column) + (devices.empty() ? "" : " on ") +
             llvm::join(devices, " and ") + "\n";
   }
-  return loader::printable(text + "Total: " + totals(verdicts) + "\n");
+  return loader::printable(text + "Total: " + totals(report.tests()) + "\n");
 }
 
 } // namespace gridtest::runner

@@ -12,8 +12,8 @@ public:
   ~Progress();
 
   void begin(const char *activity, size_t jobs);
-  /// `verdicts` is empty for a job that has nothing to tell.
-  void job_ended(llvm::ArrayRef<Verdict> verdicts);
+  /// It has no tests if the job has nothing to tell.
+  void job_ended(const SuiteResult &job);
 
 private:
   void show(llvm::StringRef lines, bool with_status);
@@ -24,6 +24,6 @@ private:
 };
 
 /// The failures in full, then a table of tests by architecture.
-std::string summary_text(llvm::ArrayRef<Verdict> verdicts);
+std::string summary_text(const Report &report);
 
 } // namespace gridtest::runner

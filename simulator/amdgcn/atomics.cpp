@@ -1,4 +1,5 @@
 // Atomic updates of global, shared and private memory. Lanes take their turns from the lowest up.
+#include "simulator/core/atomics.h"
 #include "simulator/amdgcn/transfer.h"
 
 #include <algorithm>
@@ -27,37 +28,14 @@ constexpr Atomic atomic(std::string_view names, F, bool crosses_pcie = false) {
   return {names, sizeof(T), change, crosses_pcie};
 }
 
-constexpr auto exchange = [](auto, auto a) { return a; };
-constexpr auto add = [](auto old, auto a) { return old + a; };
-constexpr auto subtract = [](auto old, auto a) { return old - a; };
-constexpr auto subtract_from = [](auto old, auto a) { return a - old; };
-constexpr auto least = [](auto old, auto a) { return std::min(old, a); };
-constexpr auto most = [](auto old, auto a) { return std::max(old, a); };
-constexpr auto least_number = [](auto old, auto a) { return minimum_number(old, a); };
-constexpr auto most_number = [](auto old, auto a) { return maximum_number(old, a); };
-constexpr auto bit_and = [](auto old, auto a) { return old & a; };
-constexpr auto bit_or = [](auto old, auto a) { return old | a; };
-constexpr auto bit_xor = [](auto old, auto a) { return old ^ a; };
-constexpr auto mask_or = [](auto old, auto mask, auto a) { return (old & ~mask) | a; };
-constexpr auto increment = [](auto old, auto limit) { return old >= limit ? 0 : old + 1; };
-constexpr auto decrement = [](auto old, auto limit) { return old - 1 >= limit ? limit : old - 1; };
-// gfx9's LDS instruction has the comparand first.
-constexpr auto swap_if = [](auto old, auto a, auto expected) { return old == expected ? a : old; };
-constexpr auto if_swap = [](auto old, auto expected, auto a) { return old == expected ? a : old; };
-
-template <float (*widen)(u16), u16 (*narrow)(double, Rounding)>
-constexpr auto add_halves = [](u32 old, u32 a) {
-  const auto sum = [&](unsigned at) {
-    return u32{narrow(f64{widen(old >> at)} + widen(a >> at), Rounding::Nearest)} << at;
-  };
-  return sum(0) | sum(16);
-};
+using namespace atomics;
 
 constexpr Atomic k_atomics[] = {
     atomic<u32>("swap swap_b32 wrxchg_b32 storexchg_b32", exchange, true),
     atomic<u64>("swap_x2 swap_b64 wrxchg_b64 storexchg_b64", exchange, true),
     atomic<u32>("cmpswap cmpswap_b32 cmpstore_b32", swap_if, true),
     atomic<u64>("cmpswap_x2 cmpswap_b64 cmpstore_b64", swap_if, true),
+    // gfx9's LDS instruction has the comparand first.
     atomic<u32>("cmpst_b32", if_swap),
     atomic<u64>("cmpst_b64", if_swap),
     atomic<u32>("add add_u32", add, true),
@@ -117,7 +95,7 @@ template <bool k_crosses_pcie> const Step *update_all(Wave &wave, const Step &st
     // Only host memory is kept at its own address.
     if (!k_crosses_pcie && !is_copied &&
         reinterpret_cast<uintptr_t>(places[lane]) == addresses[lane])
-      return wave.pause(&step, wave.fail(Ending::Misaligned, lane,
+      return wave.pause(&step, wave.fail(Termination::Misaligned, lane,
                                          "This atomic operation does not work on host memory: PCIe "
                                          "carries only add, exchange and compare-exchange."));
     if (is_copied)

@@ -12,7 +12,7 @@ constexpr u32 k_indexing_bits = 15U << Mode::k_indexing_shift;
 const Step *go_to(Wave &wave, const Step &step, u64 pc) {
   if (const Trace *trace = wave.program.trace(pc, wave.mode)) [[likely]]
     return wave.enter(*trace);
-  return wave.fail_at(step, Ending::BadJump,
+  return wave.fail_at(step, Termination::BadJump,
                       "Jump to " + hexadecimal(wave.program.base() + pc) + ", which is not code.");
 }
 
@@ -103,11 +103,11 @@ const Step *sleep(Wave &wave, const Step &step, unsigned /*lane*/) {
 
 const Step *trap(Wave &wave, const Step &step, unsigned /*lane*/) {
   wave.account(step);
-  return wave.fail_at(step, Ending::Trap, "Trap.");
+  return wave.fail_at(step, Termination::Trap, "Trap.");
 }
 
 const Step *fail(Wave &wave, const Step &step, unsigned /*lane*/) {
-  return wave.fail_at(step, static_cast<Ending>(step.detail), *step.text);
+  return wave.fail_at(step, static_cast<Termination>(step.detail), *step.text);
 }
 
 /// The arguments are in v0 to v3. Only the first lane's note can be deferred.
@@ -131,7 +131,8 @@ const Step *set_mode(Wave &wave, const Step &step, unsigned /*lane*/) {
   const u32 bits = wave.read32(step.source[0], 0) << step.detail & mask;
   const u32 known = mask == k_indexing_bits ? mask : Mode::k_register_bits;
   if ((bits & ~known) != 0)
-    return wave.fail_at(step, Ending::Unsupported, "the MODE bits " + hexadecimal(bits & ~known));
+    return wave.fail_at(step, Termination::Unsupported,
+                        "the MODE bits " + hexadecimal(bits & ~known));
   wave.mode.bits = (wave.mode.bits & ~(mask & known)) | bits;
   return go_to(wave, step, step.pc + step.size);
 }
@@ -232,7 +233,7 @@ Step note_step(Note note) {
   return step;
 }
 
-Step failing_step(Ending ending, const std::string *text) {
+Step failing_step(Termination ending, const std::string *text) {
   Step step = step_of(chained<fail>);
   step.detail = static_cast<i32>(ending);
   step.text = text;

@@ -40,7 +40,7 @@ struct EncodingHash {
 struct Instruction {
   Translated translated;
   unsigned size = 4;
-  Ending ending = Ending::Unsupported; ///< If it is refused.
+  Termination ending = Termination::Unsupported; ///< If it is refused.
 };
 
 } // namespace
@@ -132,7 +132,8 @@ private:
 
   const CodeObject &object_;
   const Processor &processor_;
-  const Instruction illegal_{{.refusal = "Illegal instruction."}, 4, Ending::IllegalInstruction};
+  const Instruction illegal_{
+      {.refusal = "Illegal instruction."}, 4, Termination::IllegalInstruction};
   std::unique_ptr<Disassembler> disassemblers_[2];
   std::unordered_map<u64, Note> notes_;
   std::unordered_map<Encoding, Instruction, EncodingHash> known_;

@@ -121,6 +121,6 @@ extern const Handler k_exec_written;
 // Steps for a trace that no instruction asks for.
 Step jump_step(); ///< To the step's own pc.
 Step note_step(Note note);
-Step failing_step(Ending ending, const std::string *text);
+Step failing_step(Termination ending, const std::string *text);
 
 } // namespace gridtest::simulator::amdgcn

@@ -100,13 +100,13 @@ bool Wave::grow_private(const Access &access, unsigned lane, u64 offset) {
   return true;
 }
 
-const Step *Wave::fail_at(const Step &step, Ending ending, std::string what) {
+const Step *Wave::fail_at(const Step &step, Termination ending, std::string what) {
   current = &step;
   return pause(&step, fail(ending, leader(), std::move(what)));
 }
 
 const Step *Wave::lacks_registers(const Trace &trace) {
-  return fail_at(trace.steps.front(), Ending::IllegalInstruction,
+  return fail_at(trace.steps.front(), Termination::IllegalInstruction,
                  "The code uses more vector registers than the " +
                      std::to_string(allocated.vectors + allocated.accumulators) +
                      " that its kernel declares. Link the image with full LTO.");

@@ -109,7 +109,7 @@ public:
     return nullptr;
   }
   const Step *interrupted(const Step &step) { return pause(&step, interruption()); }
-  const Step *fail_at(const Step &step, Ending ending, std::string what);
+  const Step *fail_at(const Step &step, Termination ending, std::string what);
 
   /// Goes on with a trace, unless the budget is spent.
   const Step *enter(const Trace &trace) {

@@ -16,7 +16,7 @@ public:
 
 private:
   struct Leak {
-    const Site *site = nullptr;
+    const StackTrace *site = nullptr;
     uint64_t blocks = 0;
     uint64_t bytes = 0;
   };

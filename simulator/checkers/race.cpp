@@ -261,9 +261,9 @@ private:
     if (!reported_.emplace(earlier.stack, stack_).second)
       return;
     const Stack &stack = stacks_[earlier.stack];
-    const Site other{code_, launch_->blocks.position_of(earlier.block),
-                     launch_->threads.position_of(earlier.thread), stack.pcs};
-    const Site site = Site::of(touch.warp, touch.lane);
+    const StackTrace other{code_, launch_->blocks.position_of(earlier.block),
+                           launch_->threads.position_of(earlier.thread), stack.pcs};
+    const StackTrace site = StackTrace::of(touch.warp, touch.lane);
     Finding finding =
         finding_at(protocol::FindingKind::Checker, site,
                    "Race: " + describe(touch.access) + " at " + describe_place(touch) + ".");

@@ -34,7 +34,7 @@ public:
 
 private:
   void report(const Warp &warp, unsigned lane, unsigned absent_thread, const char *reason) {
-    const Site site = Site::of(warp, lane);
+    const StackTrace site = StackTrace::of(warp, lane);
     if (!seen_.insert(site.pcs).second)
       return;
     machine().findings.add_grouped(

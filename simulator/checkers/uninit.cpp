@@ -9,7 +9,7 @@ namespace gridtest::simulator {
 namespace {
 
 /// Moving a value is not using it.
-bool is_copying(const Site &site) {
+bool is_copying(const StackTrace &site) {
   std::vector<SourceFrame> frames;
   for (const uint64_t pc : site.pcs)
     site.code->describe(pc, frames);
@@ -55,8 +55,8 @@ public:
   void used_undefined(const Warp &warp, unsigned lane, uint64_t origin_pc) override {
     if (!seen_.insert(origin_pc).second)
       return;
-    const Site use = Site::of(warp, lane);
-    Site origin = use;
+    const StackTrace use = StackTrace::of(warp, lane);
+    StackTrace origin = use;
     origin.pcs[0] = origin_pc;
     Finding finding = finding_at(protocol::FindingKind::Checker, origin,
                                  "Uninitialised value: a shuffle reads a lane that is not active.");
@@ -66,7 +66,7 @@ public:
 
 private:
   static void report(const Touch &touch) {
-    const Site site = Site::of(touch.warp, touch.lane);
+    const StackTrace site = StackTrace::of(touch.warp, touch.lane);
     const LineMarks marks = site.code->marks(site.pcs[0]);
     if (is_copying(site) || marks.is_made_up || marks.column == protocol::k_speculative_column)
       return;

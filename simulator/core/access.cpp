@@ -115,9 +115,9 @@ void Windows::clear() {
   std::ranges::fill(owners_, nullptr);
 }
 
-std::byte *Warp::refuse(const Site &site, const Access &access, uint64_t address,
+std::byte *Warp::refuse(const StackTrace &site, const Access &access, uint64_t address,
                         const Refusal &refusal) {
-  const char *adjective = refusal.ending == Ending::Misaligned ? "misaligned " : "invalid ";
+  const char *adjective = refusal.ending == Termination::Misaligned ? "misaligned " : "invalid ";
   block_->failure_ = {
       {refusal.ending, address, access.writes()},
       finding_at(protocol::FindingKind::Fault, site,
@@ -129,24 +129,24 @@ std::byte *Warp::refuse(const Site &site, const Access &access, uint64_t address
 
 Refusal Warp::explain_refusal(Space space, const Access &access, uint64_t address) {
   if (space == Space::Shared)
-    return {Ending::BadSharedAddress, describe_shared(*launch_, address)};
+    return {Termination::BadSharedAddress, describe_shared(*launch_, address)};
   const std::shared_ptr<Allocation> allocation = machine().memory.find(address);
   if (!allocation)
-    return {Ending::BadAddress,
+    return {Termination::BadAddress,
             hexadecimal(address) + " is " + machine().memory.describe_stray(address)};
   if (!allocation->is_visible_to(launch_->device))
-    return {Ending::BadAddress,
+    return {Termination::BadAddress,
             describe(*allocation, address) + ", to which this device has no access"};
   const Window *window = windows_->fill(address, access.size, launch_->device);
   const uint64_t offset = address - allocation->base();
   if (const Object *object = nearest_object(allocation->request().objects, offset);
       window == nullptr && object != nullptr)
-    return {Ending::BadAddress, describe(*object, offset - object->offset)};
+    return {Termination::BadAddress, describe(*object, offset - object->offset)};
   if (window != nullptr && !window->is_live(address, access.size)) {
     const HeapPlace place = machine().heap.describe(address);
-    return {Ending::BadAddress, place.where, place.history};
+    return {Termination::BadAddress, place.where, place.history};
   }
-  return {Ending::BadAddress, "it runs past the end, from " + describe(*allocation, address)};
+  return {Termination::BadAddress, "it runs past the end, from " + describe(*allocation, address)};
 }
 
 /// A lost update needs a switch between a load and its store, so a seed aims for that place.
@@ -163,15 +163,16 @@ bool Warp::yields_before_store(const Access &access, unsigned lane) {
 std::byte *Warp::locate_slowly(const Access &access, unsigned lane, uint64_t address) {
   const Space space = resolve(access.space, address);
   if (address % access.alignment != 0)
-    return refuse(Site::of(*this, lane), access, address,
-                  {Ending::Misaligned, (space == Space::Global ? "the address " : "the offset ") +
-                                           hexadecimal(address) + " is not a multiple of " +
-                                           std::to_string(access.alignment)});
+    return refuse(
+        StackTrace::of(*this, lane), access, address,
+        {Termination::Misaligned, (space == Space::Global ? "the address " : "the offset ") +
+                                      hexadecimal(address) + " is not a multiple of " +
+                                      std::to_string(access.alignment)});
   std::byte *place = nullptr;
   if (space == Space::Private) {
     if (address >= k_stray_private_offset)
-      return refuse(Site::of(*this, lane), access, address,
-                    {Ending::BadPrivateAddress,
+      return refuse(StackTrace::of(*this, lane), access, address,
+                    {Termination::BadPrivateAddress,
                      "offset " + hexadecimal(address) + " is outside the thread's stack"});
     place = reserve_private(lane, address + access.size) ? private_memory(lane) + address : nullptr;
   } else if (access.ordered && !block_->widened_.empty() && !settle_widened(lane, address)) {
@@ -197,7 +198,7 @@ std::byte *Warp::locate_global(const Access &access, unsigned lane, uint64_t add
   if (access.ordered && !take_turn())
     return nullptr;
   const auto refuse_at = [&](const std::string &where) {
-    return refuse(Site::of(*this, lane), access, address, {Ending::BadAddress, where});
+    return refuse(StackTrace::of(*this, lane), access, address, {Termination::BadAddress, where});
   };
   const Window *window = &windows_->slot(address);
   if (!window->covers(address, access.size))
@@ -307,7 +308,7 @@ bool Warp::grow_private(unsigned lane, uint64_t bytes, bool beyond_limit) {
   uint64_t limit = beyond_limit ? bytes : launch_->private_bytes;
   if (bytes > limit) {
     if (!block_->overflow_)
-      block_->overflow_ = {Site::of(*this, lane), 0};
+      block_->overflow_ = {StackTrace::of(*this, lane), 0};
     block_->overflow_->bytes = std::max(block_->overflow_->bytes, bytes);
     interruption_ = Stop::Failed;
     if (bytes > limit + k_overflow_allowance)

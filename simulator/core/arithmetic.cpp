@@ -116,14 +116,6 @@ double integer_for_narrowing(uint64_t magnitude, bool negative) {
   return negative ? -static_cast<double>(magnitude) : static_cast<double>(magnitude);
 }
 
-float half_to_float(uint16_t bits) {
-  const uint32_t sign = uint32_t{bits} >> 15 << 31;
-  const uint32_t magnitude = bits & 0x7fffU;
-  if (magnitude >= 0x7c00)
-    return std::bit_cast<float>(sign | 0x7f800000 | magnitude << 13);
-  return std::bit_cast<float>(sign | magnitude << 13) * 0x1p112F;
-}
-
 uint16_t to_half(double value, Rounding rounding) { return narrow(value, 10, rounding); }
 uint16_t to_bfloat(double value, Rounding rounding) { return narrow(value, 7, rounding); }
 

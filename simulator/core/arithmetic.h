@@ -4,6 +4,8 @@
 // Which NaN results is each instruction set's own business; these return some quiet NaN.
 #pragma once
 
+#include "gridtest/shared_logic/narrow_floats.h"
+
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -29,10 +31,10 @@ double fma_for_narrowing(double a, double b, double c);
 /// The same for an integer that may have more digits than a `double`.
 double integer_for_narrowing(uint64_t magnitude, bool negative);
 
-float half_to_float(uint16_t bits);
-uint16_t to_half(double value, Rounding rounding = Rounding::Nearest);
+using shared_logic::bfloat_to_float;
+using shared_logic::half_to_float;
 
-inline float bfloat_to_float(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
+uint16_t to_half(double value, Rounding rounding = Rounding::Nearest);
 uint16_t to_bfloat(double value, Rounding rounding = Rounding::Nearest);
 
 /// Rounds to a whole number, keeping the sign of a zero.

@@ -155,7 +155,7 @@ void Block::finish_overflow(Warp &warp, Stop stop) {
   else
     text += "the thread needs at least " + std::to_string(needed) + ". Try --stack-size " +
             std::to_string(std::bit_ceil(needed)) + ".";
-  failure_ = {{Ending::StackOverflow},
+  failure_ = {{Termination::StackOverflow},
               finding_at(protocol::FindingKind::Fault, overflow_->site, text)};
   overflow_.reset();
 }
@@ -188,7 +188,7 @@ void Block::end_round() {
                   "that the others cannot reach."};
   for (const Finding &group : positions.findings())
     finding.text += "\n" + group.text;
-  failure_ = {{Ending::Deadlock}, std::move(finding)};
+  failure_ = {{Termination::Deadlock}, std::move(finding)};
 }
 
 void Block::add_positions(Positions &positions) const {

@@ -74,7 +74,7 @@ private:
 
   /// The first access beyond the stack. The warp runs on for a little, to learn how much it needs.
   struct Overflow {
-    Site site;
+    StackTrace site;
     uint64_t bytes;
   };
 
@@ -82,7 +82,7 @@ private:
   struct Widened {
     Warp *warp;
     unsigned lane;
-    Site site;
+    StackTrace site;
     Space space;
     Access access;
     uint64_t address;

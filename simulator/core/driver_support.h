@@ -13,12 +13,6 @@ namespace gridtest::simulator {
 
 Memory &memory();
 
-/// Why a driver cannot simulate a processor, or an empty string if it can.
-using ProcessorCheck = std::string (*)(std::string_view processor);
-
-/// The body of a driver's `gridtest_simulator`.
-const protocol::Simulator *extension_table(uint32_t version, ProcessorCheck check);
-
 /// What GRIDTEST_SIM_PROCESSOR or else `configure("processor", ...)` set, or an empty string.
 std::string configured_processor();
 

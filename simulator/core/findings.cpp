@@ -1,6 +1,7 @@
 // Turns threads and program counters into the text of a report.
 #include "simulator/core/findings.h"
 
+#include "gridtest/shared_logic/source_files.h"
 #include "simulator/core/warp.h"
 
 #include <llvm/Demangle/Demangle.h>
@@ -19,7 +20,7 @@ constexpr size_t k_lines_shown = 12;
 constexpr size_t k_groups_per_scope = 20;
 constexpr size_t k_findings_kept = 1000;
 
-std::vector<SourceFrame> frames_of(const Site &site) {
+std::vector<SourceFrame> frames_of(const StackTrace &site) {
   std::vector<SourceFrame> frames;
   if (site.code)
     for (const uint64_t pc : site.pcs)
@@ -31,28 +32,29 @@ std::vector<SourceFrame> frames_of(const Site &site) {
 
 } // namespace
 
-Site Site::of(const Warp &warp, unsigned lane) {
-  Site site{warp.launch().code, warp.block_position(), warp.thread_position(lane), {warp.pc(lane)}};
+StackTrace StackTrace::of(const Warp &warp, unsigned lane) {
+  StackTrace site{
+      warp.launch().code, warp.block_position(), warp.thread_position(lane), {warp.pc(lane)}};
   warp.callers(lane, site.pcs);
   site.pcs.resize(std::min(site.pcs.size(), k_pcs_kept));
   return site;
 }
 
-SourceFrame Site::blamed_frame() const {
+SourceFrame StackTrace::blamed_frame() const {
   const std::vector<SourceFrame> frames = frames_of(*this);
   for (const SourceFrame &frame : frames)
-    if (frame.line != 0 && !protocol::is_library_file(frame.file.c_str()))
+    if (frame.line != 0 && !shared_logic::is_library_file(frame.file.c_str()))
       return frame;
   return frames.empty() ? SourceFrame{} : frames.front();
 }
 
-std::string Site::place() const {
+std::string StackTrace::place() const {
   const SourceFrame frame = blamed_frame();
   return frame.line == 0 ? demangled(frame.function)
                          : frame.file + ":" + std::to_string(frame.line);
 }
 
-std::string Site::describe() const {
+std::string StackTrace::describe() const {
   std::string text = "block " + to_string(block) + ", thread " + to_string(thread) + ":";
   const std::vector<SourceFrame> frames = frames_of(*this);
   std::string previous;
@@ -74,14 +76,15 @@ std::string Site::describe() const {
   return text;
 }
 
-Finding finding_at(protocol::FindingKind kind, const Site &site, const std::string &headline) {
+Finding finding_at(protocol::FindingKind kind, const StackTrace &site,
+                   const std::string &headline) {
   SourceFrame frame = site.blamed_frame();
   return {kind, std::move(frame.file), frame.line, headline + "\nIn " + site.describe()};
 }
 
 void Positions::add(const Warp &warp) {
   for (const unsigned lane : each_lane(warp.live())) {
-    Site site = Site::of(warp, lane);
+    StackTrace site = StackTrace::of(warp, lane);
     Group &group = groups_[site.pcs];
     if (group.threads++ == 0) {
       group.first = std::move(site);

@@ -21,13 +21,13 @@ struct Finding {
 };
 
 /// A thread at an instruction. Cheap to keep; it is turned into source lines only for a report.
-struct Site {
+struct StackTrace {
   std::shared_ptr<const Code> code;
   Dim3 block;
   Dim3 thread;
   std::vector<uint64_t> pcs; ///< The instruction, then its callers.
 
-  static Site of(const Warp &warp, unsigned lane);
+  static StackTrace of(const Warp &warp, unsigned lane);
 
   /// The innermost frame in the user's own code, or else the innermost.
   SourceFrame blamed_frame() const;
@@ -40,7 +40,7 @@ struct Site {
 };
 
 /// `headline`, then "In " and the site.
-Finding finding_at(protocol::FindingKind kind, const Site &site, const std::string &headline);
+Finding finding_at(protocol::FindingKind kind, const StackTrace &site, const std::string &headline);
 
 /// Threads counted by where they are, for a deadlock or a timeout.
 class Positions {
@@ -57,7 +57,7 @@ public:
 
 private:
   struct Group {
-    Site first;
+    StackTrace first;
     uint64_t threads = 0;
     bool at_barrier = false;
   };

@@ -28,7 +28,7 @@ bool Heap::adopt(uint64_t base, uint64_t size) {
   return true;
 }
 
-bool Heap::add_block(uint64_t address, uint64_t size, Site site) {
+bool Heap::add_block(uint64_t address, uint64_t size, StackTrace site) {
   const std::lock_guard lock(mutex_);
   if (!contains(address) || size > base_ + size_ - address || address % 8 != 0)
     return false;
@@ -45,7 +45,7 @@ bool Heap::add_block(uint64_t address, uint64_t size, Site site) {
   return true;
 }
 
-bool Heap::free_block(uint64_t address, Site site) {
+bool Heap::free_block(uint64_t address, StackTrace site) {
   const std::lock_guard lock(mutex_);
   const auto found = blocks_.find(address);
   if (found == blocks_.end() || found->second.freed)

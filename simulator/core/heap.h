@@ -14,8 +14,8 @@ struct HeapBlock {
   uint64_t address = 0;
   uint64_t size = 0;
   uint64_t serial = 0; ///< Blocks are numbered as they are allocated.
-  Site allocated;
-  std::optional<Site> freed;
+  StackTrace allocated;
+  std::optional<StackTrace> freed;
 };
 
 /// A place in words, and the lines that give its history.
@@ -32,10 +32,10 @@ public:
   bool adopt(uint64_t base, uint64_t size);
 
   /// False if the block is not within the heap.
-  bool add_block(uint64_t address, uint64_t size, Site site);
+  bool add_block(uint64_t address, uint64_t size, StackTrace site);
 
   /// False if no live block starts there.
-  bool free_block(uint64_t address, Site site);
+  bool free_block(uint64_t address, StackTrace site);
 
   /// Narrows a window around `address` to lie wholly inside the heap or wholly outside it.
   void clip(Window &window, uint64_t address) const;

@@ -92,7 +92,7 @@ struct Launch {
   const std::atomic<bool> *cancelled = nullptr;
 };
 
-enum class Ending : uint8_t {
+enum class Termination : uint8_t {
   Completed,
   Cancelled,
   Trap,
@@ -108,7 +108,7 @@ enum class Ending : uint8_t {
 };
 
 struct Outcome {
-  Ending ending = Ending::Completed;
+  Termination ending = Termination::Completed;
   uint64_t address = 0; ///< Of a bad access.
   bool was_write = false;
 };

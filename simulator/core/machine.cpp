@@ -1,81 +1,8 @@
-// The machine, and the extension table through which a loader reaches it.
 #include "simulator/core/machine.h"
 
-#include "simulator/checkers/checkers.h"
 #include "simulator/core/driver_support.h"
 
-#include <charconv>
-
 namespace gridtest::simulator {
-namespace {
-
-std::atomic<ProcessorCheck> processor_check;
-
-std::string apply(Settings &settings, std::string_view key, std::string_view value) {
-  if (key == "processor") {
-    std::string refusal = processor_check.load()(value);
-    if (refusal.empty())
-      settings.processor = value;
-    return refusal;
-  }
-  if (key == "check")
-    return make_checkers(value, settings.observers);
-  if (key != "schedule-seed")
-    return "the simulator has no option '" + std::string(key) + "'";
-  if (value.empty()) {
-    settings.schedule_seed.reset();
-    return "";
-  }
-  uint64_t seed = 0;
-  const auto [end, error] = std::from_chars(value.begin(), value.end(), seed);
-  if (error != std::errc() || end != value.end())
-    return "the schedule seed '" + std::string(value) + "' is not a number from 0 to 2^64 - 1";
-  settings.schedule_seed = seed;
-  return "";
-}
-
-const char *configure(const char *key, const char *value) {
-  thread_local std::string refusal;
-  const std::lock_guard lock(machine().settings_mutex);
-  refusal = apply(machine().settings, key, value);
-  return refusal.empty() ? nullptr : refusal.c_str();
-}
-
-void mark_scope(bool checked) {
-  for (const auto &observer : machine().copy_settings().observers)
-    observer->scope_changed(checked);
-  machine().findings.begin_scope();
-}
-
-void sample_positions() {
-  Sampling &sampling = machine().sampling;
-  std::unique_lock lock(sampling.mutex);
-  sampling.positions = {};
-  sampling.answers = 0;
-  ++sampling.request;
-  sampling.changed.wait_for(lock, std::chrono::seconds(2), [&] {
-    return !sampling.is_running || (sampling.answers != 0 && sampling.answers >= sampling.workers);
-  });
-  for (Finding &finding : sampling.positions.findings())
-    machine().findings.add(std::move(finding));
-  sampling.positions = {};
-}
-
-void take_findings(void (*receive)(void *, const protocol::Finding *), void *context) {
-  for (const Finding &finding : machine().findings.take()) {
-    const protocol::Finding view{finding.kind, finding.line, finding.file.c_str(),
-                                 finding.text.c_str()};
-    receive(context, &view);
-  }
-}
-
-void read_counters(protocol::Counters *counters) {
-  const Totals &totals = machine().totals;
-  *counters = {totals.warp_instructions, totals.thread_instructions, totals.bytes_loaded,
-               totals.bytes_stored};
-}
-
-} // namespace
 
 Machine &machine() {
   static Machine &the_machine = *new Machine;
@@ -91,17 +18,6 @@ std::string configured_processor() {
 
 void report(protocol::FindingKind kind, std::string text) {
   machine().findings.add({kind, "", 0, std::move(text)});
-}
-
-const protocol::Simulator *extension_table(uint32_t version, ProcessorCheck check) {
-  static constexpr protocol::Simulator k_table{protocol::k_simulator_version,
-                                               configure,
-                                               mark_scope,
-                                               sample_positions,
-                                               take_findings,
-                                               read_counters};
-  processor_check = check;
-  return version == protocol::k_simulator_version ? &k_table : nullptr;
 }
 
 } // namespace gridtest::simulator

@@ -59,7 +59,7 @@ public:
     if (failure_)
       machine().findings.add(failure_->finding);
     return failure_ ? failure_->outcome
-                    : Outcome{is_cancelled() ? Ending::Cancelled : Ending::Completed};
+                    : Outcome{is_cancelled() ? Termination::Cancelled : Termination::Completed};
   }
 
 private:

@@ -34,7 +34,7 @@ bool Warp::note(Note note, unsigned lane, uint64_t first, uint64_t second) {
   if (!take_turn())
     return false;
   const auto refuse_note = [&](const std::string &text, const std::string &details = {}) {
-    fail(Ending::BadAddress, lane, text);
+    fail(Termination::BadAddress, lane, text);
     block_->failure_->outcome.address = first;
     block_->failure_->finding.text += details;
     return false;
@@ -47,14 +47,14 @@ bool Warp::note(Note note, unsigned lane, uint64_t first, uint64_t second) {
     windows_->refresh();
     return true;
   case Note::Allocated:
-    if (!heap.add_block(first, second, Site::of(*this, lane)))
+    if (!heap.add_block(first, second, StackTrace::of(*this, lane)))
       return refuse_note("The heap is corrupt: it gave out a block at " + hexadecimal(first) + ".");
     for (const auto &observer : block_->grid_.observers)
       observer->allocated(*this, lane, first, second);
     return true;
   case Note::Freed: break;
   }
-  if (first == 0 || heap.free_block(first, Site::of(*this, lane)))
+  if (first == 0 || heap.free_block(first, StackTrace::of(*this, lane)))
     return true;
   if (!heap.contains(first))
     return refuse_note("Invalid free: " + hexadecimal(first) + " is not in the heap.");
@@ -63,14 +63,14 @@ bool Warp::note(Note note, unsigned lane, uint64_t first, uint64_t second) {
                      place.history);
 }
 
-Stop Warp::fail(Ending ending, unsigned lane, std::string what) {
+Stop Warp::fail(Termination ending, unsigned lane, std::string what) {
   using protocol::FindingKind;
-  const FindingKind kind = ending == Ending::Unsupported ? FindingKind::Unsupported
-                           : ending == Ending::Trap      ? FindingKind::Trap
-                                                         : FindingKind::Fault;
-  if (ending == Ending::Unsupported)
+  const FindingKind kind = ending == Termination::Unsupported ? FindingKind::Unsupported
+                           : ending == Termination::Trap      ? FindingKind::Trap
+                                                              : FindingKind::Fault;
+  if (ending == Termination::Unsupported)
     what = "The simulator does not support " + what + ".";
-  block_->failure_ = {{ending}, finding_at(kind, Site::of(*this, lane), what)};
+  block_->failure_ = {{ending}, finding_at(kind, StackTrace::of(*this, lane), what)};
   return interruption_ = Stop::Failed;
 }
 

@@ -17,7 +17,7 @@
 namespace gridtest::simulator {
 
 class Block;
-struct Site;
+struct StackTrace;
 
 /// Why `Warp::run` returned.
 enum class Stop : uint8_t {
@@ -78,7 +78,7 @@ struct Polls {
 
 /// Why an access is not valid.
 struct Refusal {
-  Ending ending;
+  Termination ending;
   std::string where;
   std::string details = {};
 };
@@ -174,8 +174,8 @@ public:
   bool note(Note note, unsigned lane, uint64_t first, uint64_t second);
 
   /// Ends the launch, with a finding made of `what`, the thread and its call stack.
-  /// Returns `Stop::Failed`. For `Ending::Unsupported`, `what` names the instruction.
-  Stop fail(Ending ending, unsigned lane, std::string what);
+  /// Returns `Stop::Failed`. For `Termination::Unsupported`, `what` names the instruction.
+  Stop fail(Termination ending, unsigned lane, std::string what);
 
   /// Whether this slice has made an ordered read of host memory.
   bool has_polled_host() const { return polls_.count != 0; }
@@ -242,7 +242,7 @@ private:
                                     const uint64_t *addresses);
   bool locate_together(const Access &access, LaneMask lanes, const uint64_t *addresses,
                        std::byte **places);
-  std::byte *refuse(const Site &site, const Access &access, uint64_t address,
+  std::byte *refuse(const StackTrace &site, const Access &access, uint64_t address,
                     const Refusal &refusal);
   bool grow_private(unsigned lane, uint64_t bytes, bool beyond_limit);
   bool take_turn();

@@ -35,7 +35,8 @@ uint64_t Warp::valid_bytes(Space space, uint64_t address, unsigned size) {
 std::byte *Warp::locate_widened(Space space, const Access &access, unsigned lane,
                                 uint64_t address) {
   const auto refused = [&] {
-    return refuse(Site::of(*this, lane), access, address, explain_refusal(space, access, address));
+    return refuse(StackTrace::of(*this, lane), access, address,
+                  explain_refusal(space, access, address));
   };
   const bool is_word = access.size == 4;
   if (access.size < 4 || !std::has_single_bit(access.size) || address % access.size != 0 ||
@@ -83,7 +84,7 @@ std::byte *Warp::locate_widened(Space space, const Access &access, unsigned lane
            (access.writes() || load.lane == lane);
   });
   if (!access.writes() || std::ranges::none_of(open, is_alike))
-    open.push_back({this, lane, Site::of(*this, lane), space, access, address, place, outside,
+    open.push_back({this, lane, StackTrace::of(*this, lane), space, access, address, place, outside,
                     load<uint32_t>(place)});
   return place;
 }

@@ -1,5 +1,6 @@
 // Initialisation, devices, contexts and errors.
 #include "simulator/cuda/driver.h"
+#include "simulator/extension/extension.h"
 
 #include <algorithm>
 #include <charconv>

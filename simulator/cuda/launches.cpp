@@ -66,16 +66,16 @@ Result gather_parameters(const ptx::Function &kernel, void **parameters, void **
   return Result::Success;
 }
 
-Result result_of(Ending ending) {
+Result result_of(Termination ending) {
   switch (ending) {
-  case Ending::Completed: return Result::Success;
-  case Ending::BadAddress:
-  case Ending::BadSharedAddress:
-  case Ending::BadPrivateAddress: return Result::IllegalAddress;
-  case Ending::Misaligned: return Result::MisalignedAddress;
-  case Ending::StackOverflow: return Result::HardwareStackError;
-  case Ending::BadJump: return Result::InvalidPc;
-  case Ending::IllegalInstruction: return Result::IllegalInstruction;
+  case Termination::Completed: return Result::Success;
+  case Termination::BadAddress:
+  case Termination::BadSharedAddress:
+  case Termination::BadPrivateAddress: return Result::IllegalAddress;
+  case Termination::Misaligned: return Result::MisalignedAddress;
+  case Termination::StackOverflow: return Result::HardwareStackError;
+  case Termination::BadJump: return Result::InvalidPc;
+  case Termination::IllegalInstruction: return Result::IllegalInstruction;
   default: return Result::LaunchFailed;
   }
 }

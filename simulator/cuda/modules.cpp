@@ -16,12 +16,12 @@ constexpr unsigned k_newest_ptx = 90;
 constexpr uint64_t k_max_constant_bytes = 64 << 10;
 constexpr uint64_t k_max_parameter_bytes = 4096;
 
-struct Verdict {
+struct LoadResult {
   Result result = Result::Success;
   std::string log;
 };
 
-Verdict check_target(const ptx::Module &module, const Processor &processor) {
+LoadResult check_target(const ptx::Module &module, const Processor &processor) {
   if (module.version > k_newest_ptx)
     return {Result::UnsupportedPtxVersion, "the PTX version is above 9.0"};
   const std::string_view target = module.target;
@@ -37,7 +37,7 @@ Verdict check_target(const ptx::Module &module, const Processor &processor) {
   return {};
 }
 
-Verdict load(ptx::Program &program, std::string_view image, unsigned device) {
+LoadResult load(ptx::Program &program, std::string_view image, unsigned device) {
   if (image.starts_with("\177ELF"))
     return {Result::NoBinaryForGpu, "the simulator runs PTX, and this is machine code"};
   if (image.find(".version") == std::string_view::npos)
@@ -48,7 +48,7 @@ Verdict load(ptx::Program &program, std::string_view image, unsigned device) {
   const std::string error = program.parse();
   if (!error.empty() && program.module().version <= k_newest_ptx)
     return {Result::InvalidPtx, error};
-  if (Verdict verdict = check_target(program.module(), *driver().processor);
+  if (LoadResult verdict = check_target(program.module(), *driver().processor);
       verdict.result != Result::Success)
     return verdict;
   if (program.constant_bytes() > k_max_constant_bytes)
@@ -105,7 +105,7 @@ Result cuModuleLoadDataEx(Module *module, const void *image, unsigned option_cou
     return Result::InvalidValue;
   const std::string_view text = static_cast<const char *>(image);
   const auto program = std::make_shared<ptx::Program>(std::string(text));
-  const Verdict verdict = load(*program, text, call.context().device);
+  const LoadResult verdict = load(*program, text, call.context().device);
   write_log({options, option_count}, values, JitOption::InfoLog, JitOption::InfoLogSize, "");
   write_log({options, option_count}, values, JitOption::ErrorLog, JitOption::ErrorLogSize,
             verdict.log);

@@ -4,7 +4,7 @@ add_library(gridtest-sim-hsa SHARED
   agents.cpp executables.cpp packets.cpp pools.cpp queues.cpp runtime.cpp signals.cpp)
 set_target_properties(gridtest-sim-hsa PROPERTIES UNITY_BUILD ON)
 target_include_directories(gridtest-sim-hsa SYSTEM PRIVATE "${GRIDTEST_HSA_INCLUDE_DIR}")
-target_link_libraries(gridtest-sim-hsa PRIVATE gridtest-sim-amdgcn)
+target_link_libraries(gridtest-sim-hsa PRIVATE gridtest-sim-extension gridtest-sim-amdgcn)
 # Its threads may outlive dlclose.
 target_link_options(gridtest-sim-hsa PRIVATE -Wl,-z,nodelete
                     "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -166,17 +166,17 @@ hsa_status_t dispatch(Lock &lock, Queue &queue, const Packet &packet, const std:
   --loaded->running_kernels;
 
   switch (outcome.ending) {
-  case Ending::Completed:
+  case Termination::Completed:
     return enforce({{arguments == copy_arguments(packet, kernel.argument_bytes),
                      HSA_STATUS_ERROR_INVALID_PACKET_FORMAT,
                      "its kernel arguments were changed or freed before it completed"}});
-  case Ending::BadAddress:
-  case Ending::BadJump: raise_page_fault(lock, queue, outcome); [[fallthrough]];
-  case Ending::Cancelled: return HSA_STATUS_INFO_BREAK;
-  case Ending::Trap:
-  case Ending::Deadlock: return HSA_STATUS_ERROR_EXCEPTION;
-  case Ending::IllegalInstruction:
-  case Ending::Unsupported: return k_illegal_instruction;
+  case Termination::BadAddress:
+  case Termination::BadJump: raise_page_fault(lock, queue, outcome); [[fallthrough]];
+  case Termination::Cancelled: return HSA_STATUS_INFO_BREAK;
+  case Termination::Trap:
+  case Termination::Deadlock: return HSA_STATUS_ERROR_EXCEPTION;
+  case Termination::IllegalInstruction:
+  case Termination::Unsupported: return k_illegal_instruction;
   default: return k_aperture_violation;
   }
 }

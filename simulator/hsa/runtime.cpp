@@ -1,5 +1,6 @@
 // Initialisation, shut-down, status texts, the runtime's own thread and the extension table.
 #include "simulator/hsa/runtime.h"
+#include "simulator/extension/extension.h"
 
 #include <algorithm>
 #include <cstdio>

@@ -77,7 +77,7 @@ void run_indexed_branch(PtxWarp &warp, const Instruction *ip, std::byte *rows, M
   while (mask != 0) {
     const uint32_t index = row[first_lane(mask)];
     if (index >= ip->immediate)
-      return warp.fault(ip, mask, Ending::BadJump,
+      return warp.fault(ip, mask, Termination::BadJump,
                         "Invalid jump: entry " + std::to_string(index) + " of a table of " +
                             std::to_string(ip->immediate) + ".");
     const Mask same = lanes_like_first(row, mask);
@@ -144,7 +144,7 @@ Mask enter_callee(PtxWarp &warp, const Instruction *ip, const std::byte *rows, M
     const uint64_t target = targets[first_lane(mask)];
     callee = warp.call().program->function_at(target);
     if (callee == nullptr || callee->is_kernel) {
-      warp.fault(ip, mask, Ending::BadJump,
+      warp.fault(ip, mask, Termination::BadJump,
                  "Invalid call: " + hexadecimal(target) + " is not the address of a function.");
       return 0;
     }
@@ -157,7 +157,7 @@ Mask enter_callee(PtxWarp &warp, const Instruction *ip, const std::byte *rows, M
   const uint32_t caller_base = warp.frame().base;
   warp.at(ip);
   if (!routine.error.empty()) {
-    warp.fault(ip, mask, Ending::Unsupported, routine.error);
+    warp.fault(ip, mask, Termination::Unsupported, routine.error);
     return 0;
   }
   if (!warp.push_frame(routine, ip, mask)) {
@@ -241,7 +241,7 @@ void decode_exit(Decoder &decoder) {
 }
 
 void run_trap(PtxWarp &warp, const Instruction *ip, std::byte * /*rows*/, Mask mask) {
-  warp.fault(ip, mask, Ending::Trap, "A trap was executed.");
+  warp.fault(ip, mask, Termination::Trap, "A trap was executed.");
 }
 
 void run_unsupported(PtxWarp &warp, const Instruction *ip, std::byte * /*rows*/, Mask mask) {
@@ -249,7 +249,7 @@ void run_unsupported(PtxWarp &warp, const Instruction *ip, std::byte * /*rows*/,
   for (const Argument &argument : ip->statement->arguments)
     if (argument.kind == Argument::Kind::Special)
       what += " with " + std::string(argument.name);
-  warp.fault(ip, mask, Ending::Unsupported, std::move(what));
+  warp.fault(ip, mask, Termination::Unsupported, std::move(what));
 }
 
 void decode_trap(Decoder &decoder) {
@@ -346,14 +346,14 @@ void run_barrier(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mas
       barrier.reduction.empty() ? 0 : lanes_where(ip->operands[3].in<uint32_t>(rows), mask)};
   if (arrival.barrier >= k_barriers || arrival.threads % k_lanes != 0)
     return warp.fault(
-        ip, mask, Ending::IllegalInstruction,
+        ip, mask, Termination::IllegalInstruction,
         "Invalid barrier: its number must be below 16 and its thread count a multiple of 32.");
   for (const Group &other : warp.groups())
     if (barrier.is_aligned && other.state == Group::State::AtBarrier && other.ip != ip &&
         number_in(other.ip, other.frame->rows, other.mask) == arrival.barrier)
-      return warp.fault(ip, mask, Ending::Deadlock,
+      return warp.fault(ip, mask, Termination::Deadlock,
                         "Deadlock: the lanes of one warp wait at different barriers, here and at " +
-                            Site::of(warp, first_lane(other.mask)).place() + ".");
+                            StackTrace::of(warp, first_lane(other.mask)).place() + ".");
   warp.charge(ip, std::popcount(mask));
   warp.at(ip);
   if (barrier.waits)

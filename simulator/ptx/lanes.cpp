@@ -206,7 +206,7 @@ bool meet(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
   const uint32_t *members = ip->operands[k_members].in<uint32_t>(rows);
   for (const unsigned lane : each_lane(mask))
     if (!has_lane(members[lane], lane)) {
-      warp.fault(ip, lane_bit(lane), Ending::IllegalInstruction,
+      warp.fault(ip, lane_bit(lane), Termination::IllegalInstruction,
                  "Invalid lane operation: lane " + std::to_string(lane) +
                      " is not in its own mask, " + hexadecimal(members[lane]) + ".");
       return false;

@@ -3,6 +3,7 @@
 // Constant memory, and a kernel's parameters when their address is taken, are read-only global
 // memory. A function's parameters are in private memory, which is where PTX puts them too when
 // their address is taken.
+#include "simulator/core/atomics.h"
 #include "simulator/core/driver_support.h"
 #include "simulator/core/findings.h"
 #include "simulator/ptx/decoder.h"
@@ -43,7 +44,7 @@ void refuse_stack_access(PtxWarp &warp, const Instruction *ip, unsigned lane, ui
                             : distance < size
                                 ? "it runs past the end of"
                                 : count_of(distance - size, "byte") + " past the end of";
-  warp.fault(ip, lane_bit(lane), Ending::BadPrivateAddress,
+  warp.fault(ip, lane_bit(lane), Termination::BadPrivateAddress,
              "Invalid " + describe(ip->access) + ": " + where + " the local variables of '" +
                  demangled(std::string(frame->routine->function->name)) + "' (" +
                  count_of(locals.size, "byte") + ").");
@@ -335,19 +336,13 @@ void run_atomic(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask
   GRIDTEST_PTX_NEXT;
 }
 
-template <typename T, typename Function> constexpr Change change_of(Function /*function*/) {
-  return [](uint64_t old, uint64_t b, uint64_t /*c*/) -> uint64_t {
-    return to_element(static_cast<T>(Function()(from_element<T>(old), from_element<T>(b))));
+template <typename T, typename Meaning> constexpr Change change_of(Meaning /*meaning*/) {
+  return [](uint64_t old, uint64_t b, uint64_t c) -> uint64_t {
+    if constexpr (std::is_invocable_v<Meaning, T, T>)
+      return to_element(static_cast<T>(Meaning()(from_element<T>(old), from_element<T>(b))));
+    else
+      return Meaning()(static_cast<T>(old), static_cast<T>(b), static_cast<T>(c));
   };
-}
-
-template <float (*Widen)(uint16_t), uint16_t (*Narrow)(double, Rounding)>
-uint64_t add_halves(uint64_t old, uint64_t b, uint64_t /*c*/) {
-  const auto sum = [&](int shift) -> uint64_t {
-    const double value = fma_for_narrowing(Widen(old >> shift), 1, Widen(b >> shift));
-    return std::isnan(value) ? 0x7fff : Narrow(value, Rounding::Nearest);
-  };
-  return sum(16) << 16 | sum(0);
 }
 
 struct Atomic {
@@ -357,32 +352,32 @@ struct Atomic {
 };
 
 constexpr Atomic k_atomics[] = {
-    {"add", " u32 s32 u64 s64 ", change_of<uint64_t>(std::plus())},
-    {"and", " b32 b64 ", change_of<uint64_t>(std::bit_and())},
-    {"or", " b32 b64 ", change_of<uint64_t>(std::bit_or())},
-    {"xor", " b32 b64 ", change_of<uint64_t>(std::bit_xor())},
-    {"exch", " b32 b64 ", [](uint64_t, uint64_t b, uint64_t) { return b; }},
-    {"cas", " b16 ",
-     [](uint64_t old, uint64_t b, uint64_t c) { return old == (b & 0xffff) ? c : old; }},
-    {"cas", " b32 b64 ", [](uint64_t old, uint64_t b, uint64_t c) { return old == b ? c : old; }},
-    {"min", " u32 u64 ", [](uint64_t old, uint64_t b, uint64_t) { return std::min(old, b); }},
-    {"max", " u32 u64 ", [](uint64_t old, uint64_t b, uint64_t) { return std::max(old, b); }},
-    {"min", " s32 ", change_of<int32_t>([](int32_t a, int32_t b) { return std::min(a, b); })},
-    {"max", " s32 ", change_of<int32_t>([](int32_t a, int32_t b) { return std::max(a, b); })},
-    {"min", " s64 ", change_of<int64_t>([](int64_t a, int64_t b) { return std::min(a, b); })},
-    {"max", " s64 ", change_of<int64_t>([](int64_t a, int64_t b) { return std::max(a, b); })},
-    {"inc", " u32 ", [](uint64_t old, uint64_t b, uint64_t) { return old >= b ? 0 : old + 1; }},
-    {"dec", " u32 ",
-     [](uint64_t old, uint64_t b, uint64_t) { return old == 0 || old > b ? b : old - 1; }},
+    {"add", " u32 s32 u64 s64 ", change_of<uint64_t>(atomics::add)},
+    {"and", " b32 b64 ", change_of<uint64_t>(atomics::bit_and)},
+    {"or", " b32 b64 ", change_of<uint64_t>(atomics::bit_or)},
+    {"xor", " b32 b64 ", change_of<uint64_t>(atomics::bit_xor)},
+    {"exch", " b32 b64 ", change_of<uint64_t>(atomics::exchange)},
+    {"cas", " b16 ", change_of<uint16_t>(atomics::if_swap)},
+    {"cas", " b32 b64 ", change_of<uint64_t>(atomics::if_swap)},
+    {"min", " u32 u64 ", change_of<uint64_t>(atomics::least)},
+    {"max", " u32 u64 ", change_of<uint64_t>(atomics::most)},
+    {"min", " s32 ", change_of<int32_t>(atomics::least)},
+    {"max", " s32 ", change_of<int32_t>(atomics::most)},
+    {"min", " s64 ", change_of<int64_t>(atomics::least)},
+    {"max", " s64 ", change_of<int64_t>(atomics::most)},
+    {"inc", " u32 ", change_of<uint32_t>(atomics::increment)},
+    {"dec", " u32 ", change_of<uint32_t>(atomics::decrement)},
     {"add", " f32 ", change_of<float>([](float a, float b) {
        return flush_denormal(flush_denormal(a) + flush_denormal(b));
      })},
-    {"add", " f64 ", change_of<double>(std::plus())},
-    {"add", " f16 f16x2 ", add_halves<half_to_float, to_half>},
-    {"add", " bf16 bf16x2 ", add_halves<bfloat_to_float, to_bfloat>}};
+    {"add", " f64 ", change_of<double>(atomics::add)},
+    {"add", " f16 f16x2 ",
+     change_of<uint32_t>(atomics::add_halves<half_to_float, to_half, 0x7fff>)},
+    {"add", " bf16 bf16x2 ",
+     change_of<uint32_t>(atomics::add_halves<bfloat_to_float, to_bfloat, 0x7fff>)}};
 
 /// Unlike global memory, shared memory keeps denormals.
-constexpr Change k_shared_float_add = change_of<float>(std::plus());
+constexpr Change k_shared_float_add = change_of<float>(atomics::add);
 
 void decode_atomic(Decoder &decoder) {
   const size_t first = decoder.opcode() == "atom" ? 1 : 0;

@@ -271,7 +271,7 @@ Outcome Program::run(const Function &kernel, Launch launch, std::vector<std::byt
     report(protocol::FindingKind::Unsupported,
            "The simulator does not support " + (kernel.needs_clusters ? "clusters" : entry.error) +
                ".");
-    return {Ending::Unsupported};
+    return {Termination::Unsupported};
   }
 
   PtxKernel ptx_kernel;

@@ -133,7 +133,7 @@ void PtxWarp::pause(const Instruction *resume_at, Mask mask, Stop stop) {
   stop_ = stop;
 }
 
-void PtxWarp::fault(const Instruction *ip, Mask mask, Ending ending, std::string what) {
+void PtxWarp::fault(const Instruction *ip, Mask mask, Termination ending, std::string what) {
   at(ip);
   stop_ = fail(ending, first_lane(mask), std::move(what));
 }

@@ -94,7 +94,7 @@ public:
   void wait(const Instruction *ip, Mask mask, Group::State state);
   void pause(const Instruction *resume_at, Mask mask, Stop stop);
   void interrupt(const Instruction *ip, Mask mask) { pause(ip, mask, interruption()); }
-  void fault(const Instruction *ip, Mask mask, Ending ending, std::string what);
+  void fault(const Instruction *ip, Mask mask, Termination ending, std::string what);
 
   /// Makes a waiting group ready, at the block after its instruction.
   void wake(Group &group) const;

@@ -1,6 +1,6 @@
 // The global allocation functions. They are weak, so that a program can replace any of them, and
 // the others then go through its own, as the standard says.
-#include "startup/ending.h"
+#include "startup/program_exit.h"
 
 #include <new>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // The parts of std::string that libc++'s headers expect to find in its library.
-#include "startup/ending.h"
 #include "startup/libc/parse.h"
+#include "startup/program_exit.h"
 
 #include <errno.h>
 #include <limits.h>

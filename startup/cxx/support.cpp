@@ -1,6 +1,6 @@
 // The rest of what libc++'s headers expect in its library: hashing, sorting of arithmetic types,
 // the counts behind shared_ptr, and clocks.
-#include "startup/ending.h"
+#include "startup/program_exit.h"
 
 #include <__algorithm/sort.h>
 #include <__chrono/steady_clock.h>

@@ -5,8 +5,8 @@
 //
 // A guarded heap puts a red zone after each block and keeps freed blocks in quarantine for a while,
 // so that a simulator can tell an overrun or a stale pointer from a good access.
-#include "startup/ending.h"
 #include "startup/heap/arena.h"
+#include "startup/program_exit.h"
 
 #include <errno.h>
 #include <gridtest/protocol/runtime.h>

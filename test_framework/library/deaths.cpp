@@ -10,8 +10,8 @@ extern "C" {
 GRIDTEST_VISIBLE Deaths __gridtest_test_deaths;
 }
 
-[[gnu::noinline]] const Verdict *__gridtest_reach_death(const char *file, int line,
-                                                        const char *source, const char *pattern) {
+[[gnu::noinline]] const DeathVerdict *
+__gridtest_reach_death(const char *file, int line, const char *source, const char *pattern) {
   Deaths &deaths = __gridtest_test_deaths;
   if (!is_only_thread())
     __gridtest_give_up("A death test runs on one thread. Give it no grid, and end the name of its "

@@ -33,7 +33,7 @@ extern "C" __gpu_kernel void __gridtest_run_environment() {
   const TestContext &context = *__gridtest_context();
   if (context.index >= environment_count)
     __gridtest_give_up("The program registered fewer environments than the first time it ran.");
-  if (context.step == Step::SetUp)
+  if (context.action == Action::SetUp)
     environments[context.index]->SetUp();
   else
     environments[context.index]->TearDown();

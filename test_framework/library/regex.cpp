@@ -18,14 +18,14 @@ constexpr size_t k_unbounded = SIZE_MAX;
 
 using Bytes = std::bitset<256>;
 
-struct Step {
+struct Instruction {
   enum Kind : uint8_t { Take, Jump, Fork, AtStart, AtEnd };
 
   Kind kind;
   int distance = 0; ///< Relative, so that steps can be copied. A fork also goes on to the next.
   Bytes bytes = {};
 };
-using Steps = std::vector<Step>;
+using Steps = std::vector<Instruction>;
 
 [[gnu::noinline]] Bytes where(int (*test)(int)) {
   Bytes bytes;
@@ -46,13 +46,13 @@ using Steps = std::vector<Step>;
   for (size_t count = 0; count < least; ++count)
     append(steps, once);
   if (most == k_unbounded) {
-    append(steps, {{Step::Fork, size + 2}});
+    append(steps, {{Instruction::Fork, size + 2}});
     append(steps, once);
-    append(steps, {{Step::Jump, -size - 1}});
+    append(steps, {{Instruction::Jump, -size - 1}});
     return steps;
   }
   for (size_t count = least; count < most; ++count) {
-    append(steps, {{Step::Fork, size + 1}});
+    append(steps, {{Instruction::Fork, size + 1}});
     append(steps, once);
   }
   return steps;
@@ -68,8 +68,8 @@ public:
     Steps steps = sequence(depth);
     while (accept("|")) {
       const Steps other = sequence(depth);
-      steps.insert(steps.begin(), {Step::Fork, static_cast<int>(steps.size()) + 2});
-      append(steps, {{Step::Jump, static_cast<int>(other.size()) + 1}});
+      steps.insert(steps.begin(), {Instruction::Fork, static_cast<int>(steps.size()) + 2});
+      append(steps, {{Instruction::Jump, static_cast<int>(other.size()) + 1}});
       append(steps, other);
     }
     return steps;
@@ -98,9 +98,9 @@ private:
     Steps steps;
     while (!rest_.empty() && !rest_.starts_with('|') && !(depth > 0 && rest_.starts_with(')'))) {
       if (accept("^"))
-        append(steps, {{Step::AtStart}});
+        append(steps, {{Instruction::AtStart}});
       else if (accept("$"))
-        append(steps, {{Step::AtEnd}});
+        append(steps, {{Instruction::AtEnd}});
       else
         append(steps, with_repeats(atom(depth)));
     }
@@ -143,7 +143,7 @@ private:
     }
     const uint8_t byte = take();
     require(byte != '*' && byte != '+' && byte != '?' && byte != '{');
-    return {{Step::Take, 0,
+    return {{Instruction::Take, 0,
              byte == '.'    ? ~Bytes()
              : byte == '['  ? bracketed()
              : byte == '\\' ? escaped()
@@ -213,13 +213,14 @@ bool run(const Steps &steps, std::string_view text, bool is_whole) {
           return true;
         continue;
       }
-      const Step &step = steps[index];
-      if (step.kind == Step::Take && !is_at_end && step.bytes[static_cast<uint8_t>(text[offset])])
+      const Instruction &step = steps[index];
+      if (step.kind == Instruction::Take && !is_at_end &&
+          step.bytes[static_cast<uint8_t>(text[offset])])
         next_paths.push_back(index + 1);
-      if (step.kind == Step::Jump || step.kind == Step::Fork)
+      if (step.kind == Instruction::Jump || step.kind == Instruction::Fork)
         paths.push_back(index + step.distance);
-      if (step.kind == Step::Fork || (step.kind == Step::AtStart && offset == 0) ||
-          (step.kind == Step::AtEnd && is_at_end))
+      if (step.kind == Instruction::Fork || (step.kind == Instruction::AtStart && offset == 0) ||
+          (step.kind == Instruction::AtEnd && is_at_end))
         paths.push_back(index + 1);
     }
   }

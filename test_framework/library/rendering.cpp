@@ -1,7 +1,7 @@
 // Formats a text on the device. It has a file of its own because few images need it.
 #include "test_framework/library/thread.h"
 
-#include <gridtest/protocol/test_rendering.h>
+#include <gridtest/shared_logic/rendering.h>
 
 using namespace gridtest::test_framework;
 
@@ -22,7 +22,7 @@ constexpr size_t k_opening = 1 + sizeof(uint32_t);
   const char *const old = pieces->heap ? pieces->heap : pieces->local;
   Sink sink;
   __gridtest_add_sized(&sink.pieces, Tag::Text, "", 0);
-  Renderer<Sink>(sink).render(old, pieces->size);
+  gridtest::shared_logic::Renderer<Sink>(sink).render(old, pieces->size);
   const uint32_t length = sink.pieces.size - k_opening;
   memcpy(sink.data() + 1, &length, sizeof length);
   sink.append("", 1);

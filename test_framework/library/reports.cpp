@@ -177,7 +177,7 @@ uint32_t site_of(Place place, const char *file, const char *source) {
       return k_quiet;
   }
 
-  Site &site = tally.sites[index];
+  CheckTally &site = tally.sites[index];
   const uint32_t threads = is_first_time ? __builtin_popcountll(lanes) : 0;
   const uint32_t counted = GRIDTEST_ATOMIC(add, site.count, threads);
   GRIDTEST_ATOMIC(or, site.lanes, lanes);

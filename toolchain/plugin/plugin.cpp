@@ -10,9 +10,9 @@
 namespace gridtest::toolchain {
 namespace {
 
-using Step = bool (*)(llvm::Module &);
+using Pass = bool (*)(llvm::Module &);
 
-constexpr Step k_before_optimising[] = {trap_kernel_calls,
+constexpr Pass k_before_optimising[] = {trap_kernel_calls,
                                         export_tests,
                                         refuse_thread_locals,
                                         repair_constructor_lists,
@@ -26,48 +26,48 @@ constexpr Step k_before_optimising[] = {trap_kernel_calls,
                                         trap_unreachable_code,
                                         make_checks_exact,
                                         mark_copies};
-constexpr Step k_after_optimising[] = {call_math_library, trap_unreachable_code};
-constexpr Step k_before_link_optimising[] = {match_processors, match_main_signature,
+constexpr Pass k_after_optimising[] = {call_math_library, trap_unreachable_code};
+constexpr Pass k_before_link_optimising[] = {match_processors, match_main_signature,
                                              keep_start_up_values, pass_copies_by_address,
                                              prove_finishing};
-constexpr Step k_after_link_optimising[] = {
+constexpr Pass k_after_link_optimising[] = {
     break_initialiser_cycles,    null_weak_references,       trap_unreachable_code,
     trap_bad_addresses,          record_undefined_behaviour, finish_exact_checks,
     mask_wide_shift_counts,      repair_divisions,           keep_stack_pointers_whole,
     avoid_unoptimised_selection, save_allocator_registers,   drop_linker_directives,
     add_gaps_after_globals,      annotate_line_tables,       refuse_undefined_symbols};
 
-class Steps : public llvm::PassInfoMixin<Steps> {
+class PassList : public llvm::PassInfoMixin<PassList> {
 public:
-  explicit Steps(llvm::ArrayRef<Step> steps) : steps_(steps) {}
+  explicit PassList(llvm::ArrayRef<Pass> list) : list_(list) {}
 
   llvm::PreservedAnalyses run(llvm::Module &module, llvm::ModuleAnalysisManager & /*analyses*/) {
     bool changed = false;
     if (module.getTargetTriple().isAMDGCN() || module.getTargetTriple().isNVPTX())
-      for (Step step : steps_)
-        changed |= step(module);
+      for (Pass pass : list_)
+        changed |= pass(module);
     return changed ? llvm::PreservedAnalyses::none() : llvm::PreservedAnalyses::all();
   }
 
   static bool isRequired() { return true; }
 
 private:
-  llvm::ArrayRef<Step> steps_;
+  llvm::ArrayRef<Pass> list_;
 };
 
 void register_passes(llvm::PassBuilder &builder) {
   using Passes = llvm::ModulePassManager;
   builder.registerPipelineStartEPCallback(
-      [](Passes &passes, auto...) { passes.addPass(Steps(k_before_optimising)); });
+      [](Passes &passes, auto...) { passes.addPass(PassList(k_before_optimising)); });
   builder.registerOptimizerLastEPCallback(
-      [](Passes &passes, auto...) { passes.addPass(Steps(k_after_optimising)); });
+      [](Passes &passes, auto...) { passes.addPass(PassList(k_after_optimising)); });
   // An unoptimised link keeps all that is in an archive member, used or not, unless told otherwise.
   builder.registerFullLinkTimeOptimizationEarlyEPCallback([](Passes &passes, auto...) {
     passes.addPass(llvm::GlobalDCEPass());
-    passes.addPass(Steps(k_before_link_optimising));
+    passes.addPass(PassList(k_before_link_optimising));
   });
   builder.registerFullLinkTimeOptimizationLastEPCallback(
-      [](Passes &passes, auto...) { passes.addPass(Steps(k_after_link_optimising)); });
+      [](Passes &passes, auto...) { passes.addPass(PassList(k_after_link_optimising)); });
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 #include "toolchain/plugin/repairs.h"
 
-#include "gridtest/protocol/simulator.h"
+#include "gridtest/shared_logic/source_files.h"
 
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Demangle/Demangle.h>
@@ -35,7 +35,7 @@ void print_repair(Repair repair, const Twine &place) {
 }
 
 void print_repair(Repair repair, StringRef file, unsigned line) {
-  if (!protocol::is_gridtest_file(file.str().c_str()))
+  if (!shared_logic::is_gridtest_file(file.str().c_str()))
     print_repair(repair, file + ":" + Twine(line));
 }
 
@@ -91,7 +91,7 @@ DILocation *location_for_call(const Instruction &before) {
 
 DILocation *in_users_code(DILocation *location) {
   for (DILocation *outer = location; outer != nullptr; outer = outer->getInlinedAt())
-    if (!protocol::is_library_file(outer->getFilename().str().c_str()))
+    if (!shared_logic::is_library_file(outer->getFilename().str().c_str()))
       return outer;
   return location;
 }

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <stdint.h>
-#include <string.h>
 
 namespace gridtest::protocol {
 
@@ -78,21 +77,5 @@ inline constexpr unsigned k_ordered_column = 65000;
 
 /// In any image's line table, the column of a load whose result may well go unused.
 inline constexpr unsigned k_speculative_column = 65001;
-
-inline bool is_gridtest_file(const char *path) {
-  const char *const folders[] = {"lib/gridtest/", "gridtest/startup/",
-                                 "gridtest/test_framework/library/"};
-  for (const char *folder : folders)
-    if (strstr(path, folder) != nullptr)
-      return true;
-  return false;
-}
-
-/// Whether a source file is the compiler's, the C++ library's or Gridtest's. A report blames the
-/// innermost line that is not.
-inline bool is_library_file(const char *path) {
-  return is_gridtest_file(path) || strstr(path, "/lib/clang/") != nullptr ||
-         strstr(path, "/include/c++/") != nullptr;
-}
 
 } // namespace gridtest::protocol

@@ -104,7 +104,7 @@ inline constexpr uint32_t k_max_sites = 64;
 /// The most failures that a launch of one thread sends.
 inline constexpr uint32_t k_max_single_reports = 1000;
 
-struct Site {
+struct CheckTally {
   uint64_t key;   ///< A hash of the check; 0 while the entry is free.
   uint64_t rank;  ///< The highest yet. A thread reports when it raises this.
   uint64_t lanes; ///< A bit for each lane number that failed.
@@ -117,30 +117,40 @@ struct Tally {
   uint64_t unreported; ///< Failures beyond either limit.
   uint64_t single_reports;
   uint64_t late_reports; ///< Fatal failures and skips, which have a second allowance.
-  Site sites[k_max_sites];
+  CheckTally sites[k_max_sites];
 };
 static_assert(sizeof(Tally) == 24 + 40 * k_max_sites);
 
 /// A `TestContext`, which the loader writes when it changes.
 inline constexpr char k_context_symbol[] = "__gridtest_test_context";
 
-/// What a kernel other than a test's is to do.
-enum class Step : uint32_t { SetUp, TearDown, List, Select };
+/// What a kernel is to do. Each kind of kernel knows only its own values.
+enum class Action : uint32_t {
+  // A suite's or an environment's.
+  SetUp = 0,
+  TearDown = 1,
+  // An instantiation's.
+  List = 2,
+  Select = 3,
+  // A test's.
+  Run = 0,
+  RunAndDescribeBenchmark = 2,
+};
 
 struct TestContext {
   uint32_t phase = 0;
   uint32_t seed = 1;
-  Step step = Step::SetUp;
+  Action action = Action::SetUp;
   uint32_t index = 0; ///< Of an environment or a value; or a benchmark's iterations.
   uint32_t phases = 1;
 
   bool operator==(const TestContext &other) const {
-    return phase == other.phase && seed == other.seed && step == other.step &&
+    return phase == other.phase && seed == other.seed && action == other.action &&
            index == other.index && phases == other.phases;
   }
 };
 
-/// Runs `TestContext::step` of the environment at `TestContext::index`.
+/// Runs `TestContext::action` of the environment at `TestContext::index`.
 inline constexpr char k_environment_kernel[] = "__gridtest_run_environment";
 
 /// A pointer to a `uint64_t` in host memory, where the first thread notes its `Stage`. Device
@@ -167,7 +177,7 @@ struct CurrentTest {
 inline constexpr char k_deaths_symbol[] = "__gridtest_test_deaths";
 inline constexpr uint32_t k_max_deaths = 256;
 
-struct Verdict {
+struct DeathVerdict {
   int32_t wait_status;
   uint32_t died_as_told; ///< It died, and its output matched.
 };
@@ -175,7 +185,7 @@ struct Verdict {
 struct Deaths {
   uint32_t reached; ///< The device's count.
   uint32_t known;
-  Verdict verdicts[k_max_deaths];
+  DeathVerdict verdicts[k_max_deaths];
 };
 
 } // namespace gridtest::protocol

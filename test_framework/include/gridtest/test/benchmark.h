@@ -29,7 +29,8 @@ public:
   BenchmarkState(const BenchmarkState &) = delete;
   ~BenchmarkState() {
     using namespace testing::internal;
-    if (!looped_ || __gridtest_context()->step != protocol::Step::List || thread_index() != 0)
+    if (!looped_ || __gridtest_context()->action != protocol::Action::RunAndDescribeBenchmark ||
+        thread_index() != 0)
       return;
     const Token token = __gridtest_note(GRIDTEST_AT_(Measurement, Note, 0), nullptr, nullptr);
     Stream{token, operand_field(0)} << items_;

@@ -11,10 +11,10 @@
 
 // What a check of each severity does once it has failed. More text can follow with `<<`.
 #define GRIDTEST_AFTER_Failure(token)                                                              \
-  ::testing::internal::Ending<false>{} = ::testing::internal::Stream { token }
+  ::testing::internal::CheckEnd<false>{} = ::testing::internal::Stream { token }
 #define GRIDTEST_AFTER_Fatal(token)                                                                \
-  return ::testing::internal::Ending<__builtin_strncmp(__PRETTY_FUNCTION__, "int main(", 9) ==     \
-                                     0>{} = ::testing::internal::Stream {                          \
+  return ::testing::internal::CheckEnd<__builtin_strncmp(__PRETTY_FUNCTION__, "int main(", 9) ==   \
+                                       0>{} = ::testing::internal::Stream {                        \
     token                                                                                          \
   }
 #define GRIDTEST_AFTER_Skip(token) GRIDTEST_AFTER_Fatal(token)

@@ -58,7 +58,7 @@ public:
   }
 
 private:
-  const ::gridtest::protocol::Verdict *verdict_;
+  const ::gridtest::protocol::DeathVerdict *verdict_;
 };
 
 } // namespace internal

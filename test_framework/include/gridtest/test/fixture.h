@@ -109,7 +109,7 @@ template <class Fixture> struct SuiteSteps : Fixture {
                                 &SuiteSteps::TearDownTestCase != &Test::TearDownTestCase;
 
   GRIDTEST_DEVICE static void run() {
-    if (__gridtest_context()->step == ::gridtest::protocol::Step::SetUp) {
+    if (__gridtest_context()->action == ::gridtest::protocol::Action::SetUp) {
       Fixture::SetUpTestSuite();
       Fixture::SetUpTestCase();
     } else {

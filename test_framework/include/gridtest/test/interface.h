@@ -116,8 +116,8 @@ void __gridtest_add_environment(testing::Environment *environment, const char *t
                                 const char *file, int line);
 
 /// Counts a death statement. Returns its verdict, or null if it is the one to execute.
-const gridtest::protocol::Verdict *__gridtest_reach_death(const char *file, int line,
-                                                          const char *source, const char *pattern);
+const gridtest::protocol::DeathVerdict *
+__gridtest_reach_death(const char *file, int line, const char *source, const char *pattern);
 /// Tells the loader that the statement did not die, and ends the program to undo its effects.
 [[noreturn]] void __gridtest_outlive_death(testing::internal::ReportKind how);
 /// Fails the test and ends the calling thread; on AMD, its whole wave.

@@ -167,13 +167,13 @@ struct Stream {
 
 /// Assigning a stream to this ends the chain of `<<` and gives what a fatal check returns: nothing,
 /// or in `main` a status. Its mark makes the function that holds the check exact.
-template <bool InMain> struct Ending {
+template <bool InMain> struct CheckEnd {
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)
   [[gnu::always_inline, gnu::nodebug]] void operator=(Stream /*stream*/) const {
     __gridtest_exact();
   }
 };
-template <> struct Ending<true> {
+template <> struct CheckEnd<true> {
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)
   int operator=(Stream /*stream*/) const {
     __gridtest_exact();

@@ -111,7 +111,7 @@ struct IndexAsName {
 template <class T> struct Instantiation {
   template <class Namer = IndexAsName>
   static const void *make(const ParamGenerator<T> &values, Namer namer = {}) {
-    if (__gridtest_context()->step == ::gridtest::protocol::Step::List) {
+    if (__gridtest_context()->action == ::gridtest::protocol::Action::List) {
       for (size_t i = 0; i < values.size(); ++i) {
         const Token token = __gridtest_note(GRIDTEST_AT_(Parameter, Note, 0), nullptr, nullptr);
         Stream{token, operand_field(0)}.value(values[i]);
@@ -124,7 +124,7 @@ template <class T> struct Instantiation {
   static void select(const void *made) {
     const auto &values = *static_cast<const ParamGenerator<T> *>(made);
     const ::gridtest::protocol::TestContext &context = *__gridtest_context();
-    if (context.step != ::gridtest::protocol::Step::Select)
+    if (context.action != ::gridtest::protocol::Action::Select)
       return;
     if (context.index >= values.size())
       __gridtest_give_up("The generator gave fewer values than when the tests were listed.");

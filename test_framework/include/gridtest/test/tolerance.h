@@ -4,23 +4,12 @@
 // itself, and the two zeros are equal.
 #pragma once
 
+#include <gridtest/shared_logic/tolerance.h>
 #include <gridtest/test/check_macros.h>
 #include <gridtest/test/grid.h>
 
 GRIDTEST_BEGIN_HOST_DEVICE
 namespace gridtest {
-
-/// A value is close if any bound that is given holds.
-struct Tolerance {
-  int64_t ulps = -1;
-  double relative = -1;
-  double absolute = -1;
-
-  friend constexpr Tolerance operator|(Tolerance a, Tolerance b) {
-    return {a.ulps > b.ulps ? a.ulps : b.ulps, a.relative > b.relative ? a.relative : b.relative,
-            a.absolute > b.absolute ? a.absolute : b.absolute};
-  }
-};
 
 /// Steps between neighbouring values of the actual value's type, to which the expected is rounded.
 constexpr Tolerance ulps(int64_t count) { return {count, -1, -1}; }
@@ -57,10 +46,7 @@ public:
     if (!is_finite())
       return Type::is_nan(actual_) ? Type::is_nan(rounded_)
                                    : Type::bits(actual_) == Type::bits(rounded_);
-    return (tolerance_.ulps >= 0 && ulps() <= static_cast<uint64_t>(tolerance_.ulps)) ||
-           (tolerance_.relative >= 0 &&
-            distance() <= tolerance_.relative * __builtin_fabs(expected_)) ||
-           distance() <= tolerance_.absolute;
+    return tolerance_.admits(ulps(), distance(), expected_);
   }
 
   /// Orders deviations, by the first kind of bound that is given.

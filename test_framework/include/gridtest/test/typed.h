@@ -28,24 +28,25 @@ template <class... Ts, class Names> struct TypedSuite<Types<Ts...>, Names> {
     return nullptr;
   }
 
-  /// `Site` has the prefix and the order, and these types as `Suite`.
-  template <class Site, template <class> class Test, unsigned Position, unsigned... Index>
+  /// `Origin` has the prefix and the order, and these types as `Suite`.
+  template <class Origin, template <class> class Test, unsigned Position, unsigned... Index>
   static void declare_each(std::integer_sequence<unsigned, Index...> /*indices*/) {
-    (Test<Ts>::template gridtest_declare<Site, Position, Index>(), ...);
+    (Test<Ts>::template gridtest_declare<Origin, Position, Index>(), ...);
   }
-  template <class Site, template <class> class Test, unsigned Position = 0> static void declare() {
-    declare_each<Site, Test, Position>(std::make_integer_sequence<unsigned, sizeof...(Ts)>());
+  template <class Origin, template <class> class Test, unsigned Position = 0>
+  static void declare() {
+    declare_each<Origin, Test, Position>(std::make_integer_sequence<unsigned, sizeof...(Ts)>());
   }
 };
 
 /// What REGISTER_TYPED_TEST_SUITE_P lists.
 template <template <class> class... Tests> struct TypedTests {
-  template <class Site, unsigned... Position>
+  template <class Origin, unsigned... Position>
   static void declare_each(std::integer_sequence<unsigned, Position...> /*positions*/) {
-    (Site::Suite::template declare<Site, Tests, Position>(), ...);
+    (Origin::Suite::template declare<Origin, Tests, Position>(), ...);
   }
-  template <class Site> static void declare() {
-    declare_each<Site>(std::make_integer_sequence<unsigned, sizeof...(Tests)>());
+  template <class Origin> static void declare() {
+    declare_each<Origin>(std::make_integer_sequence<unsigned, sizeof...(Tests)>());
   }
 };
 
@@ -62,14 +63,14 @@ GRIDTEST_END_HOST_DEVICE
     GRIDTEST_INTERNAL_ void TestBody();                                                            \
                                                                                                    \
   public:                                                                                          \
-    template <class gridtest_Site, unsigned gridtest_position, unsigned gridtest_index>            \
+    template <class gridtest_Origin, unsigned gridtest_position, unsigned gridtest_index>          \
     GRIDTEST_DEVICE static void gridtest_declare() {                                               \
-      GRIDTEST_DECLARE_(GRIDTEST_HEAD_(Test, gridtest_Site::k_order, gridtest_position,            \
+      GRIDTEST_DECLARE_(GRIDTEST_HEAD_(Test, gridtest_Origin::k_order, gridtest_position,          \
                                        gridtest_index, __VA_ARGS__),                               \
-                        gridtest_Site::k_prefix, #suite, #name, __FILE__,                          \
+                        gridtest_Origin::k_prefix, #suite, #name, __FILE__,                        \
                         &::testing::internal::run_with_fixture<type>,                              \
                         ::testing::internal::suite_kernel<TestFixture>(),                          \
-                        gridtest_Site::Suite::template name_kernel<TypeParam, gridtest_index>(),   \
+                        gridtest_Origin::Suite::template name_kernel<TypeParam, gridtest_index>(), \
                         &::testing::internal::type_tag<TypeParam>,                                 \
                         &::testing::internal::type_tag<TestFixture>);                              \
     }                                                                                              \

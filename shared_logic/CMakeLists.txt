@@ -1,0 +1,1 @@
+gridtest_stage_headers(gridtest-shared-logic-headers include)
