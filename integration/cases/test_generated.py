@@ -149,12 +149,12 @@ BUGS = [
 
 @pytest.mark.parametrize("kernel, right, wrong", BUGS, ids=[bug[0] for bug in BUGS])
 def test_a_planted_bug_is_caught(tools, cases, kernel, right, wrong):
-    text = (SOURCE / "kernels" / SOURCES[kernel]).read_text()
+    text = (SOURCE / "kernels/built_in" / SOURCES[kernel]).read_text()
     assert text.count(right) == 1
     (tools.folder / "planted.cpp").write_text(text.replace(right, wrong))
     result = tools.run(tools.gridtest, "cases", "run", cases, "--filter", f"{kernel}_float32_*",
                        "--arch", ARCHITECTURES[0], "--kernels", "planted.cpp", "-O1",
-                       "-I", SOURCE / "kernels")
+                       "-I", SOURCE / "kernels/built_in")
     assert result.returncode == 1, result.stdout + result.stderr
     assert re.search(r"Total: \d+ passed, \d+ failed\n", result.stdout)
     assert re.search(r"Output result is float32\[.*\], and \d+ of", result.stdout)

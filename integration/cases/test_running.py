@@ -143,6 +143,15 @@ def test_an_outside_command(tools):
     assert result.returncode == 1 and "timed out" in verdicts["refuses"]
 
 
+def test_a_command_s_output_is_capped_as_it_arrives(tools):
+    write_case(tools, "loud")
+    (tools.folder / "loud.sh").write_text("""head -c 300000000 /dev/zero | tr '\\0' x
+        echo the end; exit 1""")
+    limited = ["sh", "-c", 'ulimit -d 200000 -f 2000; exec "$@"', "sh", tools.gridtest]
+    result = tools.run(*limited, "cases", "run", "cases", "--sut", "sh loud.sh")
+    assert result.returncode == 1 and "xthe end" in result.stdout and len(result.stdout) < 70000
+
+
 def test_folders_lists_shards_and_reruns(tools):
     tools.run(tools.gridtest, "cases", "generate", "-o", "top/deep", "--filter", "clamp_int*")
     names = {path.name for path in (tools.folder / "top/deep").iterdir()}
@@ -150,10 +159,11 @@ def test_folders_lists_shards_and_reruns(tools):
     result = tools.run(*command, "top")
     assert result.returncode == 125 and "--recursive looks deeper" in result.stderr
 
-    shares = [run_cases(tools, "--sut=reference", "--recursive", "top", f"--shard={index}/3")[1]
-              for index in (1, 2, 3)]
-    assert sorted(name for share in shares for name in share) == sorted(names)
-    reports = [f".gridtest/last-run.{index}.xml" for index in (1, 2, 3)]
+    shares, reports = [], []
+    for index in (1, 2, 3):
+        shares += run_cases(tools, "--sut=reference", "--recursive", "top", f"--shard={index}/3")[1]
+        reports.append((tools.folder / "report.xml").rename(tools.folder / f"{index}.xml"))
+    assert sorted(shares) == sorted(names)
     assert f"Total: {len(names)} passed" in tools.run(*command, "--merge", *reports).stdout
 
     (tools.folder / "top/list").write_text("deep/clamp_int8_1\ndeep/clamp_int8_0/desc.json\n")

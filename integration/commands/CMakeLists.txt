@@ -1,8 +1,11 @@
 gridtest_device_images(loader-hello SOURCES hello.cpp)
 gridtest_device_images(loader-actions SOURCES actions.cpp)
 gridtest_device_images(loader-suite SOURCES suite.cpp)
+gridtest_device_images(loader-scripted SOURCES scripted.cpp ARCHITECTURES "sm_75;gfx942")
 
-foreach(subject bad_input devices supervision run)
+gridtest_command_test(commands-plans FILE test_plans.py
+                      DEPENDS loader-hello-images loader-suite-images loader-scripted-images)
+foreach(subject bad_input builds devices files supervision run)
   gridtest_command_test(commands-${subject} FILE test_${subject}.py
                         DEPENDS loader-hello-images loader-actions-images loader-suite-images)
 endforeach()

@@ -169,6 +169,68 @@ def test_bad_call(tools, prefix, call, complaint):
     assert result.returncode != 0 and complaint in " ".join(result.stderr.split())
 
 
+def small_project(tools, prefix, lists, **files):
+    """Configured for one architecture, with good.cpp, bad.cpp and any other `files` of C++."""
+    project = Project(tools, "find_package(Gridtest REQUIRED)\n" + lists)
+    for name, text in {"good": "TEST(Main, Good) {}", "bad": "TEST(Lib, Bad) { FAIL(); }",
+                       **files}.items():
+        (project.source / f"{name}.cpp").write_text(
+            f"#include <gtest/gtest.h>\n#include <stdio.h>\n#include <stdlib.h>\n{text}\n")
+    succeeds(project.configure(f"-DCMAKE_PREFIX_PATH={prefix}", "-DGRIDTEST_ARCHITECTURES=sm_75"))
+    return project
+
+
+def test_no_library_loses_its_tests(tools, prefix):
+    links = {"whole": '"$<LINK_LIBRARY:WHOLE_ARCHIVE,more>"', "chosen": '"$<$<BOOL:ON>:more>"',
+             "unchosen": '"$<$<BOOL:OFF>:more>"', "late": "", "late_link": ""}
+    project = small_project(tools, prefix, "add_library(more STATIC EXCLUDE_FROM_ALL bad.cpp)\n"
+                            + "".join(f"""
+add_library({name}_suite INTERFACE)
+target_link_libraries({name}_suite INTERFACE {link})
+gridtest_add_test({name} SOURCES good.cpp LIBRARIES {name}_suite)
+""" for name, link in links.items()) + """
+target_sources(late_suite INTERFACE bad.cpp)
+target_link_libraries(late_link_suite INTERFACE more)
+""")
+    succeeds(project.make("all"))
+    with_bad = set(links) - {"unchosen"}
+    assert {name for name in links if project.make(f"check-{name}").returncode} == with_bad
+    assert project.ctest() == {**{f"sm_75/{name}/Main.Good": "run" for name in links},
+                               **{f"sm_75/{name}/Lib.Bad": "fail" for name in with_bad}}
+
+
+def test_check_and_ctest_agree(tools, prefix):
+    project = small_project(
+        tools, prefix, """
+gridtest_add_test(program SOURCES prints.cpp)
+gridtest_add_test(repeats SOURCES skips_later.cpp ARGS --gtest_repeat=2)
+gridtest_add_test(disabled SOURCES disabled.cpp)
+gridtest_add_test(enabled SOURCES good.cpp disabled.cpp ARGS --gtest_also_run_disabled_tests)
+gridtest_add_test(nothing SOURCES good.cpp ARGS --gtest_filter=None)
+""", prints='int main(int argc, char **) { puts("hello"); return argc == 1; }',
+        skips_later="int n; TEST(S, T) { if (n++) GTEST_SKIP(); FAIL(); }",
+        disabled="TEST(S, DISABLED_T) { FAIL(); }")
+    succeeds(project.make("all"))
+    statuses = project.ctest()
+    for name in ("program", "repeats", "disabled", "enabled", "nothing"):
+        assert project.make(f"check-{name}").returncode != 0, name
+        assert "fail" in [one for test, one in statuses.items() if test.split("/")[1] == name], name
+
+
+def test_arguments_variables_and_the_prefix_stay_text(tools, prefix):
+    odd = shutil.copytree(prefix, tools.folder / "v=1%2F", symlinks=True)
+    project = small_project(tools, odd, """
+gridtest_add_integration_test(words SOURCES words.cpp ARGS "x;y" "" "[" "-z" "]" ENV "A=b;true=%s")
+gridtest_add_test(mode SOURCES mode.cpp ENV "MODE=a b")
+gridtest_add_test(negative SOURCES good.cpp WILL_FAIL)
+""", words='int main(int, char **v) { while (*++v) printf("<%s>", *v); puts(getenv("A")); }',
+                            mode='TEST(S, T) { EXPECT_STRNE(getenv("MODE"), "a b"); }')
+    assert "<x;y><><[><-z><]>b;true=%s\n" in succeeds(project.make("check-words")).stdout
+    assert "WILL_FAIL says that it must not" in project.make("check-negative").stdout
+    command = project.make("check-mode").stdout.split("To repeat: ")[1].splitlines()[0]
+    assert tools.run("sh", "-c", command).returncode == 1
+
+
 @slow
 def test_deb(tools):
     """Unpacked, so that the test needs no root and changes nothing."""

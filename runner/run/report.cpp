@@ -136,12 +136,12 @@ TestResult make_result(std::string name, Status status, std::string text) {
 
 std::string result_text(const TestResult &test) {
   std::string text;
-  for (const loader::Entry &entry : test.entries)
-    loader::append_bounded(
-        text, (entry.file.empty()
-                   ? ""
-                   : entry.location() + (entry.is_skip() ? ": Skipped\n" : ": Failure\n")) +
-                  StringRef(entry.text).rtrim().str() + "\n");
+  for (const loader::Entry &entry : test.entries) {
+    std::string one = entry.text;
+    if (!entry.file.empty())
+      one = entry.location() + (entry.is_skip() ? ": Skipped\n" : ": Failure\n") + one;
+    loader::append_bounded(text, StringRef(one).rtrim().str() + "\n");
+  }
   return text + (text.empty() || test.output.empty() ? "" : "It printed:\n") + test.output;
 }
 

@@ -130,7 +130,9 @@ llvm::Expected<std::vector<Job>> make_jobs(const Settings &settings, const Wishe
 llvm::Error read_test_flags(Wishes &wishes, Settings &settings) {
   loader::TestFlags &flags = wishes.test_flags;
   llvm::Error errors = loader::read_test_flags(wishes.arguments, flags);
-  GRIDTEST_TRY(joinErrors(std::move(errors), loader::remove_old_reports(flags, settings.paths)));
+  Words inputs = settings.paths;
+  llvm::append_range(inputs, settings.other_inputs);
+  GRIDTEST_TRY(joinErrors(std::move(errors), loader::remove_old_reports(flags, inputs)));
   if (flags.list_tests)
     return fail("--gtest_list_tests is for one image and its loader");
   // Each image would replace the file of the one before. Bazel names one in the environment.
