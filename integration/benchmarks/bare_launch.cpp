@@ -8,7 +8,7 @@
 namespace gridtest::loader {
 namespace {
 
-llvm::Error time_launches(llvm::ArrayRef<const char *> command) {
+llvm::Error time_launches(llvm::ArrayRef<std::string> command) {
   Options options;
   Image image;
   ChosenDevice chosen;
@@ -38,6 +38,7 @@ llvm::Error time_launches(llvm::ArrayRef<const char *> command) {
 } // namespace gridtest::loader
 
 int main(int argc, const char **argv) {
-  llvm::Error error = gridtest::loader::time_launches({argv, argv + argc});
-  return error ? gridtest::loader::report_error(std::move(error)) : 0;
+  using namespace gridtest::loader;
+  llvm::Error error = time_launches(Words(argv, argv + argc));
+  return error ? report_error(std::move(error)) : 0;
 }

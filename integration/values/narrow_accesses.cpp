@@ -27,8 +27,8 @@ TEST(Widened, AtomicsOnBytesAndHalves, .threads = 70, .phases = 2) {
 }
 
 template <class T, int k_count> [[gnu::noinline]] bool is_counting() {
-  for (int index = 0; index < k_count; ++index)
-    if (row<T, k_count>[index] != static_cast<T>(3 * index))
+  for (int index = 0, expected = 0; index < k_count; ++index, expected += 3)
+    if (row<T, k_count>[index] != static_cast<T>(expected))
       return false;
   return true;
 }

@@ -1,4 +1,4 @@
-"""What surrounds the repairs: their list, what is refused instead, and overruns that stay faults."""
+"""Around the repairs: their list, what is refused instead, and overruns that stay faults."""
 import re
 
 import pytest
@@ -37,7 +37,8 @@ def test_the_manual_lists_every_repair(tools):
 
 @pytest.mark.parametrize("arch, line, words", [
     ("sm_75", 'int main() { asm goto("" :::: end); end: return 0; }', "asm goto"),
-    ("gfx942", 'int main(int n, char **) { asm("s_nop 0" : "+m"(n)); return n; }', "memory operand"),
+    ("gfx942", 'int main(int n, char **) { asm("s_nop 0" : "+m"(n)); return n; }',
+     "memory operand"),
     ("gfx942", "[[gnu::constructor]] void begin(double) {}", "main's arguments")])
 def test_what_cannot_be_repaired_is_refused_at_its_line(tools, arch, line, words):
     (tools.folder / "t.cpp").write_text("\n" + line)

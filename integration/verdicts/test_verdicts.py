@@ -68,7 +68,8 @@ def test_every_step_must_finish(tools, arch, step, blamed):
     ("static volatile int done; if (!__gpu_block_id_x()) return done = 3;"
      "while (!done) {} exit(0);", 3, "")])
 def test_a_program_must_finish(tools, arch, body, status, words):
-    text = f"#include <gpuintrin.h>\n#include <stdlib.h>\n#include <string.h>\nint main() {{{body}}}"
+    text = ("#include <gpuintrin.h>\n#include <stdlib.h>\n#include <string.h>\n"
+            f"int main() {{{body}}}")
     image = tools.compile(arch, text, "-O2", "-w", name="main.c")
     run = tools.load(arch, image, flags=["--blocks", 2])
     assert run.returncode == status and words in run.stderr
@@ -101,7 +102,8 @@ def check_nan_verdicts(tools, arch, image):
     assert len(found) == 3 * (FOLDER / "not_a_number.cpp").read_text().count("\nFAILS(") + 3
     assert [name for name, failures in found.items()
             if len(failures) != name.startswith("Fails") or
-            any(re.search("undefined behaviour|trapped|faulted", text) for _, text in failures)] == []
+            any(re.search("undefined behaviour|trapped|faulted", text)
+                for _, text in failures)] == []
 
 
 def test_every_check_fails_on_a_nan_under_fast_math(tools, arch):
