@@ -210,6 +210,7 @@ def test_a_run_of_nothing_fails(tools):
     paths = images(tools, "suite")
     assert "--arch is for sources" in run(tools, *paths, "--arch", "sm_75").stderr
     assert run(tools, *paths, "--gtest_filter=None", "--allow-no-tests").returncode == 0
+    assert run(tools, *paths, "--gtest_repeat=0", "--allow-no-tests").returncode == 0
     empty = tools.compile("sm_75", "#include <gtest/gtest.h>")
     result = run(tools, empty, *paths)
     assert result.returncode == 1 and "No test ran" in result.stdout

@@ -44,5 +44,6 @@ def test_later_nvidia_processors(tools, name, processor, level):
         assert result.returncode == 0, result.stderr
         assert result.stdout.splitlines() == expected
     if tools.cuda_toolkit:
-        assembled = tools.run(f"{tools.cuda_toolkit}/bin/ptxas", "-O0", f"-arch={processor}", image)
+        assembled = tools.run(f"{tools.cuda_toolkit}/bin/ptxas", "-O0", f"-arch={processor}", image,
+                              timeout=600)
         assert assembled.returncode == 0, assembled.stderr

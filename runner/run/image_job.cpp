@@ -75,6 +75,10 @@ JobResult run_test_image(const Image &image, const Options &options, const TestF
   JobReporter reporter(result, flags.benchmarks);
   llvm::Expected<int> status =
       run_tests(image, options, flags, session, reporter, keep_in(reporter.output));
+  if (flags.repeat == 0) {
+    result.planned = {};
+    result.share.clear();
+  }
   if (!status)
     result.tests.push_back(
         make_result(k_run_stand_in, Status::Error, toString(status.takeError())));
