@@ -3,6 +3,7 @@
 add_library(gridtest-plugin MODULE
   plugin/amd_fixes.cpp
   plugin/assembly.cpp
+  plugin/atomics.cpp
   plugin/calls.cpp
   plugin/compile_fixes.cpp
   plugin/endings.cpp

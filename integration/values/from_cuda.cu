@@ -9,3 +9,12 @@ TEST(Cuda, ComparesTensors) {
   EXPECT_TENSOR_EQ(gridtest::tensor<float>({2}).values({1, 2}),
                    gridtest::tensor<float>({2}).values({1, 2}));
 }
+
+[[gnu::noinline]] __device__ long add_one(long *count) {
+  return __atomic_add_fetch(count, 1, __ATOMIC_RELAXED);
+}
+
+TEST(Cuda, UpdatesTheStackAtomically) {
+  long count = 1;
+  EXPECT_EQ(add_one(&count), 2);
+}

@@ -50,3 +50,25 @@ def test_overruns_by_one_element_are_faults(tools, arch):
     run = tools.load(arch, "overruns")
     assert "[  PASSED  ] 0 tests" in run.stdout
     assert len(re.findall("^Invalid (read|atomic update)", run.stdout, re.M)) == 10
+
+
+@pytest.mark.parametrize("arch, statement", [
+    ("sm_75", 'asm volatile("red.add.u64 [%0], 1;" :: "l"(&count) : "memory");'),
+    ("gfx942", 'asm volatile("flat_atomic_add_x2 %0, %1" :: "v"(&count), "v"(1L) : "memory");')])
+def test_an_atomic_on_the_stack_that_is_not_repaired_is_a_fault(tools, arch, statement):
+    run = tools.load(arch, tools.compile(arch, f"int main() {{ long count = 0; {statement} }}"))
+    assert run.returncode == 134 and "it is on the thread's stack" in run.stderr
+
+
+@pytest.mark.parametrize("order, expected", [
+    ("RELAXED", "atom"), ("ACQUIRE", "atom fence.acq_rel"), ("RELEASE", "fence.acq_rel atom"),
+    ("ACQ_REL", "fence.acq_rel atom fence.acq_rel"), ("SEQ_CST", "fence.sc atom fence.acq_rel")])
+@pytest.mark.parametrize("update", ["fetch_add", "exchange_n"])
+def test_an_ordered_update_has_its_fences(tools, update, order, expected):
+    """The simulator is sequentially consistent, so only the PTX can show them."""
+    image = tools.compile("sm_90", f"""int count;
+        extern "C" [[gnu::noinline]] int update(int by) {{
+          return __atomic_{update}(&count, by, __ATOMIC_{order}); }}
+        int main(int argc, char **) {{ return update(argc); }}""", "-O2")
+    body = re.search(r"\bupdate\([^;{]*\{(.*?)^\}", image.read_text(), re.M | re.S)[1]
+    assert " ".join(re.findall(r"^\s*(atom|fence\.\w+)", body, re.M)) == expected

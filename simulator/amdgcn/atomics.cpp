@@ -92,6 +92,10 @@ template <bool k_crosses_pcie> const Step *update_all(Wave &wave, const Step &st
   for (const unsigned lane : each_lane(wave.active)) {
     alignas(8) std::byte copy[8];
     const bool is_copied = has_lane(private_lanes, lane);
+    if (is_copied && bytes == 8)
+      return wave.pause(&step, wave.fail(Termination::BadPrivateAddress, lane,
+                                         "Invalid atomic update of 8 bytes: it is on the thread's "
+                                         "stack, where only those of 4 bytes work."));
     // Only host memory is kept at its own address.
     if (!k_crosses_pcie && !is_copied &&
         reinterpret_cast<uintptr_t>(places[lane]) == addresses[lane])

@@ -322,6 +322,11 @@ using Change = uint64_t (*)(uint64_t old, uint64_t b, uint64_t c);
 template <typename T>
 void run_atomic(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
   {
+    for (const unsigned lane : each_lane(mask))
+      if (is_private(ip->access.space, ip->operands[0].in<uint64_t>(rows)[lane] + ip->immediate))
+        return warp.fault(ip, lane_bit(lane), Termination::BadPrivateAddress,
+                          "Invalid " + describe(ip->access) +
+                              ": it is on the thread's stack, where PTX has no atomics.");
     std::byte *places[k_lanes];
     if (!locate(warp, ip, rows, mask, places))
       return;

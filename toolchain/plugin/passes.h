@@ -25,6 +25,7 @@ bool check_assumptions(llvm::Module &module);
 bool trap_unreachable_code(llvm::Module &module);
 bool make_checks_exact(llvm::Module &module);
 bool split_static_guards(llvm::Module &module);
+bool allow_stack_atomics(llvm::Module &module);
 bool mark_copies(llvm::Module &module);
 bool call_math_library(llvm::Module &module);
 
@@ -44,6 +45,8 @@ bool repair_divisions(llvm::Module &module);
 bool keep_stack_pointers_whole(llvm::Module &module);
 bool avoid_unoptimised_selection(llvm::Module &module);
 bool save_allocator_registers(llvm::Module &module);
+bool keep_atomics_off_the_stack(llvm::Module &module);
+bool fence_atomic_updates(llvm::Module &module);
 bool drop_linker_directives(llvm::Module &module);
 bool add_gaps_after_globals(llvm::Module &module);
 bool annotate_line_tables(llvm::Module &module);

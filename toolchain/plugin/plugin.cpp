@@ -25,6 +25,7 @@ constexpr Pass k_before_optimising[] = {trap_kernel_calls,
                                         check_assumptions,
                                         trap_unreachable_code,
                                         make_checks_exact,
+                                        allow_stack_atomics,
                                         mark_copies};
 constexpr Pass k_after_optimising[] = {call_math_library, trap_unreachable_code};
 constexpr Pass k_before_link_optimising[] = {match_processors, match_main_signature,
@@ -34,8 +35,9 @@ constexpr Pass k_after_link_optimising[] = {
     break_initialiser_cycles,    null_weak_references,       trap_unreachable_code,
     trap_bad_addresses,          record_undefined_behaviour, finish_exact_checks,
     mask_wide_shift_counts,      repair_divisions,           keep_stack_pointers_whole,
-    avoid_unoptimised_selection, save_allocator_registers,   drop_linker_directives,
-    add_gaps_after_globals,      annotate_line_tables,       refuse_undefined_symbols};
+    avoid_unoptimised_selection, save_allocator_registers,   keep_atomics_off_the_stack,
+    fence_atomic_updates,        drop_linker_directives,     add_gaps_after_globals,
+    annotate_line_tables,        refuse_undefined_symbols};
 
 class PassList : public llvm::PassInfoMixin<PassList> {
 public:
