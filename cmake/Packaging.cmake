@@ -11,7 +11,8 @@ write_basic_package_version_file("${package}/GridtestConfigVersion.cmake"
                                  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 
 install(TARGETS gridtest amdhsa-loader nvptx-loader RUNTIME DESTINATION bin)
-install(FILES "${GRIDTEST_BIN_DIR}/amdhsa_loader" "${GRIDTEST_BIN_DIR}/nvptx_loader" DESTINATION bin)
+install(FILES "${GRIDTEST_BIN_DIR}/amdhsa_loader" "${GRIDTEST_BIN_DIR}/nvptx_loader"
+              "${GRIDTEST_BIN_DIR}/llvm-gpu-loader" DESTINATION bin)
 install(DIRECTORY "${GRIDTEST_LIB_DIR}" "${PROJECT_BINARY_DIR}/lib/cmake" DESTINATION lib)
 install(FILES README.md LICENSE DESTINATION share/doc/gridtest)
 install(DIRECTORY docs DESTINATION share/doc/gridtest)

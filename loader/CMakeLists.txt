@@ -30,6 +30,8 @@ function(gridtest_add_loader api vendor)
 endfunction()
 gridtest_add_loader(amdhsa Amd)
 gridtest_add_loader(nvptx Nvidia)
+add_custom_command(TARGET amdhsa-loader POST_BUILD VERBATIM
+  COMMAND "${CMAKE_COMMAND}" -E create_symlink amdhsa-loader "${GRIDTEST_BIN_DIR}/llvm-gpu-loader")
 
 if(GRIDTEST_BUILD_TESTS)
   add_subdirectory(tests)

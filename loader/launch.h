@@ -78,8 +78,10 @@ struct Finding {
 struct DeviceInfo {
   std::string name;      ///< The driver's name for it.
   std::string processor; ///< "sm_90", "gfx942"
+  std::string features;  ///< ":sramecc+:xnack-"
   std::string id;        ///< The same for every process on the machine.
   std::string driver;    ///< "CUDA 13.0"
+  std::string library;   ///< The driver's file.
   uint32_t index = 0;    ///< The N of `--device gpu:N`.
   bool simulated = false;
 

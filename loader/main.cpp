@@ -1,16 +1,21 @@
-// amdhsa-loader and nvptx-loader. They differ only in which vendor's images they take.
+// amdhsa-loader and nvptx-loader. They differ only in which vendor's images they take. Under the
+// name llvm-gpu-loader, either takes both.
 #include "loader/run_program.h"
 #include "loader/support/error.h"
 #include "loader/test_execution/run_tests.h"
 #include "loader/worker/program.h"
+
+#include "llvm/Support/Path.h"
 
 namespace gridtest::loader {
 namespace {
 
 constexpr Vendor k_vendor = Vendor::GRIDTEST_VENDOR;
 
-std::string help() {
-  return std::string("Usage: ") + loader_name(k_vendor) +
+constexpr char k_name_for_both[] = "llvm-gpu-loader";
+
+std::string help(const std::string &name) {
+  return "Usage: " + name +
          " [flags] IMAGE [program arguments]\n\n"
          "Runs a device program or its tests on a GPU, or on the simulator. A test image takes\n"
          "GoogleTest's flags as its arguments, and --help there lists them.\n\n" +
@@ -45,13 +50,13 @@ llvm::Expected<int> run_loader(llvm::ArrayRef<std::string> command) {
   GRIDTEST_TRY(remove_reports_named_in(command.drop_front()));
   Options options;
   GRIDTEST_TRY(parse_options(command).moveInto(options));
-  if (options.help || options.version) {
-    std::string version = std::string(loader_name(k_vendor)) + " (Gridtest) " GRIDTEST_VERSION "\n";
-    return say(options.help ? help() : version);
-  }
+  const bool takes_both = llvm::sys::path::filename(command.front()) == k_name_for_both;
+  const std::string name = takes_both ? k_name_for_both : loader_name(k_vendor);
+  if (options.help || options.version)
+    return say(options.help ? help(name) : name + " (Gridtest) " GRIDTEST_VERSION "\n");
   Image image;
   GRIDTEST_TRY(Image::open(options.image).moveInto(image));
-  if (image.vendor() != k_vendor)
+  if (image.vendor() != k_vendor && !takes_both)
     return fail(image.path() + " is an image for " + image.processor() + "; run it with " +
                 loader_name(image.vendor()));
   GRIDTEST_TRY(check_runnable(image));

@@ -100,7 +100,7 @@ std::vector<Flag> setting_flags(Options &o) {
        set_seconds(o.setup_timeout_s)},
       {"--stack-size", Value, "BYTES", "Stack of each thread (16K)",
        set_size(o.stack_bytes, 16, 512 * k_kibibyte, "16 to 512K")},
-      {"--heap-size", Value, "BYTES", "Heap that all threads share (64M)",
+      {"--heap-size", Value, "BYTES", "Heap that all threads share (64M; 256M with LLVM's libc)",
        set_size(o.heap_bytes, 64 * k_kibibyte, uint64_t{1} << 38, "64K to 256G")},
       {"--rpc-ports", Value, "N", "Host calls in flight at once (256)",
        set_number(o.rpc_ports, 1, protocol::k_max_ports)},

@@ -24,7 +24,7 @@ std::string describe_driver(Vendor vendor, const Options &options, const std::st
     return "  none: the driver finds no GPU\n";
   if (options.device == DeviceKind::Simulator)
     return "  sim    " + devices->front().description() + "\n";
-  std::string text;
+  std::string text = "  driver " + devices->front().library + "\n";
   for (const DeviceInfo &device : *devices)
     text += "  gpu:" + std::to_string(device.index) + "  " + device.description() + "\n";
   return text;

@@ -55,8 +55,50 @@ def test_a_gpu_that_does_not_fit(tools):
                         env={"GRIDTEST_SIM_PROCESSOR": "gfx1100"})
     assert result.returncode == 125
     assert "the image is for gfx942 and the GPU is gfx1100" in result.stderr
+    image = tools.compile("gfx942:xnack+", "int main() {}")
+    assert ("the image is for gfx942:xnack+ and the GPU is gfx942:sramecc+:xnack-"
+            in tools.load("gfx942", image).stderr)
     assert tools.load("sm_75", "loader-hello", flags=as_gpu(tools, "sm_75"),
                       env={"GRIDTEST_SIM_PROCESSOR": "sm_90"}).stdout == "hello\n"
+
+
+@pytest.mark.parametrize("target", ["gfx9-4-generic", "gfx11-generic"])
+def test_generic_targets(tools, target):
+    image = tools.compile(target, "int main() { return 7; }", "-mcode-object-version=6")
+    assert tools.load(target, image).returncode == 7
+
+
+def test_rocm_comes_before_the_distribution_s_runtime(tools):
+    runtime = tools.folder / "rocm/lib/libhsa-runtime64.so.1"
+    runtime.parent.mkdir(parents=True)
+    runtime.symlink_to(tools.build / "lib/gridtest/libgridtest-sim-hsa.so")
+    env = {"ROCM_PATH": tools.folder / "rocm", "LD_LIBRARY_PATH": None}
+    assert tools.load("gfx942", "loader-hello", flags=["--device=gpu"], env=env).stdout == "hello\n"
+    if os.path.exists("/dev/kfd"):
+        return
+    assert f"driver {runtime}\n" in tools.run(tools.gridtest, "devices", env=env).stdout
+    denied = tools.load("gfx942", "loader-hello", flags=["--device=gpu"],
+                        env={**env, "GRIDTEST_SIM_FAIL": "hsa_init"})
+    assert denied.returncode == 125 and "the group 'render'" in denied.stderr
+
+
+def test_a_trap_leaves_no_core_file(tools):
+    image = tools.compile("gfx942", "int main() { __builtin_trap(); }")
+    result = tools.run("sh", "-c", 'ulimit -Sc "$(ulimit -Hc)"; exec "$@"', "sh",
+                       tools.loader("gfx942"), image)
+    assert result.returncode == 134 and not list(tools.folder.glob("*core*"))
+
+
+def test_a_tall_grid_counts_blocks(tools):
+    image = tools.compile("gfx1100", "int main() {}", "-O2")
+    assert tools.load("gfx1100", image, flags=["--threads-y=64", "--blocks-y=1100"]).returncode == 0
+    assert "1 to 65535" in tools.load("gfx1100", image, flags=["--blocks-y=65536"]).stderr
+
+
+def test_one_loader_for_both_vendors(tools, arch):
+    result = tools.run(tools.build / "bin/llvm-gpu-loader", "--threads", "0x2",
+                       "--no-parallelism=true", tools.image(arch, "loader-hello"))
+    assert (result.returncode, result.stdout) == (0, "hello\n" * 2)
 
 
 def test_visible_devices(tools, arch):

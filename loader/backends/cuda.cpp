@@ -301,6 +301,7 @@ public:
                           .id = std::string("nvidia-") + bus,
                           .driver = "CUDA " + llvm::itostr(version / 1000) + "." +
                                     llvm::itostr(version % 1000 / 10),
+                          .library = library.path(),
                           .index = static_cast<uint32_t>(index),
                           .simulated = library.simulator() != nullptr});
     }

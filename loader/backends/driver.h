@@ -65,6 +65,8 @@ public:
   static llvm::Expected<Library> open(const std::string &name);
 
   const std::string &name() const { return name_; }
+  /// Of the file that was found under that name.
+  std::string path() const;
   /// The simulator's extension table, or null for a vendor's library.
   const protocol::Simulator *simulator() const { return simulator_; }
 
@@ -85,6 +87,10 @@ private:
 /// Each initialises the driver, so only a worker may call them.
 llvm::Expected<std::unique_ptr<Driver>> open_cuda(const Library &library);
 llvm::Expected<std::unique_ptr<Driver>> open_hsa(const Library &library);
+
+/// What to open for AMD's runtime. ROCm's own is not on the system's search path, where a
+/// distribution's older one may be. `opt` holds ROCm's usual folders.
+std::string find_hsa_runtime(llvm::StringRef opt = "/opt");
 
 /// Why `extent` does not fit within `limit`, or an empty text.
 std::string check_extent(const char *what, const Extent &extent, const Extent &limit);

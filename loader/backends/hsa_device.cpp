@@ -65,14 +65,14 @@ public:
     host_pool_ = host_pool_.value_or(*argument_pool_);
 
     uint16_t max_threads[3] = {};
-    hsa_dim3_t max_items{};
+    hsa_dim3_t max_grid{};
     uint32_t queue_size = 0;
     GRIDTEST_TRY(hsa_.query(gpu_, HSA_AGENT_INFO_WORKGROUP_MAX_DIM, max_threads));
-    GRIDTEST_TRY(hsa_.query(gpu_, HSA_AGENT_INFO_GRID_MAX_DIM, &max_items));
+    GRIDTEST_TRY(hsa_.query(gpu_, HSA_AGENT_INFO_GRID_MAX_DIM, &max_grid));
     GRIDTEST_TRY(hsa_.query(gpu_, HSA_AGENT_INFO_GRID_MAX_SIZE, &max_total_items_));
     GRIDTEST_TRY(hsa_.query(gpu_, HSA_AGENT_INFO_QUEUE_MIN_SIZE, &queue_size));
     max_threads_ = {max_threads[0], max_threads[1], max_threads[2]};
-    max_items_ = {max_items.x, max_items.y, max_items.z};
+    max_grid_ = {max_grid.x, max_grid.y, max_grid.z};
     GRIDTEST_TRY(GRIDTEST_HSA(hsa_system_get_info, HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &ticks_));
     GRIDTEST_TRY(GRIDTEST_HSA(hsa_signal_create, 0, 0, nullptr, &done_));
     alarm_.signal = done_.handle;
@@ -91,7 +91,8 @@ public:
     if (status != HSA_STATUS_SUCCESS)
       return fail("the runtime cannot load " + image.path() + " (" + hsa_.describe(status) + ")" +
                   (status == HSA_STATUS_ERROR_INVALID_CODE_OBJECT
-                       ? "; code object v5 needs ROCm 5.3, and v6 needs ROCm 6.3"
+                       ? "; code object v5 needs ROCm 5.3, v6 needs ROCm 6.3, and a generic target "
+                         "a later one"
                        : ""));
     GRIDTEST_TRY(GRIDTEST_HSA(hsa_executable_freeze, executable_, nullptr));
     return allocate_from(*argument_pool_, k_argument_bytes, true).moveInto(arguments_);
@@ -157,8 +158,7 @@ public:
         {{HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &kernel_.object},
          {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE, &kernel_.argument_bytes},
          {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_GROUP_SEGMENT_SIZE, &kernel_.shared_bytes},
-         {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE, &kernel_.private_bytes},
-         {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_DYNAMIC_CALLSTACK, &kernel_.dynamic_stack}}));
+         {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE, &kernel_.private_bytes}}));
     bool arguments_fit = kernel_.argument_bytes <= k_argument_bytes &&
                          llvm::all_of(kernel_.metadata->arguments, [&](const KernelArgument &one) {
                            return uint64_t{one.offset} + one.size <= kernel_.argument_bytes;
@@ -172,7 +172,7 @@ public:
     return std::to_string(kernel_.metadata->vector_registers) + " vector registers, " +
            std::to_string(kernel_.metadata->scalar_registers) + " scalar registers, " +
            std::to_string(kernel_.private_bytes) + " bytes of stack" +
-           (kernel_.dynamic_stack ? " and a dynamic one, " : ", ") +
+           (kernel_.metadata->has_dynamic_stack ? " and a dynamic one, " : ", ") +
            std::to_string(kernel_.shared_bytes) + " bytes of shared memory, at most " +
            std::to_string(kernel_.metadata->max_threads) + " threads a block";
   }
@@ -194,7 +194,6 @@ private:
     const Kernel *metadata = nullptr;
     uint64_t object = 0;
     uint32_t argument_bytes = 0, shared_bytes = 0, private_bytes = 0;
-    bool dynamic_stack = false;
   };
 
   /// Pools are told apart by what they say of themselves: their order differs between releases.
@@ -251,15 +250,17 @@ private:
 
   /// With recursion or an indirect call, the kernel's own figure leaves out its callees.
   uint64_t private_bytes(const Launch &launch) const {
-    return kernel_.private_bytes + (kernel_.dynamic_stack ? launch.stack_bytes : 0);
+    return kernel_.private_bytes + (kernel_.metadata->has_dynamic_stack ? launch.stack_bytes : 0);
   }
 
   std::string refusal(const Launch &launch) const {
     const auto &[blocks, threads] = launch.grid;
     if (std::string why = check_extent("threads", threads, max_threads_); !why.empty())
       return why;
-    Extent max_blocks = {max_items_[0] / threads[0], max_items_[1] / threads[1],
-                         max_items_[2] / threads[2]};
+    // A runtime's limits count blocks, or else they are a packet's, which counts threads.
+    Extent max_blocks = max_grid_;
+    for (size_t axis = 0; axis < max_blocks.size(); ++axis)
+      max_blocks[axis] = std::min(max_blocks[axis], UINT32_MAX / threads[axis]);
     if (std::string why = check_extent("blocks", blocks, max_blocks); !why.empty())
       return why;
     auto over = [](uint64_t value, const char *what, uint64_t limit, const char *cure) {
@@ -348,7 +349,7 @@ private:
   HsaAlarm &alarm_;
   hsa_agent_t gpu_;
   std::optional<hsa_amd_memory_pool_t> argument_pool_, host_pool_, device_pool_;
-  Extent max_threads_{}, max_items_{};
+  Extent max_threads_{}, max_grid_{};
   uint32_t max_total_items_ = 0;
   size_t max_shared_ = size_t{64} << 10;
   uint64_t ticks_ = 0; ///< In a second.

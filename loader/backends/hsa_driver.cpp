@@ -5,6 +5,9 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 namespace gridtest::loader {
 namespace {
 
@@ -20,6 +23,17 @@ hsa_status_t on_system_event(const hsa_amd_event_t *event, void *data) {
   return HSA_STATUS_SUCCESS;
 }
 
+/// At a trap, which is an everyday thing here, the runtime would write gpucore.PID.
+void forbid_core_files(const Library &library) {
+  if (rlimit limit{}; getrlimit(RLIMIT_CORE, &limit) == 0) {
+    limit.rlim_cur = 0;
+    setrlimit(RLIMIT_CORE, &limit);
+  }
+  // Later runtimes then also keep quiet about it.
+  if (!library.simulator())
+    setenv("HSA_DISABLE_COREDUMP_ON_EXCEPTION", "1", 0);
+}
+
 class HsaDriver final : public Driver {
 public:
   ~HsaDriver() override {
@@ -31,9 +45,13 @@ public:
 #define GRIDTEST_HSA_BIND(name) GRIDTEST_TRY(library.bind(hsa_.name, #name));
     GRIDTEST_HSA_FUNCTIONS(GRIDTEST_HSA_BIND)
 #undef GRIDTEST_HSA_BIND
+    forbid_core_files(library);
     hsa_status_t status = hsa_.hsa_init();
     if (status != HSA_STATUS_SUCCESS && !library.simulator() && !llvm::sys::fs::exists("/dev/kfd"))
       return llvm::make_error<NoDriver>("the HSA runtime finds no /dev/kfd");
+    if (status == HSA_STATUS_ERROR_OUT_OF_RESOURCES && access("/dev/kfd", R_OK | W_OK) != 0)
+      return fail(toString(hsa_.check(status, "hsa_init")) +
+                  "; this user cannot open /dev/kfd, which usually takes the group 'render'");
     GRIDTEST_TRY(hsa_.check(status, "hsa_init"));
     initialised_ = true;
     alarm_.hsa = &hsa_;
@@ -55,6 +73,7 @@ public:
         continue;
       GRIDTEST_TRY(add_gpu(agent));
       devices_.back().driver = "HSA " + llvm::utostr(major) + "." + llvm::utostr(minor);
+      devices_.back().library = library.path();
       devices_.back().simulated = library.simulator() != nullptr;
     }
     return llvm::Error::success();
@@ -103,6 +122,10 @@ private:
     devices_.push_back(
         {.name = *product ? product : "AMD GPU",
          .processor = processor,
+         .features =
+             gpu.isas.empty()
+                 ? ""
+                 : llvm::StringRef(gpu.isas[0]).drop_until([](char c) { return c == ':'; }).str(),
          .id = "amd-" + llvm::utohexstr(domain, true, 4) + ":" + llvm::utohexstr(bus, true, 4),
          .index = static_cast<uint32_t>(devices_.size())});
     return llvm::Error::success();

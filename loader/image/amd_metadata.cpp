@@ -22,6 +22,8 @@ public:
 
   llvm::StringRef text() { return next_is(Type::String) ? object_.Raw : ""; }
 
+  bool flag() { return next_is(Type::Boolean) && object_.Bool; }
+
   uint32_t number() {
     ok_ = next() && (object_.Kind == Type::UInt || object_.Kind == Type::Int) &&
           object_.UInt <= UINT32_MAX;
@@ -80,6 +82,8 @@ Kernel read_kernel(NoteReader &note, uint32_t &lanes) {
       kernel.vector_registers = note.number();
     else if (key == ".sgpr_count")
       kernel.scalar_registers = note.number();
+    else if (key == ".uses_dynamic_stack")
+      kernel.has_dynamic_stack = note.flag();
     else if (key == ".wavefront_size")
       lanes = note.number();
     else if (key == ".args")

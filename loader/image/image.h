@@ -29,6 +29,8 @@ struct Kernel {
   uint32_t max_threads = 0;
   uint32_t vector_registers = 0;
   uint32_t scalar_registers = 0;
+  /// With recursion or an indirect call. Older runtimes, when asked, always say no.
+  bool has_dynamic_stack = false;
   std::vector<KernelArgument> arguments;
 };
 

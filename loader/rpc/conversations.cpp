@@ -2,6 +2,7 @@
 #include "loader/rpc/conversations.h"
 
 #include "loader/rpc/printf.h"
+#include "loader/support/error.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -63,7 +64,8 @@ public:
     co_await port_.receive_stream();
     std::vector<PrintfCall> calls;
     for (Lane &lane : lanes_)
-      lane.slot.words[0] = calls.emplace_back(lane.stream, packed).argument_bytes();
+      lane.slot.words[0] =
+          calls.emplace_back(lane.stream, packed, services_.is_llvm_libc).argument_bytes();
     co_await port_.send();
     co_await port_.receive_stream();
     for (auto [lane, call] : llvm::zip(lanes_, calls))
@@ -144,9 +146,38 @@ public:
 
   Task allocate() {
     co_await port_.receive();
-    for (Lane &lane : lanes_)
-      lane.slot.words[0] = services_.arena.allocate(lane.slot.words[0]);
+    for (Lane &lane : lanes_) {
+      const uint64_t size = lane.slot.words[0];
+      lane.slot.words[0] = services_.arena.allocate(size);
+      if (size != 0 && lane.slot.words[0] == 0 &&
+          !std::exchange(services_.has_told_of_full_arena, true))
+        put(lane, k_stderr,
+            note_line("the heap has no room for " + std::to_string(size) +
+                      " bytes; --heap-size gives more"));
+    }
     co_await port_.send();
+  }
+
+  /// In a script, 'r' receives a count and 's' sends it back one higher than it last was.
+  Task count(llvm::StringRef script) {
+    for (const char step : script) {
+      for (Lane &lane : lanes_)
+        lane.slot.words[0] += step == 's' ? 1 : 0;
+      co_await (step == 's' ? port_.send() : port_.receive());
+    }
+  }
+
+  Task test_increment() { return count("rs"); }
+
+  Task test_interface() {
+    co_await port_.receive();
+    const bool ends_by_receiving = lanes_.back().slot.words[0] != 0;
+    co_await count(ends_by_receiving ? "rsrsrrssr" : "rsrsrrsss");
+  }
+
+  Task test_stream() {
+    co_await port_.receive_stream();
+    co_await port_.send_stream();
   }
 
   Task deallocate() {
@@ -262,6 +293,9 @@ constexpr Handler k_handlers[] = {
     {Opcode::PrintfStdout, Opcode::PrintfPacked, &Conversation::print},
     {Opcode::Remove, Opcode::Rename, &Conversation::change_path},
     {Opcode::System, Opcode::System, &Conversation::refuse},
+    {Opcode::TestIncrement, Opcode::TestIncrement, &Conversation::test_increment},
+    {Opcode::TestInterface, Opcode::TestInterface, &Conversation::test_interface},
+    {Opcode::TestStream, Opcode::TestStream, &Conversation::test_stream},
     {Opcode::Message, Opcode::Message, &Conversation::message},
 };
 
@@ -271,9 +305,11 @@ Task converse(Port &port, Services &services) {
   const protocol::PortHeader &header = port.header();
   if (port.lanes().empty())
     co_await port.reject("its lane mask is 0x" + llvm::utohexstr(header.lane_mask));
-  const Handler *handler = llvm::find_if(k_handlers, [&](const Handler &row) {
-    return row.first <= Opcode{header.opcode} && Opcode{header.opcode} <= row.last;
-  });
+  Opcode opcode{header.opcode};
+  if (const uint32_t test = header.opcode - protocol::k_older_test_increment; test < 3)
+    opcode = Opcode{static_cast<uint32_t>(Opcode::TestIncrement) + test};
+  const Handler *handler = llvm::find_if(
+      k_handlers, [&](const Handler &row) { return row.first <= opcode && opcode <= row.last; });
   if (handler == std::end(k_handlers))
     co_await port.reject("opcode 0x" + llvm::utohexstr(header.opcode) + " is not known");
   Conversation conversation(port, services);

@@ -23,6 +23,8 @@ struct Services {
   FileTable files;
   /// False keeps a device from files and the standard input.
   bool allow_files = true;
+  bool is_llvm_libc = false;
+  bool has_told_of_full_arena = false;
 };
 
 /// The conversation that the port's header asks for.

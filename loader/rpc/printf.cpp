@@ -26,7 +26,8 @@ int64_t consume_count(llvm::StringRef &rest) {
 
 } // namespace
 
-PrintfCall::PrintfCall(llvm::StringRef format, bool packed) : packed_(packed), pieces_(1) {
+PrintfCall::PrintfCall(llvm::StringRef format, bool packed, bool is_llvm_libc)
+    : packed_(packed), is_llvm_libc_(is_llvm_libc), pieces_(1) {
   for (llvm::StringRef rest = format.split('\0').first; !rest.empty();) {
     llvm::StringRef literal = rest.take_front(rest.find('%'));
     pieces_.back().literal += literal;
@@ -57,18 +58,24 @@ bool PrintfCall::parse_conversion(llvm::StringRef &format, Piece &piece) {
   int64_t precision = has_precision && !precision_given ? consume_count(rest) : -1;
   llvm::StringRef length = rest.take_while([](char c) { return is_one_of(c, "hljztL"); });
   rest = rest.drop_front(length.size());
-  if (rest.empty() || !is_one_of(rest.front(), "diuoxXbBcspnfFeEgGaA"))
+  int64_t bits = length == "hh"                       ? 8
+                 : length == "h"                      ? 16
+                 : length.empty() || length[0] == 'h' ? 32
+                                                      : 64;
+  if (is_llvm_libc_ && length.empty() && (rest.consume_front("wf") || rest.consume_front("w")))
+    bits = consume_count(rest);
+  if (bits == 0 || bits > 64 || rest.empty() || !is_one_of(rest.front(), "diuoxXbBcspnfFeEgGaA"))
     return false;
 
   char conversion = rest.front();
   // `long double` is `double` on both targets.
-  bool wide = is_one_of(conversion, "spnfFeEgGaA") ||
-              (conversion != 'c' && !length.empty() && length.front() != 'h');
+  if (!is_one_of(conversion, "diuoxXbB"))
+    bits = conversion == 'c' ? 32 : 64;
   if (width_given)
     piece.width_at = reserve(4);
   if (precision_given)
     piece.precision_at = reserve(4);
-  piece.value_at = reserve(wide ? 8 : 4);
+  piece.value_at = reserve(bits > 32 ? 8 : 4);
   // %n takes its pointer, so that later arguments keep their places, and writes nothing.
   if (conversion == 'n') {
     piece.width_at = piece.precision_at = std::nullopt;
@@ -78,7 +85,7 @@ bool PrintfCall::parse_conversion(llvm::StringRef &format, Piece &piece) {
     if (flags.contains(flag))
       piece.flags += flag;
   piece.conversion = conversion;
-  piece.bits = wide ? 64 : length == "hh" ? 8 : length == "h" ? 16 : 32;
+  piece.bits = bits;
   piece.width = width;
   piece.precision = precision;
   format = rest.drop_front();
@@ -140,13 +147,18 @@ bool PrintfCall::append(const Piece &piece, std::string &text) const {
     return run(text.data() + text.size() - size, size + 1) == size;
   };
   uint64_t value =
-      piece.bits == 64 ? argument<uint64_t>(piece.value_at) : argument<uint32_t>(piece.value_at);
+      piece.bits > 32 ? argument<uint64_t>(piece.value_at) : argument<uint32_t>(piece.value_at);
   if (is_one_of(conversion, "di"))
     return print("ll", static_cast<long long>(llvm::SignExtend64(value, piece.bits)));
   if (is_one_of(conversion, "uoxXbB"))
     return print("ll", value & llvm::maskTrailingOnes<unsigned long long>(piece.bits));
   if (conversion == 'c')
     return print("", static_cast<int>(value & 0xff));
+  if (conversion == 'p' && value == 0 && is_llvm_libc_) {
+    conversion = 's';
+    precision = -1;
+    return print("", "(nullptr)");
+  }
   if (conversion == 'p')
     return print("", reinterpret_cast<void *>(value));
   if (conversion == 's')

@@ -12,8 +12,9 @@ namespace gridtest::loader {
 
 class PrintfCall {
 public:
-  /// In a `packed` buffer, as on AMDGCN, 8-byte arguments are aligned to 4.
-  PrintfCall(llvm::StringRef format, bool packed);
+  /// In a `packed` buffer, as on AMDGCN, 8-byte arguments are aligned to 4. LLVM's libc differs
+  /// from ours, which follows glibc, in a null %p and in knowing C23's %wN and %wfN.
+  PrintfCall(llvm::StringRef format, bool packed, bool is_llvm_libc = false);
 
   size_t argument_bytes() const { return argument_bytes_; }
   /// Missing bytes read as zero.
@@ -46,7 +47,7 @@ private:
   int64_t precision_of(const Piece &piece) const;
   bool append(const Piece &piece, std::string &text) const;
 
-  bool packed_;
+  bool packed_, is_llvm_libc_;
   size_t argument_bytes_ = 0;
   std::vector<Piece> pieces_;
   std::string arguments_;

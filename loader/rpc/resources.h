@@ -29,7 +29,7 @@ private:
   uint64_t last_handle_ = 0;
 };
 
-/// Serves the `malloc` of LLVM's libc from device memory that was set buffer before the launch,
+/// Serves the `malloc` of LLVM's libc from device memory that was set aside before the launch,
 /// since asking CUDA for more while a kernel runs deadlocks.
 class Arena {
 public:

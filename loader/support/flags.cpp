@@ -95,9 +95,10 @@ std::string FlagTable::help() const {
 
 Flag::Action set_switch(bool &field) {
   return [&field](const Given &given) -> Error {
-    if (given.value != "1" && given.value != "0")
+    const bool is_on = given.value == "1" || given.value.equals_insensitive("true");
+    if (!is_on && given.value != "0" && !given.value.equals_insensitive("false"))
       return given.give("1 or 0");
-    field = given.value == "1";
+    field = is_on;
     return Error::success();
   };
 }

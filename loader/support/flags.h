@@ -81,7 +81,9 @@ Flag::Action pass_on(Words &list);
 template <class Number> Flag::Action set_number(Number &field, uint64_t low, uint64_t high) {
   return [&field, low, high](const Given &given) -> llvm::Error {
     uint64_t value = 0;
-    if (given.value.getAsInteger(10, value) || value < low || value > high)
+    llvm::StringRef digits = given.value;
+    const unsigned base = digits.consume_front_insensitive("0x") ? 16 : 10;
+    if (digits.getAsInteger(base, value) || value < low || value > high)
       return given.give("a whole number from " + llvm::Twine(low) + " to " + llvm::Twine(high));
     field = value;
     return llvm::Error::success();

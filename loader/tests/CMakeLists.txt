@@ -1,5 +1,6 @@
 gridtest_host_test(loader-tests LIBRARIES gridtest-loader
-  SOURCES image_test.cpp lines_test.cpp options_test.cpp printf_test.cpp server_test.cpp)
+  SOURCES driver_test.cpp image_test.cpp lines_test.cpp options_test.cpp printf_test.cpp
+          server_test.cpp)
 set_target_properties(loader-tests PROPERTIES UNITY_BUILD ON)
 
 gridtest_fuzzer(fuzz-image-readers SOURCES image_fuzzer.cpp LIBRARIES gridtest-loader)

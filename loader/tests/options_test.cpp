@@ -31,6 +31,15 @@ TEST(Options, StopAtTheImage) {
   EXPECT_EQ(options.arguments, (std::vector<std::string>{"--threads", "9"}));
 }
 
+TEST(Options, TakeTheFormsOfLlvm) {
+  Options options = llvm::cantFail(
+      parse_words({"--threads", "0x40", "--blocks=010", "--no-parallelism=true", "image"}));
+  EXPECT_EQ(options.grid.threads[0], 64U);
+  EXPECT_EQ(options.grid.blocks[0], 10U);
+  EXPECT_EQ(options.device_jobs, 1U);
+  EXPECT_FALSE(llvm::cantFail(parse_words({"--no-parallelism=false", "image"})).device_jobs);
+}
+
 TEST(Options, TakeSizesWithUnits) {
   for (const char *size : {"2097152", "2048K", "2m", "2MB", "2MiB"})
     EXPECT_EQ(llvm::cantFail(parse_words({"--heap-size", size, "image"})).heap_bytes, 2U << 20);

@@ -43,6 +43,14 @@ TEST(Printf, AgreesWithTheCLibrary) {
                    static_cast<const char *>(nullptr));
 }
 
+TEST(Printf, SpeaksAsLlvmLibcDoesForItsPrograms) {
+  const uint32_t words[] = {0, 0, 0x1ff, UINT32_MAX, 1, 2, 22};
+  PrintfCall call("%10p %w8u %wf32d %w64x %d %w0d %w65d", true, true);
+  EXPECT_EQ(call.argument_bytes(), sizeof words);
+  call.set_arguments({reinterpret_cast<const char *>(words), sizeof words});
+  EXPECT_EQ(call.text(), " (nullptr) 255 -1 200000001 22 %w0d %w65d");
+}
+
 TEST(Printf, LeavesUnknownConversionsAsText) {
   EXPECT_EQ(device_printf(false, "%1$d %m %y 100%"), "%1$d %m %y 100%");
   int untouched = 7;

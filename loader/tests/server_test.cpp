@@ -81,6 +81,43 @@ TEST_F(Server, WritesStreamsOfEveryLength) {
   }
 }
 
+TEST_F(Server, AnswersTheTestCallsOfEachRelease) {
+  for (const uint32_t first : {0x63008000, 0x8001}) {
+    EXPECT_EQ(call(Opcode{first}, {{41}}), 42);
+    for (const bool speaks_last : {false, true}) {
+      begin(Opcode{first + 1});
+      send({{speaks_last}});
+      send({{10}});
+      EXPECT_EQ(receive().words[0], 11U);
+      send({{20}});
+      EXPECT_EQ(receive().words[0], 21U);
+      send({{30}});
+      send({{40}});
+      EXPECT_EQ(receive().words[0], 41U);
+      EXPECT_EQ(receive().words[0], 42U);
+      if (speaks_last)
+        send({{50}});
+      else
+        EXPECT_EQ(receive().words[0], 43U);
+    }
+    const std::string text(150, 'x');
+    begin(Opcode{first + 2});
+    send_stream(text);
+    EXPECT_EQ(receive_stream(), text);
+  }
+  device.server.drain(true);
+  EXPECT_EQ(ending(), "");
+}
+
+TEST_F(Server, TellsOnceThatTheHeapIsFull) {
+  EXPECT_NE(call(Opcode::Malloc, {{4096}}), 0);
+  EXPECT_EQ(device.printed, "");
+  EXPECT_EQ(call(Opcode::Malloc, {{16}}), 0);
+  EXPECT_NE(std::exchange(device.printed, {}).find("--heap-size"), std::string::npos);
+  EXPECT_EQ(call(Opcode::Malloc, {{16}}), 0);
+  EXPECT_EQ(device.printed, "");
+}
+
 TEST_F(Server, AsksForTheLastStringFirst) {
   begin(Opcode::PrintfStdout);
   send_stream(std::string("%s %d %s") + '\0');

@@ -17,7 +17,7 @@ llvm::Expected<Library> open_library(Vendor vendor, const Options &options) {
     // Looking first spares `auto` the start-up of a runtime that could do nothing.
     if (!nvidia && options.device == DeviceKind::Auto && !llvm::sys::fs::exists("/dev/kfd"))
       return llvm::make_error<NoDriver>("there is no /dev/kfd");
-    return Library::open(nvidia ? "libcuda.so.1" : "libhsa-runtime64.so.1");
+    return Library::open(nvidia ? "libcuda.so.1" : find_hsa_runtime());
   }
   llvm::Expected<Library> library =
       Library::open(!options.driver.empty() ? options.driver
@@ -53,7 +53,8 @@ llvm::Expected<std::vector<DeviceInfo>> candidates(const Driver &driver, const I
       fitting.push_back(device);
   if (fitting.empty())
     return llvm::make_error<NoDriver>("the image is for " + image.processor() + image.features() +
-                                      " and the GPU is " + devices.front().processor);
+                                      " and the GPU is " + devices.front().processor +
+                                      devices.front().features);
   return fitting;
 }
 
@@ -64,7 +65,7 @@ llvm::Expected<std::vector<DeviceInfo>> find_devices(const Image &image, Options
   if (options.device == DeviceKind::Simulator && image.format() == ImageFormat::Cubin)
     return fail(image.path() + " is a cubin, which only a GPU can run" +
                 (chosen.notice.empty() ? "" : ", and " + chosen.notice) +
-                "; build PTX for the simulator with 'gridtest cc'");
+                "; for PTX, link with -Wl,--lto-emit-asm or with 'gridtest cc'");
 
   std::vector<DeviceInfo> devices;
   llvm::Error error =

@@ -131,6 +131,9 @@ llvm::Error Program::set_up_heap(uint64_t size, bool guarded) {
   bool own = has_own_runtime(image_);
   if (own && !image_.find_global(protocol::k_heap_symbol))
     return llvm::Error::success();
+  // LLVM's allocator takes 2 MiB for each of its 48 size classes before any is full.
+  if (size == 0)
+    size = uint64_t{own ? 64U : 256U} << 20;
   llvm::Expected<uint64_t> base = device_.allocate(size);
   if (!base)
     return fail(llvm::toString(base.takeError()) + "; try a lower --heap-size");

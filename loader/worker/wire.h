@@ -70,7 +70,7 @@ void fields(auto &archive, Outcome &x) {
   archive(x.ending, x.status, x.detail, x.seconds, x.result, x.file, x.line, x.stage);
 }
 void fields(auto &archive, DeviceInfo &x) {
-  archive(x.name, x.processor, x.id, x.driver, x.index, x.simulated);
+  archive(x.name, x.processor, x.features, x.id, x.driver, x.library, x.index, x.simulated);
 }
 void fields(auto &archive, Finding &x) { archive(x.kind, x.line, x.file, x.text); }
 void fields(auto &archive, Request &x) {

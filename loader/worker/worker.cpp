@@ -165,6 +165,7 @@ private:
     GRIDTEST_TRY(program->load(options_, request.number, chosen_.info.simulated));
     program_ = std::move(program);
     services_.emplace(Services{*this, {program_->arena().first, program_->arena().second}, {}});
+    services_->is_llvm_libc = !has_own_runtime(*image_);
     server_.emplace(program_->mailboxes(), program_->rpc_layout(), *services_);
     described_.clear();
     reply.numbers = program_->main_arguments();

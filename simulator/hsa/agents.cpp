@@ -12,7 +12,7 @@
 namespace gridtest::simulator::hsa {
 namespace {
 
-constexpr uint64_t k_isa_handle = 0x15a;
+constexpr uint64_t k_isa_handle = 0x15a, k_generic_isa_handle = 0x15b;
 
 /// The rate of the device's clock. Newer headers call it HSA_AMD_AGENT_INFO_TIMESTAMP_FREQUENCY.
 constexpr unsigned k_clock_rate_attribute = 0xa016;
@@ -56,9 +56,10 @@ template <size_t k_size = 64> hsa_status_t answer_text(void *to, std::string_vie
   return answer(to, padded);
 }
 
-std::string isa_name() {
+std::string isa_name(bool is_generic) {
   const amdgcn::Processor &processor = *runtime().processor;
-  return "amdgcn-amd-amdhsa--" + std::string(processor.name).append(processor.features);
+  return "amdgcn-amd-amdhsa--" + std::string(is_generic ? processor.generic_name : processor.name)
+                                     .append(processor.features);
 }
 
 /// The attributes of a GPU that are a `uint32_t`. They are zero for other agents.
@@ -108,7 +109,7 @@ hsa_status_t describe(const Agent &agent, unsigned attribute, void *value) {
   case HSA_AGENT_INFO_WORKGROUP_MAX_DIM:
     return answer(value, std::array{k_threads, k_threads, k_threads});
   case HSA_AGENT_INFO_GRID_MAX_DIM:
-    return answer(value, hsa_dim3_t{UINT32_MAX, UINT32_MAX, UINT32_MAX});
+    return answer(value, hsa_dim3_t{INT32_MAX, UINT16_MAX, UINT16_MAX});
   case HSA_AGENT_INFO_CACHE_SIZE: return answer(value, std::array<uint32_t, 4>{});
   case HSA_AGENT_INFO_ISA: return answer(value, hsa_isa_t{agent.is_gpu() ? k_isa_handle : 0});
   case HSA_AGENT_INFO_VERSION_MAJOR:
@@ -165,8 +166,10 @@ hsa_status_t hsa_agent_iterate_isas(hsa_agent_t agent, hsa_status_t (*callback)(
   const std::shared_ptr<Agent> found = runtime().agents.find(agent.handle);
   if (!found)
     return HSA_STATUS_ERROR_INVALID_AGENT;
-  return iterate<hsa_isa_t>(call, std::vector<uint64_t>(found->is_gpu() ? 1 : 0, k_isa_handle),
-                            [&](auto each) { return callback(each, data); });
+  std::vector<uint64_t> isas;
+  if (found->is_gpu())
+    isas = {k_isa_handle, k_generic_isa_handle};
+  return iterate<hsa_isa_t>(call, isas, [&](auto each) { return callback(each, data); });
 }
 
 // As in AMD's runtime, the length counts a terminating NUL, which is written too.
@@ -174,9 +177,9 @@ hsa_status_t hsa_isa_get_info_alt(hsa_isa_t isa, hsa_isa_info_t attribute, void 
   const Call call(__func__);
   if (call.failed() || value == nullptr)
     return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
-  if (isa.handle != k_isa_handle)
+  if (isa.handle != k_isa_handle && isa.handle != k_generic_isa_handle)
     return HSA_STATUS_ERROR_INVALID_ISA;
-  const std::string name = isa_name();
+  const std::string name = isa_name(isa.handle == k_generic_isa_handle);
   if (attribute == HSA_ISA_INFO_NAME_LENGTH)
     return answer<uint32_t>(value, name.size() + 1);
   if (attribute != HSA_ISA_INFO_NAME)

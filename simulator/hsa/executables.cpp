@@ -95,7 +95,8 @@ hsa_status_t describe_kernel(const amdgcn::KernelDescription &kernel,
   case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE:
     return answer(value, kernel.private_bytes);
   case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_DYNAMIC_CALLSTACK:
-    return answer(value, kernel.has_dynamic_stack);
+    // AMD's runtime 5.2 loads such a kernel, and says no.
+    return answer(value, kernel.has_dynamic_stack && bears_llvm_offload());
   default: return HSA_STATUS_ERROR_INVALID_ARGUMENT;
   }
 }

@@ -6,6 +6,9 @@
 #include "simulator/hsa/runtime.h"
 
 #include <algorithm>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
 #include <utility>
 
 namespace gridtest::simulator::hsa {
@@ -135,6 +138,14 @@ void raise_page_fault(Lock &lock, const Queue &queue, const Outcome &outcome) {
     crash("a kernel's memory access faulted, and no event handler dealt with it");
 }
 
+/// AMD's runtime writes one from release 6.2 on, but not for gfx11. Ours is empty.
+void write_core_file() {
+  rlimit limit{};
+  if (!runtime().processor->name.starts_with("gfx11") && getrlimit(RLIMIT_CORE, &limit) == 0 &&
+      limit.rlim_cur != 0 && std::getenv("HSA_DISABLE_COREDUMP_ON_EXCEPTION") == nullptr)
+    close(creat(("gpucore." + std::to_string(getpid())).c_str(), 0600));
+}
+
 /// Returns success for a kernel that completed, and `HSA_STATUS_INFO_BREAK` for one that did not
 /// but has nothing for the queue's callback.
 hsa_status_t dispatch(Lock &lock, Queue &queue, const Packet &packet, const std::byte *slot) {
@@ -173,7 +184,7 @@ hsa_status_t dispatch(Lock &lock, Queue &queue, const Packet &packet, const std:
   case Termination::BadAddress:
   case Termination::BadJump: raise_page_fault(lock, queue, outcome); [[fallthrough]];
   case Termination::Cancelled: return HSA_STATUS_INFO_BREAK;
-  case Termination::Trap:
+  case Termination::Trap: write_core_file(); [[fallthrough]];
   case Termination::Deadlock: return HSA_STATUS_ERROR_EXCEPTION;
   case Termination::IllegalInstruction:
   case Termination::Unsupported: return k_illegal_instruction;

@@ -166,7 +166,7 @@ gridtest_simulator(uint32_t version) {
 
 hsa_status_t hsa_init() {
   if (enter_call(__func__))
-    return HSA_STATUS_ERROR;
+    return HSA_STATUS_ERROR_OUT_OF_RESOURCES; // As for a user who may not open /dev/kfd.
   if (!environment().error.empty())
     return refuse(HSA_STATUS_ERROR, environment().error);
   Runtime &state = runtime();

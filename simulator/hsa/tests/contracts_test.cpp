@@ -330,7 +330,7 @@ TEST_F(Hsa, LeavesHiddenArgumentsToTheProgram) {
 TEST_F(Hsa, GivesARecursiveKernelOnlyTheStackThatThePacketAsksFor) {
   const auto answer =
       info<uint32_t>("recurse.kd", HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_DYNAMIC_CALLSTACK);
-  EXPECT_EQ(answer, 1U);
+  EXPECT_EQ(answer, 0U) << "only the metadata tells";
   words[0] = 50;
   Packet packet = packet_for("recurse");
   EXPECT_EQ(run(packet), HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION);

@@ -96,11 +96,21 @@ enum class Opcode : uint32_t {
   Rename, ///< two such streams; reply
   System,
 
+  // For LLVM's tests of the protocol itself. A reply is the last count plus one.
+  TestIncrement = 0x63008000, ///< slot; reply
+  /// slot, not 0 if the device is to speak last; then slot, reply, slot, reply, two slots, two
+  /// replies, and a slot or a reply
+  TestInterface,
+  TestStream, ///< stream; the same stream back
+
   // Ours are 'g', a version, and a number.
   /// stream; reply, once the supervisor is sure to get it. Carries the test library's records.
   Message = 0x67010000,
 };
 static_assert(static_cast<uint32_t>(Opcode::System) == 0x63000000 + 29);
+
+/// In LLVM 20 and 21, the three test opcodes start here.
+inline constexpr uint32_t k_older_test_increment = 0x8001;
 
 /// A %s with a precision needs no terminator. Our host then puts this, plus the precision, in word
 /// 2 of its request for the string. LLVM's host leaves that word as it was, and its client ignores
