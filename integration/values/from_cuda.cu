@@ -11,10 +11,15 @@ TEST(Cuda, ComparesTensors) {
 }
 
 [[gnu::noinline]] __device__ long add_one(long *count) {
+#ifdef __HIP__
+  return __hip_atomic_fetch_add(count, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT) + 1;
+#else
   return __atomic_add_fetch(count, 1, __ATOMIC_RELAXED);
+#endif
 }
 
 TEST(Cuda, UpdatesTheStackAtomically) {
   long count = 1;
-  EXPECT_EQ(add_one(&count), 2);
+  long *volatile untraceable = &count;
+  EXPECT_EQ(add_one(untraceable), 2);
 }

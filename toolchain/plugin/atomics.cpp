@@ -72,7 +72,8 @@ void branch_on_stack(Instruction &access) {
 
 } // namespace
 
-/// AMD's back end branches by itself, unless it is promised, as HIP does, that there is no need.
+/// AMD's back end branches by itself, unless it is promised, as HIP's builtins do, that there is
+/// no need.
 bool allow_stack_atomics(Module &module) {
   for (Instruction *access : atomic_accesses(module)) {
     const bool is_wide = isa<AtomicRMWInst, AtomicCmpXchgInst>(access) &&
