@@ -7,9 +7,9 @@ import pytest
 BUILD = Path(os.environ["GRIDTEST_TEST_BUILD"])
 
 
-def assemble(tools, image, arch, level="-O0"):
+def assemble(tools, image, arch, level="-O0", flags=()):
     cubin = tools.folder / "image.cubin"
-    result = tools.run(f"{tools.cuda_toolkit}/bin/ptxas", f"-arch={arch}", level, image,
+    result = tools.run(f"{tools.cuda_toolkit}/bin/ptxas", f"-arch={arch}", level, *flags, image,
                        "-o", cubin, timeout=600)
     assert result.returncode == 0, result.stderr
     return cubin
@@ -22,7 +22,9 @@ IMAGES = [image for image in sorted(BUILD.glob("images/sm_*/*"))
 
 @pytest.mark.parametrize("image", IMAGES, ids=lambda path: path.name)
 def test_ptxas_accepts(tools, image):
-    assemble(tools, image, image.parent.name)
+    # As a whole program, each kernel has its callees compiled again: minutes for a large image.
+    is_large = image.stat().st_size > 1 << 20
+    assemble(tools, image, image.parent.name, flags=["-c"] if is_large else [])
 
 
 @pytest.mark.parametrize("arch", ["sm_75", "sm_90", "sm_120"])

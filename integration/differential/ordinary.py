@@ -167,8 +167,8 @@ class Program:
         return f"hash = {called}(hash, {', '.join(arguments)});"
 
     def statements(self, count: int, depth: int) -> str:
-        kinds = [self.arithmetic, self.arithmetic, self.narrow_function, self.mathematics, self.text,
-                 self.allocation, self.by_value, self.class_by_value, self.variadic]
+        kinds = [self.arithmetic, self.arithmetic, self.narrow_function, self.mathematics,
+                 self.text, self.allocation, self.by_value, self.class_by_value, self.variadic]
         lines = []
         for _ in range(count):
             if depth > 0 and self.random.random() < 0.3:
