@@ -163,7 +163,8 @@ class Program:
                 reads.append(f"MIX(va_arg(list, {promoted}));")
                 arguments.append(self.value(kind))
         called = self.function("uint64_t", "uint64_t hash, ...", "va_list list; "
-                               f"va_start(list, hash); {' '.join(reads)} va_end(list); return hash;")
+                               f"va_start(list, hash); {' '.join(reads)} va_end(list); "
+                               "return hash;")
         return f"hash = {called}(hash, {', '.join(arguments)});"
 
     def statements(self, count: int, depth: int) -> str:
