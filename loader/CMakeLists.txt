@@ -8,11 +8,13 @@ add_library(gridtest-loader STATIC
   devices.cpp launch.cpp options.cpp
   image/amd_metadata.cpp image/elf_reader.cpp image/image.cpp image/ptx_reader.cpp
   backends/cuda.cpp backends/driver.cpp backends/hsa_device.cpp backends/hsa_driver.cpp
+  backends/jit.cpp
   rpc/conversations.cpp rpc/port.cpp rpc/printf.cpp rpc/resources.cpp rpc/server.cpp
-  worker/device_choice.cpp worker/job_slot.cpp worker/program.cpp worker/worker.cpp
+  worker/device_choice.cpp worker/inner_launcher.cpp worker/job_slot.cpp worker/launch_state.cpp
+  worker/launcher.cpp worker/program.cpp worker/worker.cpp
   supervisor/exchange.cpp supervisor/session.cpp supervisor/worker_process.cpp)
 target_link_libraries(gridtest-loader PUBLIC gridtest-loader-support)
-set_target_properties(gridtest-loader PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
+set_target_properties(gridtest-loader PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
 
 add_subdirectory(reporters)
 add_subdirectory(test_execution)

@@ -17,6 +17,10 @@ uint64_t Grid::thread_count() const {
   return llvm::SaturatingMultiply(volume(blocks), volume(threads));
 }
 
+std::string InnerLaunch::description() const {
+  return kernel + (file.empty() ? "" : ", launched at " + file + ":" + std::to_string(line));
+}
+
 std::string DeviceInfo::description() const {
   return simulated ? "simulated " + processor : name + " (" + processor + ", " + driver + ")";
 }

@@ -3,8 +3,11 @@
 
 #include "gridtest/protocol/simulator.h"
 
+#include "llvm/ADT/StringRef.h"
+
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,18 +24,49 @@ struct Grid {
   uint64_t thread_count() const;
 };
 
+template <class Value> std::string bytes_of(const Value &value) {
+  static_assert(std::is_trivially_copyable_v<Value>);
+  return {reinterpret_cast<const char *>(&value), sizeof value};
+}
+
+/// The value that one of the image's globals must have.
+struct Setting {
+  std::string global;
+  std::string bytes;
+};
+using Settings = std::vector<Setting>;
+
+/// All that the worker needs to run one kernel, so that it need ask the supervisor nothing.
 struct Launch {
   std::string kernel;
   Grid grid;
-  std::vector<uint64_t> arguments; ///< Integers and pointers, each cut to its parameter's size.
-  uint32_t shared_bytes = 0;       ///< Dynamic shared memory.
-  uint64_t stack_bytes = 0;        ///< 0 means `--stack-size`.
-  double timeout_s = 0;            ///< 0 means no limit.
-  std::string label;               ///< Names the launch in the note that it is slow.
-  /// A device block that is zeroed before the launch, and one whose bytes come back in
-  /// `Outcome::result` if it completes. They save a caller two round trips to the worker.
-  uint64_t zero_address = 0, zero_size = 0;
+  std::vector<std::string> arguments; ///< The bytes of each.
+  uint32_t shared_bytes = 0;          ///< Dynamic shared memory.
+  uint64_t stack_bytes = 0;           ///< 0 means `--stack-size`.
+  Settings settings;                  ///< Only those that have changed cost a driver call.
+  /// A device block that is zeroed before the launch, and whose bytes come back in
+  /// `Outcome::result` if it completes.
   uint64_t result_address = 0, result_size = 0;
+  bool may_launch = false; ///< Whether `gridtest::launch` is allowed in it.
+
+  // For a simulator.
+  bool opens_scope = false, closes_scope = false; ///< Of the checkers.
+  std::optional<uint64_t> schedule_seed;
+
+  // For the supervisor alone.
+  double timeout_s = 0; ///< 0 means no limit.
+  std::string label;    ///< Names the launch in the note that it is slow.
+};
+
+/// A launch that device code has asked for.
+struct InnerLaunch {
+  std::string kernel; ///< As the user knows it.
+  Grid grid;
+  std::string file;
+  uint32_t line = 0;
+
+  /// "the kernel saxpy(int, float*), launched at a.cu:12"
+  std::string description() const;
 };
 
 /// How a launch ended.
@@ -42,7 +76,10 @@ enum class Ending : uint8_t {
   Exited,  ///< The program called `exit`.
   Aborted,
   Trapped,
-  Faulted,     ///< A bad access, a deadlock, or a broken host call.
+  Faulted, ///< A bad access, a deadlock, or a broken host call.
+  /// The driver has reported a fault that any of `status` launches may have caused: this one and
+  /// those submitted after it. Nothing that they did has been passed on.
+  Doubtful,
   Unfinished,  ///< The kernel ended, but no thread got to the end of its work.
   Unsupported, ///< The simulator lacks an instruction, which says nothing of the program.
   TimedOut,
@@ -64,6 +101,7 @@ struct Outcome {
   std::string result;
   std::string file; ///< With `line`, where undefined behaviour was met, if that is known.
   uint32_t line = 0;
+  std::string inside; ///< Describes the inner launch that was running, if one was.
   uint64_t stage = 0; ///< The image's stage word when the launch ended, unless the worker was lost.
 };
 
@@ -73,6 +111,12 @@ struct Finding {
   uint32_t line = 0;
   std::string file;
   std::string text;
+};
+
+/// What a simulator has counted since it was opened.
+struct Totals {
+  protocol::Counters all{};
+  protocol::Counters inner{}; ///< Of inner launches alone.
 };
 
 struct DeviceInfo {

@@ -21,11 +21,13 @@ struct Options {
 
   std::optional<double> timeout_s; ///< 0 means no limit. Tests have a default; programs have none.
   double setup_timeout_s = 300;
+  std::optional<double> fault_delay_s; ///< Left out, it depends on the device.
   uint64_t stack_bytes = uint64_t{16} << 10;
   uint64_t heap_bytes = 0;    ///< 0 leaves it to the kind of image.
   uint32_t rpc_ports = 0;     ///< 0 leaves the choice to the loader.
   uint32_t max_registers = 0; ///< 0 leaves the choice to NVIDIA's JIT.
   bool print_resource_usage = false;
+  bool print_traffic = false;
   bool allow_no_tests = false;
   bool require_tests = false;
   int skip_status = 0;

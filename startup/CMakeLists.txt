@@ -4,7 +4,8 @@ gridtest_add_device_library(crt1 OBJECT SOURCES crt1.cpp)
 
 # The linker takes whole files from an archive, and a file that defines a global for the loader
 # makes the loader supply it. So what a program may well not need has a file of its own.
-gridtest_add_device_library(gridtest-c COMPILE_OPTIONS -nostdinc++ -fno-unroll-loops SOURCES
+gridtest_add_device_library(gridtest-c
+  COMPILE_OPTIONS -nostdinc++ -fno-unroll-loops -include startup/replaceable.h SOURCES
   abort.cpp exit.cpp thread_slots.cpp threads.cpp
   heap/heap.cpp
   rpc/message.cpp rpc/port.cpp

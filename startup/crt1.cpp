@@ -40,12 +40,12 @@ void *__dso_handle;
 int program_main(int argc, char **argv, char **envp) asm("main");
 
 /// The plugin adds a call to the end of each of the test library's kernels.
-[[gnu::used]] void __gridtest_finish() {
+[[gnu::used, gnu::noinline]] void __gridtest_finish(uint32_t launch) {
   if (__gpu_thread_id_x() | __gpu_thread_id_y() | __gpu_thread_id_z() | __gpu_block_id_x() |
       __gpu_block_id_y() | __gpu_block_id_z())
-    __gridtest_another_finished = 1;
+    __gridtest_another_finished = launch;
   else
-    __gridtest_launch_end->first_thread_finished = 1;
+    __gridtest_launch_end->first_thread_finished = launch;
 }
 
 } // extern "C"
@@ -79,7 +79,7 @@ extern "C" __gpu_kernel void _begin(int argc, char **argv, char **envp) {
   for (const Function *constructor = __init_array_start; constructor < __init_array_end;
        ++constructor)
     (*constructor)();
-  __gridtest_finish();
+  __gridtest_finish(gridtest::protocol::k_no_launch_id);
 }
 
 extern "C" __gpu_kernel void _start(int argc, char **argv, char **envp, int *result) {
@@ -89,10 +89,10 @@ extern "C" __gpu_kernel void _start(int argc, char **argv, char **envp, int *res
       __scoped_atomic_fetch_or(&gridtest::startup::failing_status, status, __ATOMIC_RELAXED,
                                __MEMORY_SCOPE_DEVICE);
   }
-  __gridtest_finish();
+  __gridtest_finish(gridtest::protocol::k_no_launch_id);
 }
 
 extern "C" __gpu_kernel void _end() {
   gridtest::startup::finalise();
-  __gridtest_finish();
+  __gridtest_finish(gridtest::protocol::k_no_launch_id);
 }

@@ -6,6 +6,7 @@ gridtest_add_device_library(gridtest-test SOURCES
   library/current_test.cpp
   library/deaths.cpp
   library/environments.cpp
+  library/inner_launch.cpp
   library/launch.cpp
   library/main.cpp
   library/regex.cpp

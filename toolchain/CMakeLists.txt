@@ -10,13 +10,15 @@ add_library(gridtest-plugin MODULE
   plugin/exact_checks.cpp
   plugin/export_tests.cpp
   plugin/global_gaps.cpp
+  plugin/launchable.cpp
   plugin/line_tables.cpp
   plugin/link_fixes.cpp
+  plugin/load_costs.cpp
   plugin/math_calls.cpp
   plugin/plugin.cpp
   plugin/repairs.cpp
 )
-set_target_properties(gridtest-plugin PROPERTIES PREFIX "" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
+set_target_properties(gridtest-plugin PROPERTIES PREFIX "" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
 target_compile_options(gridtest-plugin PRIVATE -fno-sanitize=all -O1)
 target_link_options(gridtest-plugin PRIVATE -fno-sanitize=all)
 add_dependencies(gridtest-device-support gridtest-plugin)

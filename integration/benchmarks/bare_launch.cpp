@@ -18,14 +18,17 @@ llvm::Error time_launches(llvm::ArrayRef<std::string> command) {
       llvm::StringRef(options.arguments[0]).getAsInteger(10, count))
     return fail("give [flags] IMAGE COUNT");
   GRIDTEST_TRY(Image::open(options.image).moveInto(image));
-  GRIDTEST_TRY(choose_device(image, options, [](llvm::StringRef) {}, chosen));
+  Compiled compiled;
+  GRIDTEST_TRY(take_device(image, options, {}, [](llvm::StringRef) {}, chosen, compiled));
+  GRIDTEST_TRY(chosen.device->load(image, {}, compiled.bytes));
   Program program(*chosen.device, image);
-  GRIDTEST_TRY(program.load(options, 1, chosen.info.simulated));
+  GRIDTEST_TRY(program.set_up(options, chosen.info.simulated));
   const Launch launch{.kernel = "_end", .stack_bytes = options.stack_bytes};
   GRIDTEST_TRY(chosen.device->prepare(launch).takeError());
   double start = 0;
   for (unsigned done = 0; done <= count; ++done) {
-    if (Outcome outcome = chosen.device->run(launch); outcome.ending != Ending::Completed)
+    if (Outcome outcome = chosen.device->run(Queue::Outer, launch);
+        outcome.ending != Ending::Completed)
       return fail("the launch " + outcome.detail);
     if (done == 0)
       start = now(); // The first launch also loads the kernel.

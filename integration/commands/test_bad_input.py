@@ -67,7 +67,7 @@ def test_a_processor_that_is_not_simulated(tools):
 @pytest.mark.parametrize("pattern, change, cause", [
     (r"(__gridtest_runtime_version = )1", r"\g<1>2", "a later Gridtest"),
     (r"__llvm_rpc_client", "__llvm_libc_rpc_client", "LLVM 19"),
-    (r"(__llvm_rpc_client\[)552", r"\g<1>560", "LLVM 23"),
+    (r"(__llvm_rpc_client\[)552", r"\g<1>560", "an LLVM after 22"),
 ])
 def test_another_runtime(tools, pattern, change, cause):
     image = tools.compile("sm_75", '#include <stdio.h>\nint main() { puts(""); }')

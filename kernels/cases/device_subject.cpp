@@ -170,10 +170,12 @@ private:
 
   llvm::Expected<bool> launch(const std::string &what, const char *entry, const loader::Grid &grid,
                               std::optional<uint32_t> phase = {}) {
-    loader::Launch launch{
-        .kernel = entry, .grid = grid, .arguments = {record_address_}, .timeout_s = timeout_s_};
+    loader::Launch launch{.kernel = entry,
+                          .grid = grid,
+                          .arguments = {loader::bytes_of(record_address_)},
+                          .timeout_s = timeout_s_};
     if (phase)
-      launch.arguments.push_back(*phase);
+      launch.arguments.push_back(loader::bytes_of(*phase));
     return watch_launch(what, grid, [&](Listener &to) { return session_.launch(launch, to); });
   }
 

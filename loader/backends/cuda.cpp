@@ -1,7 +1,8 @@
 // The CUDA back end.
 //
-// Everything goes through the null stream, so a memset or a copy that returns unfinished is still
-// ordered before the next launch. No call is made while a kernel runs, since any may wait for it.
+// All but inner launches goes through the null stream, so a memset or a copy that returns
+// unfinished is still ordered before the next launch. While a kernel runs, the only calls are those
+// that launch on the inner stream and wait for it, since any other may wait for the device.
 #include "gridtest/protocol/cuda.h"
 
 #include "loader/backends/driver.h"
@@ -70,12 +71,29 @@ const char *cure_for_load(Result result) {
   }
 }
 
+/// The options of a compilation. Numbers travel in place of the pointers.
+struct JitOptions {
+  explicit JitOptions(uint32_t max_registers)
+      : count(max_registers ? 3 : 2), values{log, reinterpret_cast<void *>(sizeof log - 1),
+                                             reinterpret_cast<void *>(uintptr_t{max_registers})} {}
+  JitOptions(const JitOptions &) = delete;
+
+  char log[8192] = {};
+  unsigned count;
+  cuda::JitOption names[3] = {cuda::JitOption::ErrorLog, cuda::JitOption::ErrorLogSize,
+                              cuda::JitOption::MaxRegisters};
+  void *values[3];
+};
+
 class CudaDevice final : public Device {
 public:
-  CudaDevice(const Cuda &api, cuda::Device device) : api_(api), device_(device) {}
+  CudaDevice(const Cuda &api, cuda::Device device, std::string processor)
+      : api_(api), device_(device), processor_(std::move(processor)) {}
 
   ~CudaDevice() override {
     llvm::consumeError(unload());
+    if (inner_stream_)
+      api_.cuStreamDestroy_v2(inner_stream_);
     if (context_)
       api_.cuDevicePrimaryCtxRelease_v2(device_);
   }
@@ -93,26 +111,41 @@ public:
     return api_.query(max_shared_, DeviceAttribute::MaxSharedPerBlockOptIn, device_);
   }
 
-  llvm::Error load(const Image &image, uint32_t max_registers) override {
-    std::vector<char> log(8192);
-    // Numbers travel in place of the pointers.
-    cuda::JitOption options[] = {cuda::JitOption::ErrorLog, cuda::JitOption::ErrorLogSize,
-                                 cuda::JitOption::MaxRegisters};
-    void *values[] = {log.data(), reinterpret_cast<void *>(log.size() - 1),
-                      reinterpret_cast<void *>(uintptr_t{max_registers})};
-    bool capped = max_registers != 0 && image.format() == ImageFormat::Ptx;
+  llvm::Expected<std::string> compile(const Image &image, const JitRequest &request) override {
+    // What cannot be linked may still compile as a whole, and if not, that gives the better error.
+    if (request.is_relocatable)
+      if (std::string cubin = link(image, jit_input(image, request)); !cubin.empty())
+        return cubin;
+    GRIDTEST_TRY(load(image, request, ""));
+    return "";
+  }
+
+  llvm::Error load(const Image &image, const JitRequest &request,
+                   llvm::StringRef compiled) override {
+    image_ = &image;
+    request_ = request;
+    request_.is_relocatable = !compiled.empty();
+    if (module_)
+      return llvm::Error::success();
+    const JitInput input = compiled.empty() && image.format() == ImageFormat::Ptx
+                               ? jit_input(image, request_)
+                               : JitInput();
+    JitOptions options(input.max_registers);
     Result result =
-        api_.cuModuleLoadDataEx(&module_, image.bytes().data(), capped ? 3 : 2, options, values);
+        api_.cuModuleLoadDataEx(&module_, (compiled.empty() ? input.text(image) : compiled).data(),
+                                options.count, options.names, options.values);
     if (result == Result::Success)
       return llvm::Error::success();
     module_ = nullptr;
-    llvm::StringRef said = llvm::StringRef(log.data()).trim();
+    llvm::StringRef said = llvm::StringRef(options.log).trim();
     return fail("the driver cannot load " + image.path() + " (" + api_.describe(result) + ")" +
                 (said.empty() ? "" : ": ") + said + cure_for_load(result));
   }
 
   llvm::Error unload() override {
     functions_.clear();
+    figures_.reset();
+    inner_stack_bytes_ = 0;
     for (cuda::DevicePointer block : std::exchange(blocks_, {}))
       GRIDTEST_TRY(GRIDTEST_CUDA(cuMemFree_v2, block));
     for (void *block : std::exchange(host_blocks_, {}))
@@ -130,6 +163,11 @@ public:
   }
 
   std::optional<uint64_t> clock_frequency() override { return 1'000'000'000; } // %globaltimer
+
+  /// Once a kernel has used the heap it cannot be changed, and then keeps the size that it has.
+  void set_driver_heap_size(uint64_t bytes) override {
+    api_.cuCtxSetLimit(cuda::Limit::HeapSize, bytes);
+  }
 
   llvm::Expected<uint64_t> allocate(uint64_t size) override {
     cuda::DevicePointer address = 0;
@@ -160,51 +198,183 @@ public:
   }
 
   llvm::Expected<std::string> prepare(const Launch &launch) override {
-    GRIDTEST_TRY(select(launch.kernel));
-    if (std::string why = refusal(launch); !why.empty())
-      return why;
-    if (uint64_t{launch.shared_bytes} + function_->shared_bytes > plain_shared_)
-      GRIDTEST_TRY(GRIDTEST_CUDA(cuFuncSetAttribute, function_->handle,
-                                 FunctionAttribute::MaxDynamicSharedBytes, launch.shared_bytes));
-    // The driver sizes the stack for calls that it can see, but counts recursion as nothing.
-    if (launch.stack_bytes != stack_bytes_) {
-      Result result = api_.cuCtxSetLimit(cuda::Limit::StackSize, launch.stack_bytes);
+    Function *function = nullptr;
+    GRIDTEST_TRY(find(launch.kernel).moveInto(function));
+    if (launch.shared_bytes != 0)
+      GRIDTEST_TRY(allow_all_shared_memory(*function));
+    // The driver sizes the stack for calls that it can see, but counts recursion as nothing. To
+    // enlarge it for an inner launch, it would wait for the outer one.
+    if (const uint64_t wanted = std::max(launch.stack_bytes, inner_stack_bytes_);
+        wanted != stack_bytes_) {
+      Result result = api_.cuCtxSetLimit(cuda::Limit::StackSize, wanted);
       if (result == Result::OutOfMemory || result == Result::InvalidValue)
-        return "the device has no room for stacks of " + std::to_string(launch.stack_bytes) +
+        return "the device has no room for stacks of " + std::to_string(wanted) +
                " bytes; lower --stack-size";
       GRIDTEST_TRY(api_.check(result, "cuCtxSetLimit"));
-      stack_bytes_ = launch.stack_bytes;
+      stack_bytes_ = wanted;
     }
-    return "";
+    return refusal(*function, launch);
   }
 
-  std::string resource_usage() const override {
-    // A simulator knows neither, and says 0.
-    bool known = function_->registers > 0;
-    return (known ? std::to_string(function_->registers) : "unknown") + " registers, " +
-           (known ? std::to_string(function_->local_bytes) : "unknown") + " bytes of stack, " +
-           std::to_string(function_->shared_bytes) + " bytes of shared memory, at most " +
-           std::to_string(function_->max_threads) + " threads a block";
+  llvm::Error prepare_inner(llvm::ArrayRef<std::string> kernels) override {
+    for (const std::string &kernel : kernels) {
+      Function *function = nullptr;
+      GRIDTEST_TRY(find(kernel).moveInto(function));
+      GRIDTEST_TRY(allow_all_shared_memory(*function));
+      inner_stack_bytes_ =
+          std::max<uint64_t>(inner_stack_bytes_, std::min(function->local_bytes, 512 << 10));
+    }
+    return inner_stream_
+               ? llvm::Error::success()
+               : GRIDTEST_CUDA(cuStreamCreate, &inner_stream_, cuda::k_stream_non_blocking);
   }
 
-  Outcome run(const Launch &launch) override {
-    // The driver takes as many parameters as the kernel declares, each at its own size.
-    std::vector<uint64_t> values = launch.arguments;
-    values.resize(values.size() + 8);
-    std::vector<void *> parameters;
-    parameters.reserve(values.size());
-    for (uint64_t &value : values)
-      parameters.push_back(&value);
+  llvm::Expected<std::string> resource_usage(const std::string &kernel) override {
+    Function &function = functions_.find(kernel)->second;
+    GRIDTEST_TRY(describe(function));
+    CompiledFigures figures{static_cast<uint32_t>(function.registers),
+                            static_cast<uint32_t>(function.local_bytes)};
+    // A simulator does not compile, and says 0.
+    if (function.registers == 0 && !figures_)
+      GRIDTEST_TRY(ask_ptxas(*image_, jit_input(*image_, request_), processor_).moveInto(figures_));
+    if (function.registers == 0)
+      figures = figures_->lookup(kernel);
+    const bool known = figures.registers > 0;
+    return (known ? std::to_string(figures.registers) : "unknown") + " registers, " +
+           (known ? std::to_string(figures.stack_bytes) : "unknown") + " bytes of stack, " +
+           std::to_string(function.shared_bytes) + " bytes of shared memory, at most " +
+           std::to_string(function.max_threads) + " threads a block" +
+           (known && function.registers == 0 ? " (by ptxas)" : "");
+  }
+
+  Outcome submit(Queue queue, const Launch &launch) override {
+    Function &function = functions_.find(launch.kernel)->second;
+    if (queue == Queue::Inner) {
+      if (std::string why = refusal(function, launch); !why.empty())
+        return {.ending = Ending::Refused, .detail = why};
+      if (Result result = api_.cuCtxSetCurrent(context_); result != Result::Success)
+        return outcome_of(result);
+    }
+    // The driver takes as many parameters as the kernel declares, each at its own size, whatever
+    // was given.
+    std::vector<std::string> values = launch.arguments;
+    std::vector<void *> parameters(k_max_parameter_bytes / 4, const_cast<char *>(k_zeros));
+    for (auto [value, parameter] : llvm::zip(values, parameters)) {
+      value.resize(k_max_parameter_bytes);
+      parameter = value.data();
+    }
     const auto &[blocks, threads] = launch.grid;
-    Result result = api_.cuLaunchKernel(function_->handle, blocks[0], blocks[1], blocks[2],
+    Result result = api_.cuLaunchKernel(function.handle, blocks[0], blocks[1], blocks[2],
                                         threads[0], threads[1], threads[2], launch.shared_bytes,
-                                        nullptr, parameters.data(), nullptr);
-    if (result == Result::LaunchOutOfResources || result == Result::OutOfMemory)
-      return {.ending = Ending::Refused,
-              .detail = "the device lacks the resources for this launch (" + api_.describe(result) +
-                        "); use fewer threads or a smaller stack"};
-    if (result == Result::Success)
-      result = api_.cuCtxSynchronize();
+                                        stream_of(queue), parameters.data(), nullptr);
+    if (result != Result::InvalidValue && result != Result::LaunchOutOfResources &&
+        result != Result::OutOfMemory)
+      return outcome_of(result);
+    // Only now is it worth asking for the kernel's limits.
+    std::string why = llvm::errorToBool(describe(function)) ? "" : refusal(function, launch);
+    if (why.empty())
+      why = result == Result::InvalidValue
+                ? "the driver refuses this grid for this kernel (" + api_.describe(result) + ")"
+                : "the device lacks the resources for this launch (" + api_.describe(result) +
+                      "); use fewer threads or a smaller stack";
+    return {.ending = Ending::Refused, .detail = why};
+  }
+
+  Outcome wait(Queue queue) override {
+    const Result result = api_.cuStreamSynchronize(stream_of(queue));
+    std::fflush(stdout); // The driver's own printf has written there.
+    return outcome_of(result);
+  }
+
+private:
+  static constexpr size_t k_max_parameter_bytes = 4096;
+  static constexpr char k_zeros[k_max_parameter_bytes] = {};
+
+  struct Function {
+    cuda::Function handle = nullptr;
+    int max_threads = 0; ///< 0 until it has been described.
+    int shared_bytes = 0, local_bytes = 0, registers = 0;
+    bool has_all_shared_memory = false;
+  };
+
+  /// Empty if that fails.
+  std::string link(const Image &image, const JitInput &input) {
+    JitOptions options(input.max_registers);
+    cuda::LinkState state = nullptr;
+    if (api_.cuLinkCreate_v2(options.count, options.names, options.values, &state) !=
+        Result::Success)
+      return "";
+    const llvm::StringRef text = input.text(image);
+    void *cubin = nullptr;
+    size_t size = 0;
+    std::string bytes;
+    if (api_.cuLinkAddData_v2(state, cuda::JitInput::Ptx, const_cast<char *>(text.begin()),
+                              text.size() + 1, image.path().c_str(), 0, nullptr,
+                              nullptr) == Result::Success &&
+        api_.cuLinkComplete(state, &cubin, &size) == Result::Success)
+      bytes.assign(static_cast<const char *>(cubin), size);
+    api_.cuLinkDestroy(state);
+    return bytes;
+  }
+
+  /// With lazy loading this is where a kernel is loaded, so it is done only for those that run.
+  llvm::Expected<Function *> find(const std::string &name) {
+    if (!functions_.contains(name)) {
+      cuda::Function handle = nullptr;
+      GRIDTEST_TRY(api_.check(api_.cuModuleGetFunction(&handle, module_, name.c_str()),
+                              "looking up " + name));
+      functions_[name] = {handle};
+    }
+    return &functions_[name];
+  }
+
+  llvm::Error describe(Function &function) {
+    if (function.max_threads != 0)
+      return llvm::Error::success();
+    for (auto [value, attribute] :
+         {std::pair{&function.shared_bytes, FunctionAttribute::SharedBytes},
+          {&function.local_bytes, FunctionAttribute::LocalBytes},
+          {&function.registers, FunctionAttribute::Registers},
+          {&function.max_threads, FunctionAttribute::MaxThreadsPerBlock}})
+      GRIDTEST_TRY(GRIDTEST_CUDA(cuFuncGetAttribute, value, attribute, function.handle));
+    return llvm::Error::success();
+  }
+
+  llvm::Error allow_all_shared_memory(Function &function) {
+    GRIDTEST_TRY(describe(function));
+    if (std::exchange(function.has_all_shared_memory, true) || max_shared_ <= plain_shared_)
+      return llvm::Error::success();
+    return GRIDTEST_CUDA(cuFuncSetAttribute, function.handle,
+                         FunctionAttribute::MaxDynamicSharedBytes,
+                         max_shared_ - function.shared_bytes);
+  }
+
+  std::string refusal(const Function &function, const Launch &launch) const {
+    for (const std::string &why : {check_extent("threads", launch.grid.threads, max_threads_),
+                                   check_extent("blocks", launch.grid.blocks, max_blocks_)})
+      if (!why.empty())
+        return why;
+    const uint64_t threads = launch.grid.threads_per_block();
+    const uint64_t most = function.max_threads ? function.max_threads : max_block_;
+    if (threads > most) {
+      const Kernel *kernel = image_->find_kernel(launch.kernel);
+      const bool is_bound = threads > max_block_ || (kernel && kernel->max_threads == most);
+      return "a block of " + std::to_string(threads) + " threads is over this kernel's limit of " +
+             std::to_string(most) + "; use fewer threads" +
+             (is_bound ? "" : " or a lower --max-registers");
+    }
+    uint64_t shared = uint64_t{launch.shared_bytes} + function.shared_bytes;
+    if (shared > std::max(max_shared_, plain_shared_))
+      return std::to_string(shared) + " bytes of shared memory are over this device's limit of " +
+             std::to_string(std::max(max_shared_, plain_shared_));
+    return {};
+  }
+
+  cuda::Stream stream_of(Queue queue) const {
+    return queue == Queue::Inner ? inner_stream_ : nullptr;
+  }
+
+  Outcome outcome_of(Result result) const {
     if (result == Result::Success)
       return {};
     for (const KernelError &error : k_kernel_errors)
@@ -215,55 +385,20 @@ public:
             .detail = "the launch failed (" + api_.describe(result) + ")"};
   }
 
-private:
-  struct Function {
-    cuda::Function handle = nullptr;
-    int max_threads = 0, shared_bytes = 0, local_bytes = 0, registers = 0;
-  };
-
-  /// With lazy loading this is where a kernel is loaded, so it is done only for those that run.
-  llvm::Error select(const std::string &name) {
-    if (!functions_.contains(name)) {
-      Function function;
-      GRIDTEST_TRY(api_.check(api_.cuModuleGetFunction(&function.handle, module_, name.c_str()),
-                              "looking up " + name));
-      for (auto [value, attribute] :
-           {std::pair{&function.max_threads, FunctionAttribute::MaxThreadsPerBlock},
-            {&function.shared_bytes, FunctionAttribute::SharedBytes},
-            {&function.local_bytes, FunctionAttribute::LocalBytes},
-            {&function.registers, FunctionAttribute::Registers}})
-        GRIDTEST_TRY(GRIDTEST_CUDA(cuFuncGetAttribute, value, attribute, function.handle));
-      functions_[name] = function;
-    }
-    function_ = &functions_[name];
-    return llvm::Error::success();
-  }
-
-  std::string refusal(const Launch &launch) const {
-    for (const std::string &why : {check_extent("threads", launch.grid.threads, max_threads_),
-                                   check_extent("blocks", launch.grid.blocks, max_blocks_)})
-      if (!why.empty())
-        return why;
-    uint64_t threads = launch.grid.threads_per_block();
-    if (std::cmp_greater(threads, function_->max_threads))
-      return "a block of " + std::to_string(threads) + " threads is over this kernel's limit of " +
-             std::to_string(function_->max_threads) + "; use fewer threads" +
-             (threads > max_block_ ? "" : " or a lower --max-registers");
-    uint64_t shared = uint64_t{launch.shared_bytes} + function_->shared_bytes;
-    if (shared > std::max(max_shared_, plain_shared_))
-      return std::to_string(shared) + " bytes of shared memory are over this device's limit of " +
-             std::to_string(std::max(max_shared_, plain_shared_));
-    return {};
-  }
-
   const Cuda &api_;
   cuda::Device device_;
+  std::string processor_;
   cuda::Context context_ = nullptr;
-  cuda::Module module_ = nullptr;
+  cuda::Stream inner_stream_ = nullptr;
   Extent max_threads_{}, max_blocks_{};
-  uint64_t max_block_ = 0, plain_shared_ = 0, max_shared_ = 0, stack_bytes_ = 0;
+  uint64_t max_block_ = 0, plain_shared_ = 0, max_shared_ = 0;
+  uint64_t stack_bytes_ = 0, inner_stack_bytes_ = 0;
+
+  const Image *image_ = nullptr;
+  JitRequest request_;
+  cuda::Module module_ = nullptr;
   llvm::StringMap<Function> functions_;
-  const Function *function_ = nullptr;
+  std::optional<llvm::StringMap<CompiledFigures>> figures_;
   std::vector<cuda::DevicePointer> blocks_;
   std::vector<void *> host_blocks_;
 };
@@ -323,7 +458,8 @@ public:
   }
 
   llvm::Expected<std::unique_ptr<Device>> open(uint32_t index) override {
-    auto device = std::make_unique<CudaDevice>(api_, handles_[index].device);
+    auto device =
+        std::make_unique<CudaDevice>(api_, handles_[index].device, devices_[index].processor);
     GRIDTEST_TRY(device->open());
     return device;
   }

@@ -73,11 +73,12 @@ struct Hsa {
 /// on a thread of its own, and they leave the news here.
 struct HsaAlarm {
   const Hsa *hsa = nullptr;
-  std::atomic<uint64_t> signal = 0; ///< The handle of the signal that a launch waits on.
+  std::atomic<uint64_t> signals[2] = {}; ///< The handles that launches wait on, by queue.
   std::atomic<hsa_status_t> status = HSA_STATUS_SUCCESS;
   std::atomic<uint64_t> fault_address = 0;
 
   void raise(hsa_status_t why);
+  std::optional<Outcome> page_fault() const;
 };
 
 llvm::Expected<std::unique_ptr<Device>>

@@ -1,4 +1,4 @@
-// The HSA back end's second half: one GPU agent's memory, executable and queue.
+// The HSA back end's second half: one GPU agent's memory, executable and queues.
 #include "loader/backends/hsa.h"
 #include "loader/support/error.h"
 
@@ -49,11 +49,13 @@ public:
 
   ~HsaDevice() override {
     llvm::consumeError(unload());
-    alarm_.signal = 0;
-    if (queue_)
-      hsa_.hsa_queue_destroy(queue_);
-    if (done_.handle)
-      hsa_.hsa_signal_destroy(done_);
+    for (auto [state, signal] : llvm::zip(queues_, alarm_.signals)) {
+      signal = 0;
+      if (state.queue)
+        hsa_.hsa_queue_destroy(state.queue);
+      if (state.done.handle)
+        hsa_.hsa_signal_destroy(state.done);
+    }
   }
 
   llvm::Error open(llvm::ArrayRef<hsa_agent_t> cpus) {
@@ -66,21 +68,16 @@ public:
 
     uint16_t max_threads[3] = {};
     hsa_dim3_t max_grid{};
-    uint32_t queue_size = 0;
     GRIDTEST_TRY(hsa_.query(gpu_, HSA_AGENT_INFO_WORKGROUP_MAX_DIM, max_threads));
     GRIDTEST_TRY(hsa_.query(gpu_, HSA_AGENT_INFO_GRID_MAX_DIM, &max_grid));
     GRIDTEST_TRY(hsa_.query(gpu_, HSA_AGENT_INFO_GRID_MAX_SIZE, &max_total_items_));
-    GRIDTEST_TRY(hsa_.query(gpu_, HSA_AGENT_INFO_QUEUE_MIN_SIZE, &queue_size));
+    GRIDTEST_TRY(hsa_.query(gpu_, HSA_AGENT_INFO_QUEUE_MIN_SIZE, &queue_size_));
     max_threads_ = {max_threads[0], max_threads[1], max_threads[2]};
     max_grid_ = {max_grid.x, max_grid.y, max_grid.z};
-    GRIDTEST_TRY(GRIDTEST_HSA(hsa_system_get_info, HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &ticks_));
-    GRIDTEST_TRY(GRIDTEST_HSA(hsa_signal_create, 0, 0, nullptr, &done_));
-    alarm_.signal = done_.handle;
-    return GRIDTEST_HSA(hsa_queue_create, gpu_, queue_size, HSA_QUEUE_TYPE_MULTI, on_queue_error,
-                        &alarm_, UINT32_MAX, UINT32_MAX, &queue_);
+    return GRIDTEST_HSA(hsa_system_get_info, HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &ticks_);
   }
 
-  llvm::Error load(const Image &image, uint32_t) override {
+  llvm::Error load(const Image &image, const JitRequest &, llvm::StringRef) override {
     image_ = &image;
     GRIDTEST_TRY(GRIDTEST_HSA(hsa_code_object_reader_create_from_memory, image.bytes().data(),
                               image.bytes().size(), &reader_));
@@ -95,10 +92,11 @@ public:
                          "a later one"
                        : ""));
     GRIDTEST_TRY(GRIDTEST_HSA(hsa_executable_freeze, executable_, nullptr));
-    return allocate_from(*argument_pool_, k_argument_bytes, true).moveInto(arguments_);
+    return open_queue(Queue::Outer);
   }
 
   llvm::Error unload() override {
+    kernels_.clear();
     for (void *block : std::exchange(blocks_, {}))
       GRIDTEST_TRY(GRIDTEST_HSA(hsa_amd_memory_pool_free, block));
     if (executable_.handle)
@@ -150,51 +148,90 @@ public:
   }
 
   llvm::Expected<std::string> prepare(const Launch &launch) override {
-    kernel_ = {.metadata = image_->find_kernel(launch.kernel)};
-    if (!kernel_.metadata)
-      return fail(image_->path() + " has no kernel " + launch.kernel);
-    GRIDTEST_TRY(query_symbol(
-        launch.kernel + ".kd",
-        {{HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &kernel_.object},
-         {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE, &kernel_.argument_bytes},
-         {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_GROUP_SEGMENT_SIZE, &kernel_.shared_bytes},
-         {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE, &kernel_.private_bytes}}));
-    bool arguments_fit = kernel_.argument_bytes <= k_argument_bytes &&
-                         llvm::all_of(kernel_.metadata->arguments, [&](const KernelArgument &one) {
-                           return uint64_t{one.offset} + one.size <= kernel_.argument_bytes;
-                         });
-    if (!arguments_fit)
-      return fail("the arguments of " + launch.kernel + " are malformed, or over 4 KiB");
-    return refusal(launch);
+    GRIDTEST_TRY(look_up(launch.kernel));
+    return refusal(kernels_.at(launch.kernel), launch);
   }
 
-  std::string resource_usage() const override {
-    return std::to_string(kernel_.metadata->vector_registers) + " vector registers, " +
-           std::to_string(kernel_.metadata->scalar_registers) + " scalar registers, " +
-           std::to_string(kernel_.private_bytes) + " bytes of stack" +
-           (kernel_.metadata->has_dynamic_stack ? " and a dynamic one, " : ", ") +
-           std::to_string(kernel_.shared_bytes) + " bytes of shared memory, at most " +
-           std::to_string(kernel_.metadata->max_threads) + " threads a block";
+  llvm::Error prepare_inner(llvm::ArrayRef<std::string> kernels) override {
+    for (const std::string &kernel : kernels)
+      GRIDTEST_TRY(look_up(kernel));
+    return open_queue(Queue::Inner);
   }
 
-  Outcome run(const Launch &launch) override {
-    fill_arguments(launch);
-    hsa_.hsa_signal_store_screlease(done_, 1);
-    dispatch(launch);
+  llvm::Expected<std::string> resource_usage(const std::string &name) override {
+    const LoadedKernel &kernel = kernels_.at(name);
+    return std::to_string(kernel.metadata->vector_registers) + " vector registers, " +
+           std::to_string(kernel.metadata->scalar_registers) + " scalar registers, " +
+           std::to_string(kernel.private_bytes) + " bytes of stack" +
+           (kernel.metadata->has_dynamic_stack ? " and a dynamic one, " : ", ") +
+           std::to_string(kernel.shared_bytes) + " bytes of shared memory, at most " +
+           std::to_string(kernel.metadata->max_threads) + " threads a block";
+  }
+
+  Outcome submit(Queue queue, const Launch &launch) override {
+    const LoadedKernel &kernel = kernels_.at(launch.kernel);
+    if (std::string why = queue == Queue::Inner ? refusal(kernel, launch) : ""; !why.empty())
+      return {.ending = Ending::Refused, .detail = why};
+    const QueueState &state = queues_[static_cast<size_t>(queue)];
+    fill_arguments(state, kernel, launch);
+    hsa_.hsa_signal_store_screlease(state.done, 1);
+    dispatch(state, kernel, launch);
+    return {};
+  }
+
+  Outcome wait(Queue queue) override {
     // A wait may end early, and an alarm may come between the test and the wait.
     while (alarm_.status == HSA_STATUS_SUCCESS &&
-           hsa_.hsa_signal_wait_scacquire(done_, HSA_SIGNAL_CONDITION_LT, 1, ticks_ / 10,
+           hsa_.hsa_signal_wait_scacquire(queues_[static_cast<size_t>(queue)].done,
+                                          HSA_SIGNAL_CONDITION_LT, 1, ticks_ / 10,
                                           HSA_WAIT_STATE_BLOCKED) >= 1) {
     }
-    return outcome(alarm_.status);
+    return alarm_.page_fault().value_or(outcome(alarm_.status));
   }
 
 private:
-  struct PreparedKernel {
+  struct LoadedKernel {
     const Kernel *metadata = nullptr;
     uint64_t object = 0;
     uint32_t argument_bytes = 0, shared_bytes = 0, private_bytes = 0;
   };
+
+  struct QueueState {
+    hsa_queue_t *queue = nullptr;
+    hsa_signal_t done{};
+    void *arguments = nullptr; ///< Freed with the image.
+  };
+
+  llvm::Error open_queue(Queue queue) {
+    QueueState &state = queues_[static_cast<size_t>(queue)];
+    GRIDTEST_TRY(allocate_from(*argument_pool_, k_argument_bytes, true).moveInto(state.arguments));
+    if (state.queue)
+      return llvm::Error::success();
+    GRIDTEST_TRY(GRIDTEST_HSA(hsa_signal_create, 0, 0, nullptr, &state.done));
+    alarm_.signals[static_cast<size_t>(queue)] = state.done.handle;
+    return GRIDTEST_HSA(hsa_queue_create, gpu_, queue_size_, HSA_QUEUE_TYPE_MULTI, on_queue_error,
+                        &alarm_, UINT32_MAX, UINT32_MAX, &state.queue);
+  }
+
+  llvm::Error look_up(const std::string &name) {
+    if (kernels_.contains(name))
+      return llvm::Error::success();
+    LoadedKernel kernel{.metadata = image_->find_kernel(name)};
+    if (!kernel.metadata)
+      return fail(image_->path() + " has no kernel " + name);
+    GRIDTEST_TRY(query_symbol(
+        name + ".kd",
+        {{HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &kernel.object},
+         {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE, &kernel.argument_bytes},
+         {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_GROUP_SEGMENT_SIZE, &kernel.shared_bytes},
+         {HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE, &kernel.private_bytes}}));
+    if (llvm::any_of(kernel.metadata->arguments, [&](const KernelArgument &one) {
+          return uint64_t{one.offset} + one.size > kernel.argument_bytes;
+        }))
+      return fail("the arguments of " + name + " are malformed");
+    kernels_[name] = kernel;
+    return llvm::Error::success();
+  }
 
   /// Pools are told apart by what they say of themselves: their order differs between releases.
   llvm::Error find_pools(hsa_agent_t agent, bool on_gpu) {
@@ -249,11 +286,11 @@ private:
   }
 
   /// With recursion or an indirect call, the kernel's own figure leaves out its callees.
-  uint64_t private_bytes(const Launch &launch) const {
-    return kernel_.private_bytes + (kernel_.metadata->has_dynamic_stack ? launch.stack_bytes : 0);
+  static uint64_t private_bytes(const LoadedKernel &kernel, const Launch &launch) {
+    return kernel.private_bytes + (kernel.metadata->has_dynamic_stack ? launch.stack_bytes : 0);
   }
 
-  std::string refusal(const Launch &launch) const {
+  std::string refusal(const LoadedKernel &kernel, const Launch &launch) const {
     const auto &[blocks, threads] = launch.grid;
     if (std::string why = check_extent("threads", threads, max_threads_); !why.empty())
       return why;
@@ -269,33 +306,35 @@ private:
                                   std::to_string(limit) + "; " + cure;
     };
     for (const std::string &why :
-         {over(launch.grid.threads_per_block(), " threads in a block",
-               kernel_.metadata->max_threads, "use fewer threads"),
+         {over(launch.grid.threads_per_block(), " threads in a block", kernel.metadata->max_threads,
+               "use fewer threads"),
+          over(kernel.argument_bytes, " bytes of arguments", k_argument_bytes, "pass a pointer"),
           over(launch.grid.thread_count(), " threads", max_total_items_, "use fewer blocks"),
-          over(uint64_t{kernel_.shared_bytes} + launch.shared_bytes, " bytes of shared memory",
+          over(uint64_t{kernel.shared_bytes} + launch.shared_bytes, " bytes of shared memory",
                max_shared_, "use less"),
-          over(private_bytes(launch), " bytes of stack", k_max_scratch_per_wave / image_->lanes(),
-               "lower --stack-size")})
+          over(private_bytes(kernel, launch), " bytes of stack",
+               k_max_scratch_per_wave / image_->lanes(), "lower --stack-size")})
       if (!why.empty())
         return why;
     return {};
   }
 
-  void fill_arguments(const Launch &launch) {
-    auto *bytes = static_cast<char *>(arguments_);
-    std::memset(bytes, 0, kernel_.argument_bytes);
+  static void fill_arguments(const QueueState &state, const LoadedKernel &kernel,
+                             const Launch &launch) {
+    auto *bytes = static_cast<char *>(state.arguments);
+    std::memset(bytes, 0, kernel.argument_bytes);
     size_t next = 0;
-    for (const KernelArgument &argument : kernel_.metadata->arguments) {
-      uint64_t value = 0;
+    for (const KernelArgument &argument : kernel.metadata->arguments) {
       if (argument.kind.starts_with("hidden_"))
-        value = hidden_argument(argument.kind, launch, queue_);
+        bytes_of(hidden_argument(argument.kind, launch, state.queue))
+            .copy(bytes + argument.offset, argument.size);
       else if (next < launch.arguments.size())
-        value = launch.arguments[next++];
-      std::memcpy(bytes + argument.offset, &value, std::min<size_t>(argument.size, sizeof value));
+        launch.arguments[next++].copy(bytes + argument.offset, argument.size);
     }
   }
 
-  void dispatch(const Launch &launch) {
+  void dispatch(const QueueState &state, const LoadedKernel &kernel, const Launch &launch) const {
+    hsa_queue_t *const queue = state.queue;
     const auto &[blocks, threads] = launch.grid;
     hsa_kernel_dispatch_packet_t packet{};
     packet.workgroup_size_x = threads[0];
@@ -304,25 +343,25 @@ private:
     packet.grid_size_x = blocks[0] * threads[0];
     packet.grid_size_y = blocks[1] * threads[1];
     packet.grid_size_z = blocks[2] * threads[2];
-    packet.private_segment_size = private_bytes(launch);
-    packet.group_segment_size = kernel_.shared_bytes + launch.shared_bytes;
-    packet.kernel_object = kernel_.object;
-    packet.kernarg_address = arguments_;
-    packet.completion_signal = done_;
+    packet.private_segment_size = private_bytes(kernel, launch);
+    packet.group_segment_size = kernel.shared_bytes + launch.shared_bytes;
+    packet.kernel_object = kernel.object;
+    packet.kernarg_address = state.arguments;
+    packet.completion_signal = state.done;
     uint32_t header = HSA_PACKET_TYPE_KERNEL_DISPATCH << HSA_PACKET_HEADER_TYPE |
                       1 << HSA_PACKET_HEADER_BARRIER |
                       HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE |
                       HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE |
                       dimensions(launch.grid) << 16;
 
-    uint64_t index = hsa_.hsa_queue_add_write_index_relaxed(queue_, 1);
-    while (index - hsa_.hsa_queue_load_read_index_scacquire(queue_) >= queue_->size)
+    uint64_t index = hsa_.hsa_queue_add_write_index_relaxed(queue, 1);
+    while (index - hsa_.hsa_queue_load_read_index_scacquire(queue) >= queue->size)
       std::this_thread::sleep_for(std::chrono::microseconds(10));
     // The device may take the packet as soon as its header is valid, so that word goes last.
-    auto *slot = static_cast<uint32_t *>(queue_->base_address) + index % queue_->size * 16;
+    auto *slot = static_cast<uint32_t *>(queue->base_address) + index % queue->size * 16;
     std::memcpy(slot + 1, reinterpret_cast<char *>(&packet) + 4, sizeof packet - 4);
     __atomic_store_n(slot, header, __ATOMIC_RELEASE);
-    hsa_.hsa_signal_store_screlease(queue_->doorbell_signal, index);
+    hsa_.hsa_signal_store_screlease(queue->doorbell_signal, index);
   }
 
   Outcome outcome(hsa_status_t status) const {
@@ -333,8 +372,6 @@ private:
     case HSA_STATUS_SUCCESS: return {};
     case HSA_STATUS_ERROR_EXCEPTION: return ended(Ending::Trapped, "trapped");
     case HSA_STATUS_ERROR_MEMORY_FAULT:
-      return {.ending = Ending::Faulted,
-              .detail = "faulted on address 0x" + llvm::utohexstr(alarm_.fault_address, true)};
     case HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION:
       return ended(Ending::Faulted, "faulted on an illegal address");
     case HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION:
@@ -353,15 +390,14 @@ private:
   uint32_t max_total_items_ = 0;
   size_t max_shared_ = size_t{64} << 10;
   uint64_t ticks_ = 0; ///< In a second.
-  hsa_queue_t *queue_ = nullptr;
-  hsa_signal_t done_{};
+  uint32_t queue_size_ = 0;
+  QueueState queues_[2];
 
   const Image *image_ = nullptr;
   hsa_code_object_reader_t reader_{};
   hsa_executable_t executable_{};
   std::vector<void *> blocks_;
-  void *arguments_ = nullptr;
-  PreparedKernel kernel_;
+  llvm::StringMap<LoadedKernel> kernels_;
 };
 
 } // namespace

@@ -95,6 +95,8 @@ public:
     return open_hsa_device(hsa_, alarm_, gpus_[device].agent, cpus_);
   }
 
+  std::optional<Outcome> stray_access() const override { return alarm_.page_fault(); }
+
 private:
   struct Gpu {
     hsa_agent_t agent;
@@ -158,8 +160,16 @@ void HsaAlarm::raise(hsa_status_t why) {
   hsa_status_t none = HSA_STATUS_SUCCESS;
   status.compare_exchange_strong(none, why);
   // Only to end the wait early: the waiter goes by `status`.
-  if (uint64_t handle = signal)
-    hsa->hsa_signal_store_screlease({handle}, -1);
+  for (const uint64_t handle : signals)
+    if (handle != 0)
+      hsa->hsa_signal_store_screlease({handle}, -1);
+}
+
+std::optional<Outcome> HsaAlarm::page_fault() const {
+  if (static_cast<int>(status.load()) != HSA_STATUS_ERROR_MEMORY_FAULT)
+    return std::nullopt;
+  return Outcome{.ending = Ending::Faulted,
+                 .detail = "faulted on address 0x" + llvm::utohexstr(fault_address, true)};
 }
 
 llvm::Expected<std::unique_ptr<Driver>> open_hsa(const Library &library) {

@@ -25,8 +25,11 @@ struct KernelArgument {
 
 struct Kernel {
   std::string name;
+  uint32_t max_threads = 0; ///< Of a block; 0 if the image sets no bound.
+  // Only PTX tells these.
+  uint32_t min_blocks = 0;    ///< That must fit on a multiprocessor at once.
+  llvm::StringRef directives; ///< The text between the parameters and the body.
   // Only AMD's code objects tell the rest.
-  uint32_t max_threads = 0;
   uint32_t vector_registers = 0;
   uint32_t scalar_registers = 0;
   /// With recursion or an indirect call. Older runtimes, when asked, always say no.
@@ -78,6 +81,11 @@ public:
 
   /// `global.size` bytes, for a global of at most 16 MiB. Pointers in it have no meaningful value.
   llvm::Expected<std::string> initial_bytes(const Global &global) const;
+  /// The same by name; empty if there is no such global or it cannot be read.
+  std::string constant(llvm::StringRef name) const {
+    const Global *global = find_global(name);
+    return global ? llvm::expectedToOptional(initial_bytes(*global)).value_or("") : "";
+  }
 
 private:
   std::string path_;

@@ -18,6 +18,24 @@ using llvm::StringRef;
 
 bool is_word_character(char c) { return llvm::isAlnum(c) || c == '_' || c == '$' || c == '%'; }
 
+/// The product of the numbers after a directive, or 0 if it is not there.
+uint32_t directive_value(StringRef directives, StringRef name) {
+  StringRef rest = directives.split(name).second.ltrim();
+  uint32_t product = 0;
+  for (uint32_t number = 0; !rest.consumeInteger(10, number); rest = rest.ltrim(", \t"))
+    product = product == 0 ? number : llvm::SaturatingMultiply(product, number);
+  return product;
+}
+
+Kernel kernel_of(StringRef name, StringRef header) {
+  const StringRef directives = header.substr(header.find(')') + 1);
+  return {.name = name.str(),
+          .max_threads = std::max(directive_value(directives, ".maxntid"),
+                                  directive_value(directives, ".reqntid")),
+          .min_blocks = directive_value(directives, ".minnctapersm"),
+          .directives = directives};
+}
+
 class PtxReader {
 public:
   explicit PtxReader(StringRef text) : rest_(text) {}
@@ -96,11 +114,12 @@ private:
     if (!external && (token == ".global" || token == ".const"))
       return variable();
     StringRef name = token == ".entry" ? next() : "";
+    const StringRef header = name.empty() ? "" : rest_.take_front(rest_.find_first_of("{;"));
     bool had_body = false;
     if (!token.starts_with(".") || !skip_statement(had_body))
       return false;
     if (had_body && !name.empty())
-      contents_.kernels.push_back({.name = name.str()});
+      contents_.kernels.push_back(kernel_of(name, header));
     return true;
   }
 

@@ -200,6 +200,17 @@ public:
     co_await port_.send();
   }
 
+  Task launch() {
+    co_await port_.receive_stream();
+    if (lanes_.size() != 1 || !services_.sink.begin_launch(lanes_.front().stream))
+      co_await port_.reject("a launch that makes no sense");
+    std::optional<std::string> refusal;
+    while (!(refusal = services_.sink.take_launch_result()))
+      co_await port_.rest();
+    lanes_.front().stream = *refusal;
+    co_await port_.send_stream();
+  }
+
 private:
   /// Receives a slot and checks the handle in its given word.
   Task receive_handles(size_t word) {
@@ -297,6 +308,7 @@ constexpr Handler k_handlers[] = {
     {Opcode::TestInterface, Opcode::TestInterface, &Conversation::test_interface},
     {Opcode::TestStream, Opcode::TestStream, &Conversation::test_stream},
     {Opcode::Message, Opcode::Message, &Conversation::message},
+    {Opcode::Launch, Opcode::Launch, &Conversation::launch},
 };
 
 } // namespace

@@ -15,6 +15,11 @@ public:
   virtual void message(llvm::StringRef bytes) = 0;
   /// Returns once nothing given so far could be lost with this process.
   virtual void commit() = 0;
+
+  /// Takes the stream of an `Opcode::Launch` call. Returns false if it makes no sense.
+  virtual bool begin_launch(llvm::StringRef /*request*/) { return false; }
+  /// Nothing until that launch has ended; then why it was refused, or an empty text.
+  virtual std::optional<std::string> take_launch_result() { return std::nullopt; }
 };
 
 struct Services {

@@ -60,6 +60,12 @@ Task Port::take_turn() {
   co_await Wait{{}, waiting_};
 }
 
+Task Port::rest() {
+  is_resting_ = true;
+  co_await take_turn();
+  is_resting_ = false;
+}
+
 Task Port::receive() {
   if (holding_)
     mailboxes_.hand_over(index_);

@@ -58,6 +58,10 @@ public:
   Task receive_stream();
   Task send_stream();
 
+  /// Keeps the slots, and lets the device wait, until the server next polls.
+  Task rest();
+  bool is_resting() const { return is_resting_; }
+
   /// Ends the launch. The conversation that awaits this is never resumed.
   std::suspend_always stop(Outcome outcome);
   /// Stops for a call that no correct client makes.
@@ -77,6 +81,7 @@ private:
   protocol::PortHeader header_;
   std::vector<Lane> lanes_;
   bool holding_ = false; ///< The last step was a receive.
+  bool is_resting_ = false;
   std::coroutine_handle<> waiting_;
   Task conversation_;
 };

@@ -12,9 +12,11 @@ public:
 
   /// Takes one step on every port that is the host's. Returns whether there was one.
   bool poll();
+  /// Whether `poll` would find something to do.
+  bool is_wanted() const;
   /// After a launch, serves what was posted just before its end. If the kernel `completed`, a
-  /// conversation left open is a fault.
-  void drain(bool completed);
+  /// conversation left open is a fault. Returns whether there was anything to serve.
+  bool drain(bool completed);
 
   /// Set once the program has exited, aborted or broken the protocol.
   const std::optional<Outcome> &ending() const { return ending_; }

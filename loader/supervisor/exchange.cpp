@@ -55,8 +55,11 @@ public:
     Outcome &outcome = reply_->outcome;
     if (verdict_ && overrules(*verdict_, outcome)) {
       verdict_->stage = outcome.stage;
+      verdict_->inside = outcome.inside;
       outcome = *verdict_;
     }
+    if (!outcome.inside.empty())
+      outcome.detail += (outcome.file.empty() ? " in " : ", in ") + outcome.inside;
     if (outcome.seconds == 0 && started_at_ != 0)
       outcome.seconds = now() - started_at_;
     if (!leaves_worker_sound(outcome.ending))
@@ -156,6 +159,15 @@ private:
       if (listener_)
         listener_->on_finding(decode<Finding>(event.text));
       break;
+    case Event::Kind::InnerStarted:
+    case Event::Kind::InnerEnded:
+      // The threads of the two launches have the same numbers.
+      lines_.finish([&](OutputStream stream, llvm::StringRef text) { print(stream, text); });
+      if (listener_ && event.kind == Event::Kind::InnerStarted)
+        listener_->on_inner_started(decode<InnerLaunch>(event.text));
+      else if (listener_)
+        listener_->on_inner_ended();
+      break;
     }
   }
 
@@ -172,13 +184,18 @@ private:
 
 } // namespace
 
-Reply exchange(WorkerProcess &worker, const Request &request, ExchangeLimits limits,
-               Listener *listener) {
+Reply follow(WorkerProcess &worker, const Launch &launch, ExchangeLimits limits,
+             Listener *listener) {
   if (!worker.alive())
     return {.outcome = {.ending = Ending::WorkerLost, .detail = "has no worker"}};
-  worker.channel().post(encode(request));
-  worker.channel().flush(); // If it has gone, reading finds that out.
-  return Exchange(worker, request.launch, limits, listener).follow();
+  return Exchange(worker, launch, limits, listener).follow();
+}
+
+Reply exchange(WorkerProcess &worker, const Request &request, ExchangeLimits limits,
+               Listener *listener) {
+  if (worker.alive())
+    worker.channel().post(encode(request));
+  return follow(worker, request.launch, limits, listener);
 }
 
 llvm::Expected<Reply> checked(Reply reply) {

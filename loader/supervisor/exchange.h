@@ -12,7 +12,12 @@ struct ExchangeLimits {
   double &deadline;
 };
 
-/// What goes wrong with the worker itself is in the reply's outcome, and the worker is then dead.
+/// Follows the oldest request that has been posted and has no reply. What goes wrong with the
+/// worker itself is in the reply's outcome, and the worker is then dead.
+Reply follow(WorkerProcess &worker, const Launch &launch, ExchangeLimits limits,
+             Listener *listener);
+
+/// Posts a request that is no launch, and follows it.
 Reply exchange(WorkerProcess &worker, const Request &request, ExchangeLimits limits,
                Listener *listener);
 

@@ -17,19 +17,37 @@ std::string purpose_of(const Image &image, const Options &options) {
                                          options.schedule_seed ? "seeded" : ""});
 }
 
+std::vector<std::string> words_of(llvm::ArrayRef<uint64_t> numbers) {
+  std::vector<std::string> words;
+  words.reserve(numbers.size());
+  for (const uint64_t number : numbers)
+    words.push_back(bytes_of(number));
+  return words;
+}
+
 } // namespace
 
 Session::Session(const Image &image, const Options &options, WorkerProcess &worker)
     : image_(image), options_(options), worker_(worker),
-      largest_block_(options.grid.threads_per_block()) {}
+      jit_{options.max_registers, options.grid.threads_per_block()} {}
+
+Session::~Session() {
+  cancel_submitted();
+  if (options_.print_traffic && started_)
+    print_note(llvm::Twine(launches_) + " launches, " + llvm::Twine(round_trips_) + " round trips");
+}
 
 llvm::Expected<Reply> Session::ask(const Request &request, Listener *listener) {
+  cancel_submitted();
+  ++round_trips_;
   return checked(exchange(worker_, request, {options_.setup_timeout_s, deadline_}, listener));
 }
 
 llvm::Error Session::start() {
   GRIDTEST_TRY(check_runnable(image_));
-  Request request{.kind = Request::Kind::Start, .number = largest_block_, .options = options_};
+  Request request{
+      .kind = Request::Kind::Start, .options = options_, .jit = jit_, .compiled = compiled_};
+  cancel_submitted();
   // A run stays where it began. Above all, it never leaves a GPU that a test has hung for the
   // simulator.
   if (started_ && options_.device == DeviceKind::Auto) {
@@ -55,6 +73,8 @@ llvm::Error Session::start() {
   }
   device_ = reply->devices.at(0);
   main_arguments_ = reply->numbers;
+  if (!reply->compiled.processor.empty())
+    compiled_ = std::move(reply->compiled);
   if (!std::exchange(started_, true)) {
     fell_back_ = !reply->bytes.empty();
     if (fell_back_ && !silent_)
@@ -65,10 +85,33 @@ llvm::Error Session::start() {
 
 bool Session::alive() const { return started_ && worker_.alive(); }
 
+void Session::submit(const Launch &launch) {
+  const bool is_ahead = !submitted_.empty();
+  round_trips_ += is_ahead ? 0 : 1;
+  submitted_.push_back(encode(launch));
+  if (worker_.alive())
+    worker_.channel().post(
+        encode(Request{.kind = Request::Kind::Launch, .number = is_ahead, .launch = launch}));
+}
+
+void Session::cancel_submitted() {
+  if (!std::exchange(submitted_, {}).empty())
+    worker_.kill();
+}
+
 Outcome Session::launch(const Launch &launch, Listener &listener) {
+  if (submitted_.empty())
+    submit(launch);
+  if (submitted_.front() != encode(launch)) {
+    cancel_submitted();
+    return {.ending = Ending::Broken, .detail = "another launch was submitted in its place"};
+  }
+  submitted_.pop_front();
+  ++launches_;
   own_deadline_.reset();
-  Reply reply = exchange(worker_, {.kind = Request::Kind::Launch, .launch = launch},
-                         {options_.setup_timeout_s, deadline_}, &listener);
+  Reply reply = follow(worker_, launch, {options_.setup_timeout_s, deadline_}, &listener);
+  if (!reply.is_quiet || !worker_.alive())
+    submitted_.clear();
   if (reply.error.empty() || reply.outcome.ending == Ending::Unsupported)
     return std::move(reply.outcome);
   worker_.kill();
@@ -80,6 +123,8 @@ void Session::limit_launch(double seconds) {
   deadline_ = std::min(*own_deadline_, now() + seconds);
 }
 
+void Session::lift_limit() { deadline_ = std::exchange(own_deadline_, {}).value_or(deadline_); }
+
 /// Later releases of LLVM's libc leave constructors and destructors to the compiler's kernels.
 Outcome Session::run_compilers_kernel(const std::string &which, double timeout_s,
                                       Listener &listener) {
@@ -90,9 +135,10 @@ Outcome Session::run_compilers_kernel(const std::string &which, double timeout_s
   return launch({.kernel = kernel, .timeout_s = timeout_s, .label = kernel}, listener);
 }
 
-Outcome Session::run_begin(double timeout_s, Listener &listener) {
+Outcome Session::run_begin(double timeout_s, Listener &listener, Settings settings) {
   Outcome outcome = launch({.kernel = "_begin",
-                            .arguments = main_arguments_,
+                            .arguments = words_of(main_arguments_),
+                            .settings = std::move(settings),
                             .timeout_s = timeout_s,
                             .label = timeout_s > 0 ? "a constructor" : ""},
                            listener);
@@ -102,25 +148,24 @@ Outcome Session::run_begin(double timeout_s, Listener &listener) {
 }
 
 Outcome Session::run_main(const Grid &grid, double timeout_s, Listener &listener) {
-  uint64_t result = main_arguments_.at(3);
   Outcome outcome = launch({.kernel = "_start",
                             .grid = grid,
-                            .arguments = main_arguments_,
+                            .arguments = words_of(main_arguments_),
+                            .result_address = main_arguments_.at(3),
+                            .result_size = sizeof(int),
+                            .may_launch = true,
                             .timeout_s = timeout_s,
-                            .label = timeout_s > 0 ? "main" : "",
-                            .zero_address = result,
-                            .zero_size = sizeof(int),
-                            .result_address = result,
-                            .result_size = sizeof(int)},
+                            .label = timeout_s > 0 ? "main" : ""},
                            listener);
   if (outcome.ending == Ending::Completed)
     outcome.status = decode<int>(outcome.result);
   return outcome;
 }
 
-Outcome Session::run_end(int status, double timeout_s, Listener &listener) {
+Outcome Session::run_end(int status, double timeout_s, Listener &listener, Settings settings) {
   Outcome outcome = launch({.kernel = "_end",
-                            .arguments = {static_cast<uint32_t>(status)},
+                            .arguments = {bytes_of(status)},
+                            .settings = std::move(settings),
                             .timeout_s = timeout_s,
                             .label = timeout_s > 0 ? "a destructor" : ""},
                            listener);
@@ -164,19 +209,12 @@ llvm::Error Session::mark_scope(bool checked, Listener &listener) {
   return ask({.kind = Request::Kind::MarkScope, .number = checked}, &listener).takeError();
 }
 
-llvm::Error Session::set_schedule_seed(uint64_t seed) {
+llvm::Expected<Totals> Session::read_counters() {
   if (!device_.simulated)
-    return llvm::Error::success();
-  options_.schedule_seed = seed; // A new worker goes on with it.
-  return ask({.kind = Request::Kind::SetSeed, .number = seed}).takeError();
-}
-
-llvm::Expected<protocol::Counters> Session::read_counters() {
-  if (!device_.simulated)
-    return protocol::Counters{};
+    return Totals{};
   Reply reply;
   GRIDTEST_TRY(ask({.kind = Request::Kind::ReadCounters}).moveInto(reply));
-  return decode<protocol::Counters>(reply.bytes);
+  return decode<Totals>(reply.bytes);
 }
 
 } // namespace gridtest::loader

@@ -11,6 +11,9 @@
 #include "loader/options.h"
 #include "loader/supervisor/worker_process.h"
 #include "loader/support/signals.h"
+#include "loader/worker/wire.h"
+
+#include <deque>
 
 namespace gridtest::loader {
 
@@ -25,15 +28,17 @@ public:
   virtual void on_message(llvm::StringRef /*bytes*/) {}
   /// A simulator's findings come before the launch's outcome; after a timeout they give positions.
   virtual void on_finding(const Finding &finding) = 0;
+  /// The messages between these two are an inner launch's.
+  virtual void on_inner_started(const InnerLaunch & /*launch*/) {}
+  virtual void on_inner_ended() {}
 };
-
-struct Reply;
-struct Request;
 
 class Session {
 public:
   /// Opens no driver. `worker` may outlive the session and serve the next one, if undamaged.
   Session(const Image &image, const Options &options, WorkerProcess &worker);
+  Session(const Session &) = delete;
+  ~Session();
 
   /// Loads the image afresh, in a new worker if the last one was damaged, and fills the runtime's
   /// globals. Waits for a job slot. Launches nothing. Also fails when interrupted.
@@ -44,18 +49,30 @@ public:
   /// Keeps the notice about falling back to the simulator off stderr, as a listing must.
   void silence() { silent_ = true; }
   /// Call before `start` with each block size to come, so that NVIDIA's JIT leaves it registers.
-  void expect_block(uint64_t threads) { largest_block_ = std::max(largest_block_, threads); }
+  void expect_block(uint64_t threads) {
+    jit_.largest_block = std::max(jit_.largest_block, threads);
+  }
+  /// Call before `start` if there are many kernels and their speed does not matter.
+  void compile_quickly() { jit_.is_relocatable = true; }
   WorkerProcess &worker() const { return worker_; }
 
   /// `_begin`, `_start` and `_end`. The status of a completed `run_main` is that of `main`.
-  Outcome run_begin(double timeout_s, Listener &listener);
+  Outcome run_begin(double timeout_s, Listener &listener, Settings settings = {});
   Outcome run_main(const Grid &grid, double timeout_s, Listener &listener);
-  Outcome run_end(int status, double timeout_s, Listener &listener);
-  /// Any kernel, with zeroed thread slots.
+  Outcome run_end(int status, double timeout_s, Listener &listener, Settings settings = {});
+  /// Runs any kernel, with zeroed thread slots, and waits for it. If launches have been submitted,
+  /// this must be the oldest.
   Outcome launch(const Launch &launch, Listener &listener);
+  /// Lets the worker begin a launch as soon as those before it have ended quietly. After one that
+  /// does not, the rest are dropped and count as never submitted.
+  void submit(const Launch &launch);
+  size_t submitted() const { return submitted_.size(); }
+  /// Kills the worker if it has launches that will not be waited for.
+  void cancel_submitted();
   /// For a listener: the running launch times out `seconds` from now at the latest. A later
   /// call replaces an earlier one.
   void limit_launch(double seconds);
+  void lift_limit();
 
   // Device memory, between launches. Blocks last until the next `start`. After an error the
   // worker may be gone.
@@ -67,8 +84,7 @@ public:
   // These do nothing on hardware.
   /// Ends the simulator's scope, with its findings going to `listener`, and begins another.
   llvm::Error mark_scope(bool checked, Listener &listener);
-  llvm::Error set_schedule_seed(uint64_t seed);
-  llvm::Expected<protocol::Counters> read_counters();
+  llvm::Expected<Totals> read_counters();
 
 private:
   llvm::Expected<Reply> ask(const Request &request, Listener *listener = nullptr);
@@ -81,7 +97,11 @@ private:
   bool silent_ = false;
   bool started_ = false;
   bool fell_back_ = false;
-  uint64_t largest_block_;
+  JitRequest jit_;
+  Compiled compiled_;
+  std::deque<std::string> submitted_; ///< Encoded.
+  uint64_t launches_ = 0;
+  uint64_t round_trips_ = 0;             ///< Requests that the worker had to wait for.
   double deadline_ = 0;                  ///< Of the running launch, on the clock of `now`.
   std::optional<double> own_deadline_;   ///< What it was before `limit_launch`.
   std::vector<uint64_t> main_arguments_; ///< argc, argv, envp and the result's address.

@@ -38,12 +38,29 @@ std::optional<std::string> Channel::take() {
   return rest.substr(sizeof size, size).str();
 }
 
+/// If the other end has gone, reading finds that out.
+void Channel::send_what_fits() {
+  if (outgoing_.empty())
+    return;
+  ssize_t sent =
+      send(socket_.get(), outgoing_.data(), outgoing_.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (sent >= 0)
+    outgoing_.erase(0, sent);
+  else if (errno != EAGAIN && errno != EINTR)
+    outgoing_.clear();
+}
+
 std::optional<std::string> Channel::receive(double timeout_s) {
+  send_what_fits();
   std::optional<std::string> message = take();
   for (double end = now() + timeout_s; !message && !closed_; message = take()) {
-    pollfd request{socket_.get(), POLLIN, 0};
+    pollfd request{socket_.get(), static_cast<short>(POLLIN | (outgoing_.empty() ? 0 : POLLOUT)),
+                   0};
     if (poll(&request, 1, static_cast<int>(std::ceil(std::max(end - now(), 0.0) * 1000))) <= 0)
       break;
+    send_what_fits();
+    if (request.revents == POLLOUT)
+      continue;
     incoming_.erase(0, std::exchange(taken_, 0));
     char chunk[1 << 16];
     ssize_t size = recv(socket_.get(), chunk, sizeof chunk, 0);

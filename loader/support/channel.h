@@ -20,12 +20,13 @@ public:
   bool flush();
 
   /// The next message, or nothing if none is whole after `timeout_s`, after a signal, or because
-  /// the other end has gone.
+  /// the other end has gone. Meanwhile it sends what was posted, as the other end takes it.
   std::optional<std::string> receive(double timeout_s);
   bool closed() const { return closed_; }
 
 private:
   std::optional<std::string> take();
+  void send_what_fits();
 
   Descriptor socket_;
   std::string outgoing_, incoming_;

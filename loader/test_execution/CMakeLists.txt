@@ -4,9 +4,9 @@ add_library(gridtest-test-execution STATIC
   collector.cpp
   deaths.cpp
   device_report.cpp
-  records.cpp
+  look_ahead.cpp records.cpp
   test_flags.cpp
-  test_program.cpp
+  test_launches.cpp test_program.cpp
   run_tests.cpp
 )
 target_link_libraries(gridtest-test-execution PUBLIC gridtest-loader gridtest-loader-reporters)

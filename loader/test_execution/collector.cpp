@@ -51,6 +51,8 @@ std::string without_kernel_names(std::string text) {
 }
 
 Error Collector::on_output(OutputStream stream, StringRef text) {
+  if (inner_)
+    return inner_->on_output(stream, text);
   if (deaths_ && deaths_->is_repeating())
     return Error::success();
   if (deaths_ && deaths_->dying && stream == OutputStream::Error) {
@@ -65,7 +67,45 @@ Error Collector::on_output(OutputStream stream, StringRef text) {
   return bytes_held_ > k_max_bytes_held ? release("") : Error::success();
 }
 
+void Collector::on_inner_started(const InnerLaunch &launch) {
+  finish_inner();
+  inner_error_ += toString(release("")); // The outer thread's reports are whole by now.
+  inner_ = std::make_unique<Collector>(image_, session_, launch.grid, sink_, deaths_);
+  inner_->is_inner_ = true;
+  inner_context_ = "In " + launch.description() + ".";
+}
+
+void Collector::on_inner_ended() {
+  session_.lift_limit();
+  if (inner_ && !inner_->has_heard_)
+    finish_inner();
+}
+
+std::optional<protocol::Tally> Collector::sent_tally() const {
+  protocol::Tally tally{};
+  if (reports_.empty() || reports_.rbegin()->second.head.kind != ReportKind::Tally)
+    return std::nullopt;
+  StringRef bytes = reports_.rbegin()->second.field(Field::Operand);
+  return take(bytes, tally) ? std::optional(tally) : std::nullopt;
+}
+
+void Collector::finish_inner() {
+  if (!inner_)
+    return;
+  const std::unique_ptr<Collector> inner = std::move(inner_);
+  inner_error_ += toString(inner->finish(inner_context_));
+  stopped_ |= inner->stopped_;
+  hurried_ = inner->hurried_ && !inner->sent_tally();
+}
+
 void Collector::on_message(StringRef bytes) {
+  has_heard_ = true;
+  if (inner_) {
+    inner_->on_message(bytes);
+    if (inner_->sent_tally())
+      finish_inner();
+    return;
+  }
   protocol::PartHead part{};
   if (!take(bytes, part) || part.version != protocol::k_test_version ||
       part.field >= static_cast<uint16_t>(Field::Count) || bytes_kept_ > k_max_bytes_kept) {
@@ -92,7 +132,8 @@ void Collector::open(uint32_t token, StringRef bytes) {
     garbled_ = true;
     return;
   }
-  if (grid_.thread_count() > 1 && (hurried_ || head.severity == Severity::Fatal)) {
+  if (grid_.thread_count() > 1 && head.kind != ReportKind::Tally &&
+      (hurried_ || head.severity == Severity::Fatal)) {
     hurried_ = true;
     session_.limit_launch(k_grace_s);
   }
@@ -301,12 +342,14 @@ llvm::Expected<protocol::Tally> Collector::take_tally() {
 }
 
 Error Collector::finish(StringRef context) {
+  finish_inner();
   if (deaths_ && deaths_->dying && dying_token_ != 0)
     deaths_->dying->pattern = reports_[dying_token_].operand(0);
 
-  std::optional<protocol::Tally> tally;
+  std::optional<protocol::Tally> tally = sent_tally();
   const Global *global = image_.find_global(protocol::k_tally_symbol);
-  const bool readable = tally_used_ && session_.alive() && global && global->size == sizeof *tally;
+  const bool readable =
+      tally_used_ && !is_inner_ && session_.alive() && global && global->size == sizeof *tally;
   Error error = readable ? take_tally().moveInto(tally) : Error::success();
 
   add_sites(tally ? &*tally : nullptr, context);
@@ -314,6 +357,8 @@ Error Collector::finish(StringRef context) {
   if (tally && !stopped_)
     add_partial_sweeps(*tally, context);
   error = joinErrors(std::move(error), release(context));
+  if (!inner_error_.empty())
+    error = joinErrors(std::move(error), fail(inner_error_));
   // On several threads, the first failure beyond the limit is both counted and sent.
   const uint64_t sent = grid_.thread_count() > 1 ? 1 : 0;
   if (tally && tally->unreported > sent)

@@ -32,6 +32,8 @@ public:
   llvm::Error on_output(OutputStream stream, llvm::StringRef text) override;
   void on_message(llvm::StringRef bytes) override;
   void on_finding(const Finding &finding) override;
+  void on_inner_started(const InnerLaunch &launch) override;
+  void on_inner_ended() override;
 
   /// Passes on all that was held back, and clears the device's tally. `context` is added to each
   /// failed check.
@@ -58,6 +60,8 @@ private:
     uint32_t at_least = 0;
   };
 
+  std::optional<protocol::Tally> sent_tally() const;
+  void finish_inner();
   void open(uint32_t token, llvm::StringRef bytes);
   void open_check(uint32_t token, const protocol::ReportHead &head);
   void note_death(uint32_t token, protocol::ReportKind kind);
@@ -75,6 +79,13 @@ private:
   Grid grid_;
   ResultSink &sink_;
   DeathLog *deaths_;
+
+  /// Hears an inner launch, and after its end the tally that the outer thread sends for it.
+  std::unique_ptr<Collector> inner_;
+  std::string inner_context_;
+  std::string inner_error_;
+  bool is_inner_ = false;
+  bool has_heard_ = false; ///< Any message.
 
   std::map<uint32_t, DeviceReport> reports_; ///< By token, which is by age.
   size_t bytes_kept_ = 0;

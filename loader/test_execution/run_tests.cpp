@@ -5,7 +5,7 @@
 #include "loader/support/files.h"
 #include "loader/support/io.h"
 #include "loader/support/shell.h"
-#include "loader/test_execution/test_program.h"
+#include "loader/test_execution/look_ahead.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -103,8 +103,8 @@ public:
   Runner(const Image &image, const Options &options, Session &session, const TestFlags &flags,
          const std::vector<Record> &records, std::vector<Reporter *> reporters, Show show)
       : options_(options), flags_(flags), records_(records), reporters_(std::move(reporters)),
-        show_(std::move(show)), program_(image, options, session), seed_(flags.seed),
-        schedule_seed_(options.schedule_seed) {}
+        show_(std::move(show)), program_(image, options, session), look_ahead_(program_, catalog_),
+        seed_(flags.seed), schedule_seed_(options.schedule_seed) {}
 
   /// `file` is told even of a run that could not start.
   llvm::Expected<int> run(Reporter *file) {
@@ -212,6 +212,7 @@ private:
     Stopwatch watch(test);
     Recorder recorder = record(test);
     recorder.locate_at(test);
+    double device_s = 0;
     if (obstacle || failed_fast_) {
       recorder.add(obstacle.value_or(Entry{.status = Status::NotRun}));
     } else if (!how.failures.empty()) {
@@ -219,13 +220,17 @@ private:
         recorder.add(failure);
     } else if (program_.revive(recorder)) {
       watch.restart();
+      look_ahead_.reach(test);
       program_.run_test(how, suite, test, recorder);
+      device_s = program_.test_seconds();
       if (flags_.benchmarks && how.record->kind == protocol::RecordKind::Benchmark &&
           test.entries.empty())
         if (std::optional<Measurement> measured = program_.measure(how, suite, test, recorder))
           measurements_.push_back(std::move(*measured));
     }
     watch.stop();
+    // It may have begun while the one before was being reported.
+    test.elapsed_ms = std::max(test.elapsed_ms, static_cast<int64_t>(device_s * 1000));
     if (test.failed()) {
       std::erase_if(test.entries, [](const Entry &entry) { return entry.is_skip(); });
       test.command = repeat_command(suite, test);
@@ -261,6 +266,8 @@ private:
                matches_filter(flags_.filter, suite.name + "." + test.name))
         tell(&Reporter::test_disabled, suite, test);
     }
+    if (halted())
+      program_.cancel_submitted();
     program_.tear_down_suite(recorder);
     watch.stop();
     tell(&Reporter::suite_ended, suite);
@@ -287,8 +294,10 @@ private:
       }
     }
     failed_fast_ = false;
+    look_ahead_.plan(run);
     for (SuiteResult &suite : run.suites)
       run_suite(suite, obstacle_);
+    program_.cancel_submitted(); // If the run was halted.
 
     ended_ = iteration + 1 == flags_.repeat || !has_tests || obstacle_ || failed_fast_ || halted();
     if (has_tests && (ended_ || flags_.recreate_environments)) {
@@ -325,6 +334,7 @@ private:
   Show show_;
   TestProgram program_;
   Catalog catalog_;
+  LookAhead look_ahead_;
   std::vector<Measurement> measurements_;
   uint32_t seed_;
   std::optional<uint64_t> schedule_seed_;
@@ -348,9 +358,10 @@ llvm::Expected<Descriptions> describe_silently(const Image &image, const Options
       continue;
     Options chosen = options;
     chosen.device = simulate ? DeviceKind::Simulator : options.device;
-    chosen.print_resource_usage = false;
+    chosen.print_resource_usage = chosen.print_traffic = false;
     Session session(image, chosen, worker);
     session.silence();
+    session.compile_quickly();
     TestProgram program(image, chosen, session);
     program.set_seeds(flags.seed, std::nullopt);
     trouble = toString(program.open());
@@ -441,6 +452,8 @@ llvm::Expected<int> run_tests(const Image &image, const Options &options, const 
   GRIDTEST_TRY(read_records(image).moveInto(records));
   std::optional<FileReporter> file = file_reporter(flags, image);
   std::vector<Reporter *> reporters = {&reporter};
+  if (!flags.benchmarks)
+    session.compile_quickly();
   if (file)
     reporters.push_back(&*file);
   return Runner(image, options, session, flags, records, reporters, show)

@@ -7,6 +7,7 @@
 #include "loader/test_execution/benchmarks.h"
 #include "loader/test_execution/catalog.h"
 #include "loader/test_execution/collector.h"
+#include "loader/test_execution/test_launches.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
@@ -22,7 +23,7 @@ struct Subject {
 class TestProgram {
 public:
   TestProgram(const Image &image, const Options &options, Session &session)
-      : image_(image), options_(options), session_(session) {}
+      : image_(image), session_(session), launches_(image, options) {}
 
   /// Starts the first worker. An error means that the loader cannot do its job.
   llvm::Error open();
@@ -34,7 +35,9 @@ public:
   /// Asks the device for what the records cannot say.
   Descriptions describe(const std::vector<Record> &records, ResultSink &sink);
 
-  void set_seeds(uint32_t random, std::optional<uint64_t> schedule);
+  void set_seeds(uint32_t random, std::optional<uint64_t> schedule) {
+    launches_.set_seeds(random, schedule);
+  }
 
   // The set-ups return whether tests can follow. The tear-downs do nothing if the worker has died.
   bool set_up_environments(ResultSink &sink);
@@ -46,6 +49,14 @@ public:
   bool revive(ResultSink &sink);
   void run_test(const Case &how, const SuiteResult &suite, const TestResult &test,
                 ResultSink &sink);
+
+  /// Submits the launches of a test that is to follow those submitted so far, with no set-up or
+  /// tear-down between. Returns false for a test that must wait its turn.
+  bool submit_test(const Case &how, const SuiteResult &suite, const TestResult &test);
+  bool has_submitted() const { return session_.submitted() != 0; }
+  void cancel_submitted() { session_.cancel_submitted(); }
+  /// What the last test spent on the device.
+  double test_seconds() const { return test_seconds_; }
 
   /// Launches a benchmark that has just passed as a test, as often as it takes.
   std::optional<Measurement> measure(const Case &how, const SuiteResult &suite,
@@ -59,8 +70,8 @@ private:
   /// What came of a launch.
   struct Ran {
     Outcome outcome;
-    bool stopped = true; ///< It died, or had a fatal failure or a skip.
-    bool died_as_asked = false;
+    bool stopped = true;      ///< It died, or had a fatal failure or a skip.
+    bool must_repeat = false; ///< The whole test, in a new worker.
     std::vector<DeviceReport> notes;
   };
   struct LaunchPurpose {
@@ -69,6 +80,12 @@ private:
     std::string context;
     DeathLog *deaths = nullptr;
     protocol::ReportKind wanted = protocol::ReportKind::Count;
+    bool is_for_test = false; ///< As those are that may be submitted ahead.
+  };
+  /// A fault for which several launches were in doubt. They are run again, one at a time.
+  struct Doubt {
+    Outcome fault;
+    int launches_left;
   };
   struct SuiteSetUp {
     const Record *first;
@@ -77,47 +94,34 @@ private:
 
   Ran watch_launch(const LaunchPurpose &purpose, ResultSink &sink,
                    llvm::function_ref<Outcome(Listener &)> launch);
-  Ran run_step(const std::string &kernel, protocol::Action step, uint32_t index,
-               const LaunchPurpose &purpose, ResultSink &sink);
+  Ran run_step(Launch launch, const LaunchPurpose &purpose, ResultSink &sink);
   bool run_environment(size_t index, protocol::Action step, ResultSink &sink);
   bool run_suite_step(protocol::Action step, ResultSink &sink);
-  bool run_phases(const Case &how, Launch launch, LaunchPurpose purpose, ResultSink &sink);
-  bool prepare_test(const Case &how, const SuiteResult &suite, const TestResult &test,
-                    const DeathLog &deaths, ResultSink &sink);
+  Ran select_value(const Case &how, ResultSink &sink);
+  Ran run_phases(const Case &how, const Launch &whole, LaunchPurpose purpose, ResultSink &sink);
+  void settle_doubt(Outcome &outcome);
 
-  llvm::Error write_global(llvm::StringRef name, llvm::StringRef bytes);
-  llvm::Error set_context(uint32_t phase, protocol::Action step, uint32_t index,
-                          uint32_t phases = 1);
-  llvm::Error leave_test();
   /// Returns whether there was no error; else it becomes a failure.
   bool check(llvm::Error error, ResultSink &sink);
-  double default_timeout_s() const;
 
   const Image &image_;
-  const Options &options_;
   Session &session_;
   std::optional<Outcome> halt_;
 
-  uint32_t seed_ = 1;
-  std::optional<uint64_t> schedule_seed_;
+  TestLaunches launches_;
+  std::optional<Doubt> doubt_;
+  double test_seconds_ = 0;
   std::vector<Subject> environments_;
   size_t environments_set_up_ = 0;
   std::optional<SuiteSetUp> suite_;
 
   // What the present worker has.
-  bool has_worker_ = false; ///< It started, though it may have died since.
-  protocol::TestContext context_;
-  llvm::StringMap<uint64_t> addresses_;
-  bool deaths_used_ = false;
-  bool in_test_ = false;
+  bool has_worker_ = false;    ///< It started, though it may have died since.
   Measurement last_benchmark_; ///< What it said of itself.
 };
 
 /// The failure for a launch that did not complete.
 Entry blame(const Subject &subject, const Outcome &outcome, const Collector &collector,
             const Grid &grid);
-
-/// The grid of a test: its own options, else the loader's. Its error says why it cannot be one.
-llvm::Expected<Launch> launch_of(const Case &how, llvm::StringRef suite, const Options &options);
 
 } // namespace gridtest::loader

@@ -18,6 +18,8 @@ template <> struct Theirs<Result> : std::type_identity<CUresult> {};
 template <> struct Theirs<DeviceAttribute> : std::type_identity<CUdevice_attribute> {};
 template <> struct Theirs<FunctionAttribute> : std::type_identity<CUfunction_attribute> {};
 template <> struct Theirs<JitOption> : std::type_identity<CUjit_option> {};
+template <> struct Theirs<JitInput> : std::type_identity<CUjitInputType> {};
+template <> struct Theirs<OpaqueLinkState> : std::type_identity<CUlinkState_st> {};
 template <> struct Theirs<Limit> : std::type_identity<CUlimit> {};
 template <> struct Theirs<OpaqueContext> : std::type_identity<CUctx_st> {};
 template <> struct Theirs<OpaqueModule> : std::type_identity<CUmod_st> {};
@@ -34,6 +36,7 @@ GRIDTEST_CUDA_RESULTS(SAME_VALUE)
 GRIDTEST_CUDA_DEVICE_ATTRIBUTES(SAME_VALUE)
 GRIDTEST_CUDA_FUNCTION_ATTRIBUTES(SAME_VALUE)
 GRIDTEST_CUDA_JIT_OPTIONS(SAME_VALUE)
+GRIDTEST_CUDA_JIT_INPUTS(SAME_VALUE)
 GRIDTEST_CUDA_LIMITS(SAME_VALUE)
 
 static_assert(k_host_alloc_portable == CU_MEMHOSTALLOC_PORTABLE);

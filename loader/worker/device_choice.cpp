@@ -95,8 +95,20 @@ std::string describe_wait(const DeviceInfo &device, llvm::ArrayRef<pid_t> holder
   return text;
 }
 
-llvm::Error take_slot(llvm::ArrayRef<DeviceInfo> devices, uint32_t limit,
-                      llvm::function_ref<void(llvm::StringRef)> waiting, ChosenDevice &chosen) {
+/// Slots are for running or for compiling, and each purpose has its own.
+struct SlotKind {
+  const char *suffix;
+  const char *name;
+  uint32_t limit;
+};
+
+/// To compile, a process needs a context, which takes hundreds of megabytes of the GPU's memory.
+constexpr SlotKind k_compiling = {"-compiling", "turns to compile", 4};
+
+/// Returns the device on which it has taken `held`.
+llvm::Expected<DeviceInfo> take_slot(llvm::ArrayRef<DeviceInfo> devices, const SlotKind &kind,
+                                     llvm::function_ref<void(llvm::StringRef)> waiting,
+                                     JobSlot &held) {
   std::vector<JobSlot> slots;
   llvm::StringMap<bool> opened;
   std::vector<const DeviceInfo *> owners;
@@ -105,22 +117,21 @@ llvm::Error take_slot(llvm::ArrayRef<DeviceInfo> devices, uint32_t limit,
     if (std::exchange(opened[device.id], true))
       continue;
     owners.push_back(&device);
-    GRIDTEST_TRY(JobSlot::open((device.simulated ? "simulated-" : "") + device.id)
+    GRIDTEST_TRY(JobSlot::open((device.simulated ? "simulated-" : "") + device.id + kind.suffix)
                      .moveInto(slots.emplace_back()));
   }
   double start = now(), next_note = 2;
   std::vector<std::string> busy(slots.size());
   while (true) {
     // An idle device is better than one with a slot to spare.
-    for (uint32_t load : {uint32_t{1}, limit}) {
+    for (uint32_t load : {uint32_t{1}, kind.limit}) {
       for (auto [slot, device, note] : llvm::zip(slots, owners, busy)) {
         std::vector<pid_t> holders;
         bool taken = false;
         GRIDTEST_TRY(slot.try_take(load, holders).moveInto(taken));
         if (taken) {
-          chosen.slot = std::move(slot);
-          chosen.info = *device;
-          return llvm::Error::success();
+          held = std::move(slot);
+          return *device;
         }
         note = describe_wait(*device, holders);
       }
@@ -129,12 +140,25 @@ llvm::Error take_slot(llvm::ArrayRef<DeviceInfo> devices, uint32_t limit,
     std::string note;
     if (waited >= next_note) {
       next_note = std::min(next_note * 4, next_note + 60);
-      note = "waiting for one of " + std::to_string(limit) + " job slots (--device-jobs) on " +
+      note = "waiting for one of " + std::to_string(kind.limit) + " " + kind.name + " on " +
              llvm::join(busy, "; or ");
     }
     waiting(note);
     std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(waited / 8, 0.001, 0.05)));
   }
+}
+
+llvm::Error open_device(ChosenDevice &chosen) {
+  return chosen.device ? llvm::Error::success()
+                       : chosen.driver.driver->open(chosen.info.index).moveInto(chosen.device);
+}
+
+llvm::Error compile(const Image &image, const JitRequest &jit, ChosenDevice &chosen,
+                    Compiled &compiled) {
+  if (image.format() != ImageFormat::Ptx || compiled.processor == chosen.info.processor)
+    return llvm::Error::success();
+  compiled.processor = chosen.info.processor;
+  return chosen.device->compile(image, jit).moveInto(compiled.bytes);
 }
 
 } // namespace
@@ -158,14 +182,36 @@ llvm::Expected<OpenDriver> open_driver(Vendor vendor, const Options &options,
   return opened;
 }
 
-llvm::Error choose_device(const Image &image, const Options &options,
-                          llvm::function_ref<void(llvm::StringRef)> waiting, ChosenDevice &chosen) {
-  std::vector<DeviceInfo> devices;
-  GRIDTEST_TRY(find_devices(image, options, chosen).moveInto(devices));
+llvm::Error take_device(const Image &image, const Options &options, const JitRequest &jit,
+                        llvm::function_ref<void(llvm::StringRef)> waiting, ChosenDevice &chosen,
+                        Compiled &compiled) {
+  std::vector<DeviceInfo> devices = {chosen.info};
+  if (!chosen.device)
+    GRIDTEST_TRY(find_devices(image, options, chosen).moveInto(devices));
   chosen.info = devices.front();
-  if (uint32_t limit = options.device_jobs.value_or(chosen.info.simulated ? 0 : 1))
-    GRIDTEST_TRY(take_slot(devices, limit, waiting, chosen));
-  return chosen.driver.driver->open(chosen.info.index).moveInto(chosen.device);
+  const SlotKind running = {"", "job slots (--device-jobs)",
+                            options.device_jobs.value_or(chosen.info.simulated ? 0 : 1)};
+
+  if (running.limit != 0 && image.format() == ImageFormat::Ptx && compiled.processor.empty()) {
+    chosen.slot = {};
+    JobSlot turn;
+    GRIDTEST_TRY(take_slot(chosen.info, k_compiling, waiting, turn).takeError());
+    // A GPU that is full, or that serves one process at a time, may open once the slot is ours.
+    if (!llvm::errorToBool(open_device(chosen)))
+      GRIDTEST_TRY(compile(image, jit, chosen, compiled));
+  }
+  if (running.limit != 0 && !chosen.slot.is_held()) {
+    const auto wait_without_context = [&](llvm::StringRef note) {
+      chosen.device.reset();
+      waiting(note);
+    };
+    GRIDTEST_TRY(
+        take_slot(devices, running, wait_without_context, chosen.slot).moveInto(chosen.info));
+    if (chosen.info.index != devices.front().index)
+      chosen.device.reset();
+  }
+  GRIDTEST_TRY(open_device(chosen));
+  return compile(image, jit, chosen, compiled);
 }
 
 } // namespace gridtest::loader

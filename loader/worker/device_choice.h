@@ -4,6 +4,7 @@
 #include "loader/backends/driver.h"
 #include "loader/options.h"
 #include "loader/worker/job_slot.h"
+#include "loader/worker/wire.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
@@ -27,9 +28,11 @@ struct ChosenDevice {
 llvm::Expected<OpenDriver> open_driver(Vendor vendor, const Options &options,
                                        const std::string &processor);
 
-/// `waiting` is called again and again while all slots are taken, at times with a note to show.
-llvm::Error choose_device(const Image &image, const Options &options,
-                          llvm::function_ref<void(llvm::StringRef note)> waiting,
-                          ChosenDevice &chosen);
+/// Finds a device for the image, unless `chosen` has one, and takes a slot there. PTX is compiled
+/// first, with no slot held, unless `compiled` already suits the device. `waiting` is called again
+/// and again while all slots are taken, at times with a note to show.
+llvm::Error take_device(const Image &image, const Options &options, const JitRequest &jit,
+                        llvm::function_ref<void(llvm::StringRef note)> waiting,
+                        ChosenDevice &chosen, Compiled &compiled);
 
 } // namespace gridtest::loader

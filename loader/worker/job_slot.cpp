@@ -67,6 +67,7 @@ llvm::Expected<bool> JobSlot::try_take(uint32_t limit, std::vector<pid_t> &holde
       struct flock mine = byte_range(F_RDLCK, *vacant, 1);
       if (fcntl(file_.get(), F_SETLK, &mine) != 0)
         return fail_with_errno("cannot take a job slot");
+      is_held_ = true;
       return true;
     }
   }

@@ -18,8 +18,11 @@ public:
   /// Takes the slot if fewer than `limit` are held. Otherwise `holders` says by which processes.
   llvm::Expected<bool> try_take(uint32_t limit, std::vector<pid_t> &holders);
 
+  bool is_held() const { return is_held_; }
+
 private:
   Descriptor file_;
+  bool is_held_ = false;
 };
 
 } // namespace gridtest::loader

@@ -1,11 +1,7 @@
 #include "loader/worker/program.h"
 
 #include "gridtest/protocol/runtime.h"
-#include "gridtest/protocol/test_messages.h"
 #include "loader/support/error.h"
-
-#include "llvm/Support/Endian.h"
-#include "llvm/Support/MathExtras.h"
 
 #include <cstring>
 #include <unistd.h>
@@ -15,23 +11,9 @@ namespace {
 
 constexpr uint32_t k_default_ports = 256;
 
-/// Indirect calls give a kernel the registers of its hungriest callee, which can leave it unable to
-/// run a large block. A multiprocessor has 64 K registers, handed out to four warps at a time.
-uint32_t register_cap(uint64_t threads) {
-  return threads <= 256 ? 0 : 65536 / llvm::alignTo(std::min<uint64_t>(threads, 1024), 128) / 8 * 8;
-}
-
-/// Empty if the image does not say.
-std::string undefined_file(const Image &image, unsigned number) {
-  const Global *global = image.find_global(protocol::k_undefined_files_symbol);
-  const std::string table =
-      global ? llvm::expectedToOptional(image.initial_bytes(*global)).value_or("") : "";
-  if (number == 0 || !table.starts_with(protocol::k_undefined_files_version))
-    return "";
-  llvm::StringRef rest = llvm::StringRef(table).drop_front();
-  while (--number != 0)
-    rest = rest.split('\0').second;
-  return rest.split('\0').first.str();
+/// LLVM's client after release 22.
+bool has_doorbell(const Global &client) {
+  return llvm::is_contained(protocol::k_doorbell_client_sizes, client.size);
 }
 
 } // namespace
@@ -46,31 +28,17 @@ llvm::Error check_runnable(const Image &image) {
       return fail(image.path() + " has no kernel " + kernel +
                   "; it is truncated or lacks crt1, which 'gridtest cc' links");
   if (image.find_global("__llvm_libc_rpc_client"))
-    return fail(image.path() + " uses the host calls of LLVM 19 or earlier; use LLVM 20 to 22");
+    return fail(image.path() + " uses the host calls of LLVM 19 or earlier; use 20 or later");
   const Global *client = image.find_global(protocol::k_rpc_client_symbol);
-  if (client && client->size != sizeof(protocol::RpcClient))
-    return fail(image.path() + " uses the host calls of LLVM 23 or later; use LLVM 20 to 22");
-  if (const Global *version = image.find_global(protocol::k_runtime_version_symbol)) {
-    std::string bytes;
-    GRIDTEST_TRY(image.initial_bytes(*version).moveInto(bytes));
-    if (bytes.size() != 4 ||
-        llvm::support::endian::read32le(bytes.data()) > protocol::k_runtime_version)
-      return fail(image.path() + " was built by a later Gridtest; use that release's loader");
-  }
+  if (client && client->size != sizeof(protocol::RpcClient) && !has_doorbell(*client))
+    return fail(image.path() + " has an RPC client of " + llvm::Twine(client->size) +
+                " bytes, as no LLVM that this loader knows has; use LLVM 20 to 22");
+  if (client && has_doorbell(*client) && has_own_runtime(image))
+    return fail(image.path() + " links Gridtest's runtime with the RPC client of an LLVM after "
+                               "22, which it cannot share; use LLVM 20 to 22");
+  if (runtime_version(image) > protocol::k_runtime_version)
+    return fail(image.path() + " was built by a later Gridtest; use that release's loader");
   return llvm::Error::success();
-}
-
-/// Does nothing if the image has no such global.
-template <class Value> llvm::Error Program::fill(llvm::StringRef name, const Value &value) {
-  const Global *global = image_.find_global(name);
-  if (!global)
-    return llvm::Error::success();
-  if (global->size != sizeof value)
-    return fail(image_.path() + ": " + name + " has " + llvm::Twine(global->size) + " bytes, not " +
-                llvm::Twine(sizeof value) + "; rebuild the image");
-  uint64_t address = 0;
-  GRIDTEST_TRY(device_.global_address(global->name).moveInto(address));
-  return device_.write(address, &value, sizeof value);
 }
 
 /// A null word follows them.
@@ -101,30 +69,20 @@ llvm::Expected<uint64_t> Program::upload(const std::vector<std::string> &strings
 llvm::Error Program::set_up_host_calls(uint32_t ports) {
   // The slots are laid out by the image's wave width, which need not be the device's.
   layout_ = {ports, image_.lanes()};
-  GRIDTEST_TRY(device_.allocate_shared(layout_.size()).moveInto(mailboxes_));
-  std::memset(mailboxes_.host, 0, layout_.size());
-  uint64_t base = mailboxes_.device;
-  protocol::RpcClient client;
-  std::memset(&client, 0, sizeof client);
-  client.port_count = ports;
-  client.host_words = base + layout_.host_words();
-  client.device_words = base + layout_.device_words();
-  client.headers = base + layout_.headers();
-  client.slots = base + layout_.slots();
-  GRIDTEST_TRY(fill(protocol::k_rpc_client_symbol, client));
-  GRIDTEST_TRY(share(protocol::k_stage_word_symbol, sizeof(uint64_t), stage_word_));
-  GRIDTEST_TRY(share(protocol::k_launch_end_symbol, sizeof(protocol::LaunchEnd), launch_end_));
-  if (!launch_end_.host)
+  const size_t size = layout_.size() + protocol::k_doorbell_bytes;
+  GRIDTEST_TRY(device_.allocate_shared(size).moveInto(mailboxes_));
+  std::memset(mailboxes_.host, 0, size);
+  const Global *global = image_.find_global(protocol::k_rpc_client_symbol);
+  if (!global)
     return llvm::Error::success();
-  return device_.global_address(protocol::k_another_finished_symbol).moveInto(another_finished_);
-}
-
-/// Points a global at a block of host memory, if the image has that global.
-llvm::Error Program::share(llvm::StringRef pointer, size_t size, SharedBlock &block) {
-  if (!image_.find_global(pointer))
-    return llvm::Error::success();
-  GRIDTEST_TRY(device_.allocate_shared(size).moveInto(block));
-  return fill(pointer, block.device);
+  std::string client = bytes_of(uint64_t{ports});
+  if (has_doorbell(*global))
+    client += bytes_of(mailboxes_.device + layout_.size());
+  for (const size_t offset :
+       {layout_.host_words(), layout_.device_words(), layout_.headers(), layout_.slots()})
+    client += bytes_of(mailboxes_.device + offset);
+  client.resize(global->size); // No port is locked.
+  return globals_.set(global->name, client);
 }
 
 llvm::Error Program::set_up_heap(uint64_t size, bool guarded) {
@@ -137,10 +95,13 @@ llvm::Error Program::set_up_heap(uint64_t size, bool guarded) {
   llvm::Expected<uint64_t> base = device_.allocate(size);
   if (!base)
     return fail(llvm::toString(base.takeError()) + "; try a lower --heap-size");
-  if (!own)
+  if (!own) {
     arena_ = {*base, size};
-  return fill(protocol::k_heap_symbol,
-              protocol::Heap{*base, size, guarded ? protocol::k_heap_guarded : 0});
+    device_.set_driver_heap_size(size);
+  }
+  return globals_.set(
+      protocol::k_heap_symbol,
+      bytes_of(protocol::Heap{*base, size, guarded ? protocol::k_heap_guarded : 0}));
 }
 
 llvm::Error Program::set_up_arguments(const Options &options) {
@@ -181,13 +142,12 @@ llvm::Error Program::build_function_array(const std::string &array) {
   }
   uint64_t start = 0;
   GRIDTEST_TRY(upload(functions).moveInto(start));
-  GRIDTEST_TRY(fill(array + "_start", start));
-  return fill(array + "_end", start + functions.size() * 8);
+  GRIDTEST_TRY(globals_.set(array + "_start", bytes_of(start)));
+  return globals_.set(array + "_end", bytes_of(start + functions.size() * 8));
 }
 
-llvm::Error Program::load(const Options &options, uint64_t largest_block, bool simulated) {
-  GRIDTEST_TRY(device_.load(image_, options.max_registers ? options.max_registers
-                                                          : register_cap(largest_block)));
+llvm::Error Program::set_up(const Options &options, bool simulated) {
+  GRIDTEST_TRY(state_.set_up());
   // LLVM's client counts on a port for every resident warp.
   uint32_t ports = has_own_runtime(image_) ? k_default_ports : protocol::k_max_ports;
   GRIDTEST_TRY(set_up_host_calls(options.rpc_ports ? options.rpc_ports : ports));
@@ -198,71 +158,7 @@ llvm::Error Program::load(const Options &options, uint64_t largest_block, bool s
     GRIDTEST_TRY(build_function_array("__fini_array"));
   }
   std::optional<uint64_t> hertz = device_.clock_frequency();
-  return hertz ? fill("__llvm_libc_clock_freq", *hertz) : llvm::Error::success();
-}
-
-llvm::Expected<std::string> Program::reset_for(const Grid &grid) {
-  if (stage_word_.host)
-    __atomic_store_n(static_cast<uint64_t *>(stage_word_.host), 0, __ATOMIC_RELAXED);
-  if (launch_end_.host)
-    *static_cast<protocol::LaunchEnd *>(launch_end_.host) = {};
-  if (launch_end_.host && grid.thread_count() > 1)
-    GRIDTEST_TRY(device_.zero(another_finished_, sizeof(uint32_t)));
-  if (!image_.find_global(protocol::k_thread_slots_symbol))
-    return "";
-  uint64_t threads = grid.thread_count();
-  if (threads > protocol::k_max_threads_with_slots)
-    return "a grid of " + std::to_string(threads) + " threads is over the limit of " +
-           std::to_string(protocol::k_max_threads_with_slots) + "; use fewer blocks";
-  if (threads > slot_count_) {
-    // Doubling keeps the blocks that are left behind smaller in sum than the last.
-    uint64_t count = std::max(threads, 2 * slot_count_);
-    GRIDTEST_TRY(device_.allocate(count * sizeof(protocol::ThreadSlot)).moveInto(slots_));
-    GRIDTEST_TRY(fill(protocol::k_thread_slots_symbol, slots_));
-    slot_count_ = count;
-  }
-  GRIDTEST_TRY(device_.zero(slots_, threads * sizeof(protocol::ThreadSlot)));
-  return "";
-}
-
-llvm::Expected<bool> Program::has_finished(const Grid &grid) {
-  const auto *end = static_cast<const protocol::LaunchEnd *>(launch_end_.host);
-  if (!end || end->first_thread_finished == 1)
-    return true;
-  uint32_t another = 0;
-  if (grid.thread_count() > 1)
-    GRIDTEST_TRY(device_.read(&another, another_finished_, sizeof another));
-  return another == 1;
-}
-
-void Program::explain_trap(Outcome &outcome) const {
-  constexpr const char *k_causes[] = {nullptr,
-                                      "code that should be unreachable",
-                                      "an assumption that does not hold",
-                                      "the use of a null pointer",
-                                      "the call of a kernel as a function",
-                                      "a failed check of -fsanitize-trap"};
-  if (!launch_end_.host)
-    return;
-  const auto site = __builtin_bit_cast(
-      protocol::UndefinedSite,
-      __atomic_load_n(static_cast<const uint64_t *>(launch_end_.host), __ATOMIC_ACQUIRE));
-  const auto kind = static_cast<size_t>(site.kind);
-  if (kind == 0 || kind >= std::size(k_causes))
-    return;
-  outcome.detail = std::string("reached undefined behaviour: ") + k_causes[kind];
-  // To a death test it is what the access would have been.
-  if (site.kind == protocol::UndefinedKind::Null)
-    outcome.ending = Ending::Faulted;
-  outcome.file = undefined_file(image_, site.file);
-  outcome.line = outcome.file.empty() ? 0 : site.line;
-  if (!outcome.file.empty())
-    outcome.detail += ", at " + outcome.file + ":" + std::to_string(outcome.line);
-}
-
-uint64_t Program::stage() const {
-  auto *word = static_cast<uint64_t *>(stage_word_.host);
-  return word ? __atomic_load_n(word, __ATOMIC_RELAXED) : 0;
+  return hertz ? globals_.set("__llvm_libc_clock_freq", bytes_of(*hertz)) : llvm::Error::success();
 }
 
 } // namespace gridtest::loader

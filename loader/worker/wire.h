@@ -1,8 +1,13 @@
 // What a supervisor and its worker say to each other. Both are one program, so it has no version.
 //
 // The supervisor sends a request; the worker sends any number of events, and last a reply.
+//
+// Launches may be sent *ahead*, before the reply to the one before. The worker runs them as long as
+// each is *quiet*: it completes, with no message and no finding. After any other launch the
+// supervisor may want something else next, so the worker drops those that were sent ahead.
 #pragma once
 
+#include "loader/backends/jit.h"
 #include "loader/launch.h"
 #include "loader/options.h"
 #include "loader/support/io.h"
@@ -11,16 +16,21 @@
 
 namespace gridtest::loader {
 
+/// What a driver made of an image's PTX, so that the next worker need not ask again.
+struct Compiled {
+  std::string processor; ///< Empty if nothing has been compiled.
+  std::string bytes;
+};
+
 struct Request {
   enum class Kind : uint8_t {
-    Start,  ///< `options`; `number` is the largest block; `bytes` the image, unless inherited
-    Launch, ///< `launch`
+    Start,         ///< `options`, `jit` and `compiled`; `bytes` is the image, unless inherited
+    Launch,        ///< `launch`; `number` is 1 if it is sent ahead
     GlobalAddress, ///< `bytes` is the name
     Allocate,      ///< `size`
     Write,         ///< `bytes` to address `number`
     Read,          ///< `size` bytes at address `number`
     MarkScope,     ///< `number` is 1 if it is checked
-    SetSeed,       ///< `number`
     ReadCounters,
     ListDevices, ///< of vendor `number`, by `options`
   };
@@ -30,6 +40,8 @@ struct Request {
   std::string bytes;
   Launch launch;
   Options options;
+  JitRequest jit;
+  Compiled compiled;
 };
 
 struct Reply {
@@ -37,7 +49,9 @@ struct Reply {
   std::vector<uint64_t> numbers;
   std::string bytes;
   std::vector<DeviceInfo> devices;
+  Compiled compiled;
   Outcome outcome;
+  bool is_quiet = false;
 };
 
 struct Event {
@@ -48,7 +62,9 @@ struct Event {
     Output,
     Flush, ///< Output, and the thread's unfinished line with it.
     Message,
-    Finding, ///< `text` is an encoded `Finding`
+    Finding,      ///< `text` is an encoded `Finding`
+    InnerStarted, ///< `text` is an encoded `InnerLaunch`
+    InnerEnded,
   };
   Kind kind = Kind::Note;
   OutputStream stream = OutputStream::Out;
@@ -57,26 +73,35 @@ struct Event {
 };
 
 // The fields that travel.
+void fields(auto &archive, Setting &x) { archive(x.global, x.bytes); }
 void fields(auto &archive, Launch &x) {
-  archive(x.kernel, x.grid, x.arguments, x.shared_bytes, x.stack_bytes, x.zero_address, x.zero_size,
-          x.result_address, x.result_size);
+  const bool is_seeded = x.schedule_seed.has_value(); // An empty one has bytes of no meaning.
+  std::pair<uint64_t, uint64_t> seed = {is_seeded, x.schedule_seed.value_or(0)};
+  archive(x.kernel, x.grid, x.arguments, x.shared_bytes, x.stack_bytes, x.settings,
+          x.result_address, x.result_size, x.may_launch, x.opens_scope, x.closes_scope, seed.first,
+          seed.second);
+  x.schedule_seed = seed.first ? std::optional(seed.second) : std::nullopt;
 }
+void fields(auto &archive, InnerLaunch &x) { archive(x.kernel, x.grid, x.file, x.line); }
+void fields(auto &archive, Compiled &x) { archive(x.processor, x.bytes); }
 void fields(auto &archive, Options &x) {
-  archive(x.device, x.device_index, x.driver, x.device_jobs, x.stack_bytes, x.heap_bytes,
-          x.rpc_ports, x.max_registers, x.print_resource_usage, x.check, x.schedule_seed, x.image,
-          x.arguments);
+  archive(x.device, x.device_index, x.driver, x.device_jobs, x.fault_delay_s, x.stack_bytes,
+          x.heap_bytes, x.rpc_ports, x.max_registers, x.print_resource_usage, x.check,
+          x.schedule_seed, x.image, x.arguments);
 }
 void fields(auto &archive, Outcome &x) {
-  archive(x.ending, x.status, x.detail, x.seconds, x.result, x.file, x.line, x.stage);
+  archive(x.ending, x.status, x.detail, x.seconds, x.result, x.file, x.line, x.inside, x.stage);
 }
 void fields(auto &archive, DeviceInfo &x) {
   archive(x.name, x.processor, x.features, x.id, x.driver, x.library, x.index, x.simulated);
 }
 void fields(auto &archive, Finding &x) { archive(x.kind, x.line, x.file, x.text); }
 void fields(auto &archive, Request &x) {
-  archive(x.kind, x.number, x.size, x.bytes, x.launch, x.options);
+  archive(x.kind, x.number, x.size, x.bytes, x.launch, x.options, x.jit, x.compiled);
 }
-void fields(auto &archive, Reply &x) { archive(x.error, x.numbers, x.bytes, x.devices, x.outcome); }
+void fields(auto &archive, Reply &x) {
+  archive(x.error, x.numbers, x.bytes, x.devices, x.compiled, x.outcome, x.is_quiet);
+}
 void fields(auto &archive, Event &x) { archive(x.kind, x.stream, x.thread, x.text); }
 
 /// Walks a value for both directions. `Bytes::transfer` copies raw bytes one way or the other, and

@@ -1,23 +1,10 @@
-// The worker has two threads. The first reads requests and makes every driver call, and may block
-// in one for as long as a kernel runs. The second serves the kernel's host calls and makes none.
-// One mutex guards the server and the sending of events.
-//
-// Whichever thread learns that a launch has done damage sends the reply and ends the process at
-// once: teardown can hang on such a device, and the death of a process frees it.
+// Reads the supervisor's requests. This thread makes every driver call but those of inner launches,
+// and may block in one for as long as a kernel runs.
 #include "loader/worker/worker.h"
 
-#include "loader/rpc/server.h"
-#include "loader/support/error.h"
-#include "loader/worker/device_choice.h"
-#include "loader/worker/program.h"
-#include "loader/worker/wire.h"
+#include "loader/worker/launcher.h"
 
-#include "llvm/Demangle/Demangle.h"
-
-#include <atomic>
-#include <mutex>
-#include <sys/prctl.h>
-#include <thread>
+#include <fcntl.h>
 #include <unistd.h>
 
 namespace gridtest::loader {
@@ -25,201 +12,70 @@ namespace {
 
 std::atomic<bool> abandoned;
 
-class Worker final : RpcSink {
+class Worker {
 public:
   Worker(Channel channel, const Image *inherited)
-      : channel_(std::move(channel)), image_(inherited) {}
+      : channel_(std::move(channel)), image_(inherited),
+        launcher_(Channel(Descriptor(fcntl(channel_.descriptor(), F_DUPFD_CLOEXEC, 0))),
+                  abandoned) {}
 
   void run() {
-    std::jthread server([this](const std::stop_token &stop) { serve(stop); });
     while (!channel_.closed()) {
       std::optional<std::string> bytes = channel_.receive(3600);
       if (!bytes)
         continue;
+      auto request = decode<Request>(*bytes);
+      if (request.kind == Request::Kind::Launch) {
+        launch(std::move(request.launch), request.number != 0);
+        continue;
+      }
       Reply reply;
-      if (llvm::Error error = handle(decode<Request>(*bytes), reply))
-        reply.error = llvm::toString(std::move(error));
-      std::lock_guard lock(mutex_);
-      send_reply(std::move(reply));
+      reply.error = llvm::toString(handle(std::move(request), reply));
+      launcher_.reply(std::move(reply));
     }
+    launcher_.detach();
   }
 
 private:
-  void post(Event event) { channel_.post(encode(std::move(event))); }
-
-  void output(OutputStream stream, uint64_t thread, llvm::StringRef text, bool flush) override {
-    post({flush ? Event::Kind::Flush : Event::Kind::Output, stream, thread, text.str()});
-  }
-  void message(llvm::StringRef bytes) override {
-    post({.kind = Event::Kind::Message, .text = bytes.str()});
-  }
-  void commit() override {
-    if (!channel_.flush())
-      _exit(0);
-  }
-
-  void send_now(Event::Kind kind, llvm::StringRef text = "") {
-    std::lock_guard lock(mutex_);
-    post({.kind = kind, .text = text.str()});
-    commit();
-  }
-
-  /// Polls hard just after a call, when the next step is near, and ever more lazily after that, so
-  /// that a simulator has the cores.
-  void serve(const std::stop_token &stop) {
-    prctl(PR_SET_TIMERSLACK, 5000);
-    for (double last_call = 0; !stop.stop_requested();) {
-      double idle = 0;
-      {
-        std::lock_guard lock(mutex_);
-        if (running_ && server_->poll())
-          last_call = now();
-        if (running_ && (server_->ending() || abandoned))
-          end_launch({.ending = Ending::TimedOut});
-        if (running_ && now() - launched_at_ > 1e-3)
-          commit();
-        idle = now() - std::max(last_call, launched_at_ - 4e-3);
-      }
-      // On a busy machine a yield would cost a whole time slice for each step of a call.
-      if (idle > 10e-6)
-        std::this_thread::sleep_for(
-            std::chrono::duration<double>(std::clamp(idle / 16, 15e-6, 1e-3)));
-    }
-  }
-
-  /// Passes on the simulator's findings. They can tell more than the driver's error does.
-  void take_findings(Reply &reply) {
-    const protocol::Simulator *simulator = chosen_.driver.simulator;
-    if (!simulator)
+  void launch(Launch launch, bool is_ahead) {
+    if (is_ahead && !was_quiet_)
       return;
-    std::vector<Finding> findings;
-    simulator->take_findings(
-        [](void *to, const protocol::Finding *one) {
-          static_cast<std::vector<Finding> *>(to)->push_back(
-              {one->kind, one->line, one->file, one->text});
-        },
-        &findings);
-    for (Finding &finding : findings) {
-      if (finding.kind == protocol::FindingKind::Unsupported) {
-        reply.outcome = {.ending = Ending::Unsupported,
-                         .detail = finding.text,
-                         .file = finding.file,
-                         .line = finding.line};
-        if (!reply.error.empty() && !llvm::StringRef(reply.error).contains(finding.text))
-          reply.error += ": " + finding.text;
-        continue;
-      }
-      if (finding.kind == protocol::FindingKind::Fault && reply.outcome.ending == Ending::Trapped)
-        reply.outcome = {.ending = Ending::Faulted, .detail = "was stopped by the simulator"};
-      if (finding.kind == protocol::FindingKind::Trap && !reply.outcome.file.empty())
-        finding.text.erase(0, finding.text.find('\n') + 1); // The call stack is all that it adds.
-      post({.kind = Event::Kind::Finding, .text = encode(std::move(finding))});
-    }
-  }
-
-  void send_reply(Reply reply) {
-    take_findings(reply);
-    if (program_) {
-      reply.outcome.stage = program_->stage();
-      reply.outcome.seconds = ended_at_ - launched_at_;
-    }
-    post({.kind = Event::Kind::Reply, .text = encode(std::move(reply))});
-    commit();
-  }
-
-  /// Called with the mutex held. Returns only if the worker can go on.
-  void end_launch(Outcome outcome) {
-    running_ = false;
-    ended_at_ = now();
-    server_->drain(outcome.ending == Ending::Completed);
-    // A trap after `exit` or `abort` is only how the device stops.
-    if (server_->ending())
-      outcome = *server_->ending();
-    if (outcome.ending == Ending::Completed || outcome.ending == Ending::Refused)
-      return;
-    if (outcome.ending == Ending::Trapped)
-      program_->explain_trap(outcome);
-    if (outcome.ending == Ending::TimedOut && chosen_.driver.simulator)
-      chosen_.driver.simulator->sample_positions();
-    send_reply({.outcome = std::move(outcome)});
-    _exit(0);
+    was_quiet_ = false;
+    if (llvm::Error error = launcher_.run(std::move(launch)).moveInto(was_quiet_))
+      launcher_.reply({.error = llvm::toString(std::move(error))});
   }
 
   llvm::Error start(Request &request, Reply &reply) {
-    options_ = std::move(request.options);
-    server_.reset();
+    const Options &options = request.options;
+    launcher_.detach();
     program_.reset();
     if (chosen_.device)
       GRIDTEST_TRY(chosen_.device->unload());
     if (!request.bytes.empty()) {
-      GRIDTEST_TRY(Image::parse(options_.image, std::move(request.bytes)).moveInto(received_));
+      GRIDTEST_TRY(Image::parse(options.image, std::move(request.bytes)).moveInto(received_));
       image_ = &received_;
     }
-    if (!chosen_.device)
-      GRIDTEST_TRY(choose_device(
-          *image_, options_, [&](llvm::StringRef note) { send_now(Event::Kind::Note, note); },
-          chosen_));
-    if (options_.schedule_seed)
-      GRIDTEST_TRY(set_seed(*options_.schedule_seed));
-    auto program = std::make_unique<Program>(*chosen_.device, *image_);
-    GRIDTEST_TRY(program->load(options_, request.number, chosen_.info.simulated));
-    program_ = std::move(program);
-    services_.emplace(Services{*this, {program_->arena().first, program_->arena().second}, {}});
-    services_->is_llvm_libc = !has_own_runtime(*image_);
-    server_.emplace(program_->mailboxes(), program_->rpc_layout(), *services_);
-    described_.clear();
+    Compiled &compiled = request.compiled;
+    const std::string compiled_for = compiled.processor;
+    llvm::Error error = take_device(
+        *image_, options, request.jit, [&](llvm::StringRef note) { launcher_.note(note); }, chosen_,
+        compiled);
+    launcher_.watch(chosen_.driver);
+    GRIDTEST_TRY(std::move(error));
+    if (options.schedule_seed)
+      if (const char *why = chosen_.driver.simulator->configure(
+              "schedule-seed", std::to_string(*options.schedule_seed).c_str()))
+        return fail(why);
+    GRIDTEST_TRY(chosen_.device->load(*image_, request.jit, compiled.bytes));
+    program_.emplace(*chosen_.device, *image_);
+    GRIDTEST_TRY(program_->set_up(options, chosen_.info.simulated));
+    GRIDTEST_TRY(launcher_.attach(*program_, options, chosen_.info.simulated));
     reply.numbers = program_->main_arguments();
     reply.devices = {chosen_.info};
     reply.bytes = chosen_.notice;
+    if (compiled.processor != compiled_for)
+      reply.compiled = std::move(compiled);
     return llvm::Error::success();
-  }
-
-  llvm::Error launch(Launch &launch, Outcome &outcome) {
-    Device &device = *chosen_.device;
-    if (launch.stack_bytes == 0)
-      launch.stack_bytes = options_.stack_bytes;
-    GRIDTEST_TRY(device.prepare(launch).moveInto(outcome.detail));
-    if (options_.print_resource_usage && !std::exchange(described_[launch.kernel], true))
-      send_now(Event::Kind::Note, llvm::demangle(launch.kernel) + ": " + device.resource_usage());
-    if (outcome.detail.empty())
-      GRIDTEST_TRY(program_->reset_for(launch.grid).moveInto(outcome.detail));
-    if (!outcome.detail.empty()) {
-      outcome.ending = Ending::Refused;
-      launched_at_ = ended_at_.load();
-      return llvm::Error::success();
-    }
-    if (launch.zero_size)
-      GRIDTEST_TRY(device.zero(launch.zero_address, launch.zero_size));
-
-    launched_at_ = now();
-    running_ = true;
-    {
-      // Most launches are over so soon that this travels with their reply.
-      std::lock_guard lock(mutex_);
-      post({.kind = Event::Kind::Started});
-    }
-    outcome = device.run(launch);
-    {
-      std::lock_guard lock(mutex_);
-      end_launch(outcome);
-    }
-    if (outcome.ending != Ending::Completed)
-      return llvm::Error::success();
-    bool has_finished = false;
-    GRIDTEST_TRY(program_->has_finished(launch.grid).moveInto(has_finished));
-    if (!has_finished)
-      outcome = {.ending = Ending::Unfinished,
-                 .detail = "did not finish: no thread got to its end"};
-    if (!has_finished || launch.result_size == 0)
-      return llvm::Error::success();
-    outcome.result.resize(launch.result_size);
-    return device.read(outcome.result.data(), launch.result_address, launch.result_size);
-  }
-
-  llvm::Error set_seed(uint64_t seed) {
-    const char *why =
-        chosen_.driver.simulator->configure("schedule-seed", std::to_string(seed).c_str());
-    return why ? fail(why) : llvm::Error::success();
   }
 
   llvm::Error handle(Request request, Reply &reply) {
@@ -227,7 +83,7 @@ private:
     uint64_t &result = reply.numbers.emplace_back();
     switch (request.kind) {
     case Request::Kind::Start: return start(request, reply);
-    case Request::Kind::Launch: return launch(request.launch, reply.outcome);
+    case Request::Kind::Launch: break;
     case Request::Kind::GlobalAddress:
       return device->global_address(request.bytes).moveInto(result);
     case Request::Kind::Allocate:
@@ -241,16 +97,16 @@ private:
     case Request::Kind::MarkScope:
       chosen_.driver.simulator->mark_scope(request.number != 0);
       return llvm::Error::success();
-    case Request::Kind::SetSeed: return set_seed(request.number);
     case Request::Kind::ReadCounters: {
-      protocol::Counters counters{};
-      chosen_.driver.simulator->read_counters(&counters);
-      reply.bytes = encode(counters);
+      Totals totals;
+      chosen_.driver.simulator->read_counters(&totals.all, &totals.inner);
+      reply.bytes = encode(totals);
       return llvm::Error::success();
     }
     case Request::Kind::ListDevices:
       GRIDTEST_TRY(open_driver(static_cast<Vendor>(request.number), request.options, request.bytes)
                        .moveInto(chosen_.driver));
+      launcher_.watch(chosen_.driver);
       reply.devices = chosen_.driver.driver->devices();
       return llvm::Error::success();
     }
@@ -260,16 +116,10 @@ private:
   Channel channel_;
   Image received_;
   const Image *image_;
-  Options options_;
   ChosenDevice chosen_;
-  std::unique_ptr<Program> program_;
-  llvm::StringMap<bool> described_;
-
-  std::mutex mutex_;
-  std::optional<Services> services_;
-  std::optional<RpcServer> server_; ///< The second thread touches it only while `running_`.
-  std::atomic<bool> running_ = false;
-  std::atomic<double> launched_at_ = 0, ended_at_ = 0;
+  std::optional<Program> program_;
+  Launcher launcher_;
+  bool was_quiet_ = false;
 };
 
 } // namespace

@@ -73,6 +73,14 @@ public:
     }
   }
 
+  /// The host stands between the two launches, so all that came before counts as ordered.
+  void launch_resumed(const Launch &launch,
+                      std::span<const std::unique_ptr<Block>> blocks) override {
+    launch_started(launch);
+    for (const auto &block : blocks)
+      block_started(*block);
+  }
+
   void block_started(const Block &block) override {
     BlockState &state = blocks_[block];
     if (state.shared_origin == 0)

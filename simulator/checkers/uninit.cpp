@@ -25,6 +25,11 @@ public:
     seen_.clear();
   }
 
+  void launch_paused() override { std::swap(shared_, paused_shared_); }
+  void launch_resumed(const Launch &, std::span<const std::unique_ptr<Block>>) override {
+    std::swap(shared_, paused_shared_);
+  }
+
   void block_started(const Block &block) override {
     shared_[block].assign(block.launch().shared_bytes / 8 + 1, 0);
   }
@@ -80,7 +85,7 @@ private:
 
   // A bit for each byte that has been written.
   Shadow<uint8_t> heap_;
-  PerBlock<std::vector<uint8_t>> shared_;
+  PerBlock<std::vector<uint8_t>> shared_, paused_shared_;
 
   std::set<uint64_t> seen_;
 };

@@ -194,6 +194,17 @@ std::byte *Warp::locate_shared(const Access &access, unsigned lane, uint64_t off
   return shared_.bytes + offset;
 }
 
+std::byte *Warp::drop_store(const Access &access, unsigned lane, uint64_t address) {
+  alignas(64) thread_local std::byte nowhere[256];
+  refuse(StackTrace::of(*this, lane), access, address,
+         explain_refusal(Space::Global, access, address));
+  const std::optional<Failure> failure = std::exchange(block_->failure_, std::nullopt);
+  const std::lock_guard lock(block_->grid_.late_mutex);
+  if (!block_->grid_.late_failure)
+    block_->grid_.late_failure = failure;
+  return nowhere;
+}
+
 std::byte *Warp::locate_global(const Access &access, unsigned lane, uint64_t address) {
   if (access.ordered && !take_turn())
     return nullptr;
@@ -203,6 +214,9 @@ std::byte *Warp::locate_global(const Access &access, unsigned lane, uint64_t add
   const Window *window = &windows_->slot(address);
   if (!window->covers(address, access.size))
     window = windows_->fill(address, access.size, launch_->device);
+  if (window == nullptr && launch_->faults_late && access.kind == AccessKind::Store &&
+      !machine().memory.find(address))
+    return drop_store(access, lane, address);
   if (window == nullptr || !window->covers(address, access.size) ||
       !window->is_live(address, access.size))
     return locate_widened(Space::Global, access, lane, address);

@@ -133,7 +133,7 @@ bool Block::await_host(Warp &warp) {
   const auto start = std::chrono::steady_clock::now();
   while (!warp.polls_.has_changed()) {
     const auto waited = std::chrono::steady_clock::now() - start;
-    if (waited > k_reply_wait)
+    if (waited > k_reply_wait || (!grid_.is_guest && machine().turns.is_wanted()))
       return false;
     if (waited > k_reply_spin)
       doze();
@@ -172,11 +172,9 @@ void Block::end_round() {
     can_go_on |= warp.runnable_;
   }
   instructions_run_ += counts[0];
-  Totals &totals = machine().totals;
-  totals.warp_instructions += counts[0];
-  totals.thread_instructions += counts[1];
-  totals.bytes_loaded += counts[2];
-  totals.bytes_stored += counts[3];
+  machine().totals.all.add(counts);
+  if (grid_.is_guest)
+    machine().totals.guests.add(counts);
   if (can_go_on || live_threads_ == 0 || failure_)
     return;
 

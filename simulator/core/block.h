@@ -10,6 +10,11 @@
 
 namespace gridtest::simulator {
 
+struct Failure {
+  Outcome outcome;
+  Finding finding;
+};
+
 /// What all blocks of a launch share.
 struct Grid {
   const Launch &launch;
@@ -17,14 +22,12 @@ struct Grid {
   std::vector<uint32_t> shared_ends; ///< See `SharedView::ends`.
   bool is_seeded = false;
   uint64_t random_state = 0;
+  bool is_guest = false; ///< Another launch has given way to it.
+  std::mutex late_mutex = {};
+  std::optional<Failure> late_failure = {}; ///< The first store that was dropped.
 
   /// From [0, count). A seeded launch runs on one host thread.
   unsigned choose(unsigned count);
-};
-
-struct Failure {
-  Outcome outcome;
-  Finding finding;
 };
 
 class Block {

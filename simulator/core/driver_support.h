@@ -24,6 +24,7 @@ enum class LaunchTiming : uint8_t {
   Prompt,   ///< It starts at once, and the call returns.
   Blocking, ///< The call that submits it returns when it has ended.
   Late,     ///< It does not start until the host waits for it or polls repeatedly.
+  Serial,   ///< As `Prompt`, but never while another kernel runs, as under a profiler.
 };
 
 struct Environment {
@@ -31,6 +32,7 @@ struct Environment {
   std::string processor; ///< GRIDTEST_SIM_PROCESSOR
   unsigned devices = 1;  ///< GRIDTEST_SIM_DEVICES, from 0 to 64.
   LaunchTiming launch_timing = LaunchTiming::Prompt; ///< GRIDTEST_SIM_LAUNCH
+  unsigned fault_delay_ms = 0;                       ///< GRIDTEST_SIM_FAULT_DELAY
   unsigned cores = 1; ///< GRIDTEST_SIM_CORES; by default those that the process may use.
 };
 
@@ -41,6 +43,7 @@ enum class CallKind : uint8_t { Ordinary, Teardown };
 /// Every driver entry point that can fail calls this first, and fails if it returns true. It does
 /// not return if the call is to hang. GRIDTEST_SIM_FAIL and GRIDTEST_SIM_HANG choose calls as
 /// "N" (the Nth call of the process), "NAME" (every such call), "NAME:N" or "teardown".
+/// Slow work that a call does on the side is entered as a call of its own.
 /// GRIDTEST_SIM_TRACE names a file to which each call's name is appended.
 bool enter_call(const char *name, CallKind kind = CallKind::Ordinary);
 

@@ -67,6 +67,7 @@ struct Variables {
       environment.cores = std::min<unsigned>(CPU_COUNT(&usable), k_max_default_cores);
     read_number("GRIDTEST_SIM_CORES", 1, k_max_cores, environment.cores);
     read_number("GRIDTEST_SIM_DEVICES", 0, k_max_devices, environment.devices);
+    read_number("GRIDTEST_SIM_FAULT_DELAY", 0, 60'000, environment.fault_delay_ms);
     environment.processor = variable("GRIDTEST_SIM_PROCESSOR");
     read_choice("GRIDTEST_SIM_FAIL", failing);
     read_choice("GRIDTEST_SIM_HANG", hanging);
@@ -76,8 +77,10 @@ struct Variables {
       environment.launch_timing = LaunchTiming::Blocking;
     else if (timing == "late")
       environment.launch_timing = LaunchTiming::Late;
+    else if (timing == "serial")
+      environment.launch_timing = LaunchTiming::Serial;
     else if (!timing.empty())
-      refuse("GRIDTEST_SIM_LAUNCH", "'blocking' or 'late'");
+      refuse("GRIDTEST_SIM_LAUNCH", "'blocking', 'late' or 'serial'");
 
     const std::string path(variable("GRIDTEST_SIM_TRACE"));
     if (!path.empty())

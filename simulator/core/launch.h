@@ -12,6 +12,7 @@
 namespace gridtest::simulator {
 
 class Warp;
+struct Finding;
 
 struct Dim3 {
   uint32_t x = 1;
@@ -88,6 +89,9 @@ struct Launch {
   /// How much of `private_bytes` does not come from --stack-size, for wording an overflow.
   uint32_t fixed_private_bytes = 0;
 
+  /// Whether a store to no allocation is dropped, and told of only in the outcome.
+  bool faults_late = false;
+
   /// If set, the launch ends soon after this turns true.
   const std::atomic<bool> *cancelled = nullptr;
 };
@@ -96,6 +100,7 @@ enum class Termination : uint8_t {
   Completed,
   Cancelled,
   Trap,
+  Assertion,  ///< The CUDA driver's.
   BadAddress, ///< Of global memory.
   BadSharedAddress,
   BadPrivateAddress,
@@ -111,9 +116,12 @@ struct Outcome {
   Termination ending = Termination::Completed;
   uint64_t address = 0; ///< Of a bad access.
   bool was_write = false;
+  /// If set, the kernel ran to its end, and this finding is the driver's to add when it will.
+  std::shared_ptr<Finding> late_finding = {};
 };
 
-/// Runs a grid on the calling thread, with helpers if it is long. Launches run one at a time.
+/// Runs a grid on the calling thread, with helpers if it is long. Launches take turns: one
+/// whose threads all wait lets one other run from start to end.
 /// Any ending but the first two leaves a finding that explains it.
 Outcome run_grid(const Launch &launch);
 

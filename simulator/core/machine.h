@@ -19,11 +19,24 @@ struct Settings {
   Observers observers;
 };
 
-struct Totals {
+struct Counts {
   std::atomic<uint64_t> warp_instructions = 0;
   std::atomic<uint64_t> thread_instructions = 0;
   std::atomic<uint64_t> bytes_loaded = 0;
   std::atomic<uint64_t> bytes_stored = 0;
+
+  /// In that order.
+  void add(const uint64_t (&counts)[4]) {
+    warp_instructions += counts[0];
+    thread_instructions += counts[1];
+    bytes_loaded += counts[2];
+    bytes_stored += counts[3];
+  }
+};
+
+struct Totals {
+  Counts all;
+  Counts guests;
   std::atomic<uint64_t> idle_ticks = 0; ///< What sleeping and reading the clock have added to it.
 };
 
@@ -38,13 +51,33 @@ struct Sampling {
   Positions positions;
 };
 
+/// One launch has the machine at a time. While it only waits, it may give way to a *guest*.
+class Turns {
+public:
+  /// Returns whether the launch is a guest.
+  bool take();
+  void end();
+
+  bool is_wanted() const { return waiting_.load(std::memory_order_relaxed) != 0; }
+  /// If `is_wanted`: returns when a guest has run to its end.
+  void give_way();
+
+private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::atomic<unsigned> waiting_ = 0;
+  bool is_taken_ = false;
+  bool is_offered_ = false; ///< To a guest.
+  bool has_guest_ = false;
+};
+
 struct Machine {
   Memory memory;
   Heap heap;
   FindingLog findings;
   Totals totals;
   Sampling sampling;
-  std::mutex launch_mutex;
+  Turns turns;
   std::mutex settings_mutex;
   Settings settings;
 

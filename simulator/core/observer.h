@@ -4,6 +4,8 @@
 
 #include "simulator/core/warp.h"
 
+#include <span>
+
 namespace gridtest::simulator {
 
 /// One lane's valid access to shared or global memory, just before it happens.
@@ -23,6 +25,9 @@ public:
   virtual ~Observer() = default;
 
   virtual void launch_started(const Launch &) {}
+  /// Another launch runs, from its start to its end, between these two.
+  virtual void launch_paused() {}
+  virtual void launch_resumed(const Launch &, std::span<const std::unique_ptr<Block>>) {}
   virtual void block_started(const Block &) {}
   virtual void accessed(const Touch &) {}
   virtual void arrived(const Warp &, LaneMask, const Arrival &) {}

@@ -40,11 +40,22 @@ std::vector<uint32_t> shared_ends(const Launch &launch) {
   return ends;
 }
 
+void set_running(bool is_running) {
+  Sampling &sampling = machine().sampling;
+  const std::lock_guard lock(sampling.mutex);
+  sampling.is_running = is_running;
+  sampling.changed.notify_all();
+}
+
 class Scheduler {
 public:
-  Scheduler(const Launch &launch, const Settings &settings)
-      : grid_{launch, settings.observers, shared_ends(launch), settings.schedule_seed.has_value(),
-              settings.schedule_seed.value_or(0)},
+  Scheduler(const Launch &launch, const Settings &settings, bool is_guest)
+      : grid_{launch,
+              settings.observers,
+              shared_ends(launch),
+              settings.schedule_seed.has_value(),
+              settings.schedule_seed.value_or(0),
+              is_guest},
         block_count_(launch.blocks.count()),
         max_resident_(grid_.is_seeded ? k_resident_blocks_when_seeded : k_resident_blocks),
         max_parked_(std::min<size_t>(k_parked_blocks, k_parked_threads / launch.threads.count())) {}
@@ -58,6 +69,11 @@ public:
       run_in_order();
     if (failure_)
       machine().findings.add(failure_->finding);
+    if (!failure_ && grid_.late_failure) {
+      grid_.late_failure->outcome.late_finding =
+          std::make_shared<Finding>(grid_.late_failure->finding);
+      return grid_.late_failure->outcome;
+    }
     return failure_ ? failure_->outcome
                     : Outcome{is_cancelled() ? Termination::Cancelled : Termination::Completed};
   }
@@ -196,9 +212,22 @@ private:
   /// Leaves the core to the host while the device only waits.
   void pace(bool idle) {
     answer_sampling(answered_, nullptr, true);
+    if (idle && !grid_.is_guest && machine().turns.is_wanted() &&
+        environment().launch_timing != LaunchTiming::Serial)
+      return give_way();
     idle_rounds_ = idle ? idle_rounds_ + 1 : 0;
     if (idle_rounds_ > k_idle_rounds_before_sleep)
       doze();
+  }
+
+  void give_way() {
+    for (const auto &observer : grid_.observers)
+      observer->launch_paused();
+    machine().turns.give_way();
+    set_running(true);
+    idle_rounds_ = 0;
+    for (const auto &observer : grid_.observers)
+      observer->launch_resumed(grid_.launch, resident_);
   }
 
   static void count_worker(int change) {
@@ -244,21 +273,15 @@ private:
   unsigned idle_rounds_ = 0;
 };
 
-void set_running(bool is_running) {
-  Sampling &sampling = machine().sampling;
-  const std::lock_guard lock(sampling.mutex);
-  sampling.is_running = is_running;
-  sampling.changed.notify_all();
-}
-
 } // namespace
 
 Outcome run_grid(const Launch &launch) {
-  const std::lock_guard lock(machine().launch_mutex);
-  Scheduler scheduler(launch, machine().copy_settings());
+  const bool is_guest = machine().turns.take();
+  Scheduler scheduler(launch, machine().copy_settings(), is_guest);
   set_running(true);
   const Outcome outcome = scheduler.run();
   set_running(false);
+  machine().turns.end();
   return outcome;
 }
 

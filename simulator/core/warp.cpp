@@ -66,8 +66,9 @@ bool Warp::note(Note note, unsigned lane, uint64_t first, uint64_t second) {
 Stop Warp::fail(Termination ending, unsigned lane, std::string what) {
   using protocol::FindingKind;
   const FindingKind kind = ending == Termination::Unsupported ? FindingKind::Unsupported
-                           : ending == Termination::Trap      ? FindingKind::Trap
-                                                              : FindingKind::Fault;
+                           : ending == Termination::Trap || ending == Termination::Assertion
+                               ? FindingKind::Trap
+                               : FindingKind::Fault;
   if (ending == Termination::Unsupported)
     what = "The simulator does not support " + what + ".";
   block_->failure_ = {{ending}, finding_at(kind, StackTrace::of(*this, lane), what)};
@@ -76,7 +77,7 @@ Stop Warp::fail(Termination ending, unsigned lane, std::string what) {
 
 uint64_t Warp::clock() {
   Totals &totals = machine().totals;
-  return totals.warp_instructions + ++totals.idle_ticks;
+  return totals.all.warp_instructions + ++totals.idle_ticks;
 }
 
 unsigned Warp::choose(unsigned count) { return seeded_ ? block_->grid_.choose(count) : 0; }

@@ -170,6 +170,9 @@ public:
 
   // Everything else.
 
+  /// Before anything whose order among blocks matters.
+  bool take_turn();
+
   /// One lane calls a note function with these first two arguments.
   bool note(Note note, unsigned lane, uint64_t first, uint64_t second);
 
@@ -245,7 +248,7 @@ private:
   std::byte *refuse(const StackTrace &site, const Access &access, uint64_t address,
                     const Refusal &refusal);
   bool grow_private(unsigned lane, uint64_t bytes, bool beyond_limit);
-  bool take_turn();
+  std::byte *drop_store(const Access &access, unsigned lane, uint64_t address);
 
   const Launch *launch_ = nullptr;
   Block *block_ = nullptr;

@@ -126,7 +126,7 @@ Call::Call(const char *name, Needs needs, CallKind kind) {
 
 void Call::flush_copies() {
   for (Work &copy : std::exchange(context_->unfinished_copies, {}))
-    context_->null_stream.last_ticket = driver().queue.add(std::move(copy));
+    context_->null_stream.last = driver().queue.add(WorkQueue::k_null_lane, std::move(copy));
 }
 
 Result Call::synchronize() {
@@ -150,6 +150,8 @@ extern "C" [[gnu::visibility("default")]] const Simulator *gridtest_simulator(ui
 #define GRIDTEST_CUDA_OLD(name)                                                                    \
   extern "C" [[gnu::visibility("default")]] Result name() { return Result::InvalidContext; }
 GRIDTEST_CUDA_OLD(cuMemAlloc)
+GRIDTEST_CUDA_OLD(cuLinkCreate)
+GRIDTEST_CUDA_OLD(cuLinkAddData)
 GRIDTEST_CUDA_OLD(cuMemFree)
 GRIDTEST_CUDA_OLD(cuMemAllocHost)
 GRIDTEST_CUDA_OLD(cuMemHostGetDevicePointer)
@@ -308,6 +310,10 @@ Result cuCtxSynchronize() {
 
 Result cuCtxSetLimit(Limit limit, size_t value) {
   GRIDTEST_CUDA_CALL(Needs::IdleDevice);
+  if (limit == Limit::HeapSize && value <= k_device_memory_bytes)
+    call.context().heap_bytes = value;
+  if (limit == Limit::HeapSize)
+    return value <= k_device_memory_bytes ? Result::Success : Result::OutOfMemory;
   if (limit != Limit::StackSize)
     return Result::UnsupportedLimit;
   if (value > k_max_stack_bytes)
@@ -322,6 +328,8 @@ Result cuCtxSetLimit(Limit limit, size_t value) {
 
 Result cuCtxGetLimit(size_t *value, Limit limit) {
   GRIDTEST_CUDA_CALL(Needs::Context);
+  if (limit == Limit::HeapSize)
+    return give(value, call.context().heap_bytes);
   return limit == Limit::StackSize ? give(value, call.context().stack_bytes)
                                    : Result::UnsupportedLimit;
 }

@@ -47,10 +47,23 @@ struct LoadedModule {
   std::map<const ptx::Function *, LoadedFunction> functions;
 };
 
+/// The options that a compilation is given.
+struct JitSettings {
+  unsigned max_registers = 0;
+  std::vector<protocol::cuda::JitOption> names;
+  void **values = nullptr; ///< The caller's, to which the logs' sizes go back.
+};
+
+struct PendingLink {
+  JitSettings settings;
+  std::string output = {}; ///< What stands for a cubin.
+};
+
 struct StreamState {
-  bool is_non_blocking = false;
-  uint64_t last_ticket = 0;
+  Ticket last; ///< Also tells its lane.
   unsigned queries = 0;
+
+  bool is_non_blocking() const { return last.lane != WorkQueue::k_null_lane; }
 };
 
 /// A device's primary context.
@@ -58,7 +71,9 @@ struct ContextState {
   unsigned device = 0; ///< As the machine numbers it, whatever is visible.
   unsigned references = 0;
   size_t stack_bytes = 1024;
+  size_t heap_bytes = size_t{8} << 20;
   std::list<LoadedModule> modules;
+  std::list<PendingLink> links;
   std::map<const void *, LoadedFunction *> functions;
   std::list<StreamState> streams;
   StreamState null_stream;
@@ -71,6 +86,8 @@ struct Driver {
   std::mutex mutex;
   WorkQueue queue{mutex};
   const Processor *processor = nullptr;
+  /// Of the last link. Loading its output then need not parse the text again.
+  std::shared_ptr<ptx::Program> last_linked;
   std::deque<ContextState> contexts; ///< Of the visible devices.
 };
 

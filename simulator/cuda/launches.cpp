@@ -74,16 +74,16 @@ Result result_of(Termination ending) {
   case Termination::BadPrivateAddress: return Result::IllegalAddress;
   case Termination::Misaligned: return Result::MisalignedAddress;
   case Termination::StackOverflow: return Result::HardwareStackError;
+  case Termination::Assertion: return Result::Assert;
   case Termination::BadJump: return Result::InvalidPc;
   case Termination::IllegalInstruction: return Result::IllegalInstruction;
   default: return Result::LaunchFailed;
   }
 }
 
-LaunchTiming launch_timing() {
+bool is_launch_blocking() {
   static const char *const k_blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
-  return k_blocking != nullptr && k_blocking[0] == '1' ? LaunchTiming::Blocking
-                                                       : environment().launch_timing;
+  return k_blocking != nullptr && k_blocking[0] == '1';
 }
 
 } // namespace
@@ -99,7 +99,8 @@ Result cuStreamCreate(Stream *stream, unsigned flags) {
   if (stream == nullptr || flags > k_stream_non_blocking)
     return Result::InvalidValue;
   StreamState &state = call.context().streams.emplace_back();
-  state.is_non_blocking = flags == k_stream_non_blocking;
+  if (flags == k_stream_non_blocking)
+    state.last.lane = driver().queue.add_lane();
   return give(stream, reinterpret_cast<Stream>(&state));
 }
 
@@ -110,21 +111,23 @@ Result cuStreamQuery(Stream stream) {
     return Result::InvalidHandle;
   if (stream == nullptr)
     call.flush_copies();
-  if (driver().queue.is_done(state->last_ticket))
+  if (driver().queue.is_done(state->last))
     return Result::Success;
   if (++state->queries >= k_queries_before_start)
-    driver().queue.start();
+    driver().queue.start(state->last.lane);
   return Result::NotReady;
 }
 
 Result cuStreamSynchronize(Stream stream) {
   GRIDTEST_CUDA_CALL(Needs::Context);
   if (stream == nullptr)
-    return call.synchronize();
+    call.flush_copies();
   const StreamState *state = find_stream(call.context(), stream);
   if (state == nullptr)
     return Result::InvalidHandle;
-  driver().queue.wait(call.lock(), state->last_ticket);
+  driver().queue.wait(call.lock(), stream == nullptr
+                                       ? driver().queue.last_of(WorkQueue::k_null_lane)
+                                       : state->last);
   return driver().queue.error();
 }
 
@@ -151,24 +154,31 @@ Result cuLaunchKernel(Function function, unsigned blocks_x, unsigned blocks_y, u
                       .lanes = ptx::k_lanes,
                       .host_atomics = false,
                       .shared_bytes = shared_bytes,
-                      .private_bytes = static_cast<uint32_t>(context.stack_bytes)};
+                      .private_bytes = static_cast<uint32_t>(context.stack_bytes),
+                      .cancelled = &driver().queue.has_failed()};
   std::vector<std::byte> buffer;
   for (const Result result :
        {check_grid(loaded, launch), gather_parameters(*loaded.kernel, parameters, extra, buffer)})
     if (result != Result::Success)
       return result;
 
-  if (!state->is_non_blocking)
+  // To give every thread a larger stack, the driver needs the device to itself.
+  if (is_launch_blocking() || loaded.program->local_bytes(*loaded.kernel) > context.stack_bytes)
+    driver().queue.wait_for_all(call.lock());
+  if (!state->is_non_blocking())
     call.flush_copies();
   state->queries = 0;
-  state->last_ticket = driver().queue.add([loaded, launch, buffer = std::move(buffer)] {
+  loaded.program->driver_heap().set_limit(context.heap_bytes);
+  state->last = driver().queue.add(state->last.lane, [loaded, launch, buffer = std::move(buffer)] {
     return result_of(loaded.program->run(*loaded.kernel, launch, buffer).ending);
   });
-  if (launch_timing() == LaunchTiming::Prompt)
-    driver().queue.start();
-  if (launch_timing() != LaunchTiming::Blocking)
+  const LaunchTiming timing =
+      is_launch_blocking() ? LaunchTiming::Blocking : environment().launch_timing;
+  if (timing == LaunchTiming::Prompt || timing == LaunchTiming::Serial)
+    driver().queue.start(state->last.lane);
+  if (timing != LaunchTiming::Blocking)
     return Result::Success;
-  driver().queue.wait(call.lock(), state->last_ticket);
+  driver().queue.wait(call.lock(), state->last);
   return driver().queue.error();
 }
 

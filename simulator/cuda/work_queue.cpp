@@ -1,4 +1,4 @@
-// Runs queued work in order.
+// Runs each lane's work in order.
 #include "simulator/cuda/work_queue.h"
 
 #include <thread>
@@ -6,48 +6,63 @@
 
 namespace gridtest::simulator::cuda {
 
-uint64_t WorkQueue::add(Work work) {
-  waiting_.push_back(std::move(work));
-  return ++added_;
+size_t WorkQueue::add_lane() {
+  lanes_.emplace_back();
+  return lanes_.size() - 1;
 }
 
-void WorkQueue::start() {
-  started_ = added_;
-  has_work_.notify_one();
-  if (std::exchange(has_thread_, true))
+Ticket WorkQueue::add(size_t lane, Work work) {
+  lanes_[lane].waiting.push_back(std::move(work));
+  return {lane, ++lanes_[lane].added};
+}
+
+void WorkQueue::start(size_t index) {
+  Lane &lane = lanes_[index];
+  lane.started = lane.added;
+  lane.has_work.notify_one();
+  if (std::exchange(lane.has_thread, true))
     return;
   // It is never joined: nothing can stop a kernel, and the process may exit while one runs.
-  std::thread([this] {
+  std::thread([this, &lane] {
     Lock lock(mutex_);
     for (;;) {
-      has_work_.wait(lock, [&] { return !is_busy_ && done_ < started_; });
-      run_next(lock);
+      lane.has_work.wait(lock, [&] { return !lane.is_busy && lane.done < lane.started; });
+      run_next(lock, lane);
     }
   }).detach();
 }
 
-void WorkQueue::wait(Lock &lock, uint64_t ticket) {
+void WorkQueue::wait(Lock &lock, Ticket ticket) {
+  Lane &lane = lanes_[ticket.lane];
   while (!is_done(ticket))
-    if (is_busy_)
+    if (lane.is_busy)
       has_finished_.wait(lock);
     else
-      run_next(lock);
-  if (done_ < started_)
-    has_work_.notify_one();
+      run_next(lock, lane);
+  if (lane.done < lane.started)
+    lane.has_work.notify_one();
 }
 
-void WorkQueue::run_next(Lock &lock) {
-  const Work work = std::move(waiting_.front());
-  waiting_.pop_front();
+void WorkQueue::wait_for_all(Lock &lock) {
+  // Another thread may add a lane meanwhile.
+  for (size_t lane = 0, count = lanes_.size(); lane < count; ++lane)
+    wait(lock, last_of(lane));
+}
+
+void WorkQueue::run_next(Lock &lock, Lane &lane) {
+  const Work work = std::move(lane.waiting.front());
+  lane.waiting.pop_front();
   if (error_ == Result::Success) {
-    is_busy_ = true;
+    lane.is_busy = true;
     lock.unlock();
     const Result result = work();
     lock.lock();
-    is_busy_ = false;
-    error_ = result;
+    lane.is_busy = false;
+    if (error_ == Result::Success)
+      error_ = result;
+    has_failed_ = error_ != Result::Success;
   }
-  ++done_;
+  ++lane.done;
   has_finished_.notify_all();
 }
 

@@ -67,10 +67,13 @@ void take_findings(void (*receive)(void *, const protocol::Finding *), void *con
   }
 }
 
-void read_counters(protocol::Counters *counters) {
-  const Totals &totals = machine().totals;
-  *counters = {totals.warp_instructions, totals.thread_instructions, totals.bytes_loaded,
-               totals.bytes_stored};
+void read_counters(protocol::Counters *all, protocol::Counters *overlapped) {
+  const auto read = [](const Counts &counts) -> protocol::Counters {
+    return {counts.warp_instructions, counts.thread_instructions, counts.bytes_loaded,
+            counts.bytes_stored};
+  };
+  *all = read(machine().totals.all);
+  *overlapped = read(machine().totals.guests);
 }
 
 } // namespace

@@ -1,8 +1,10 @@
 // Checks and runs one packet, and delivers errors by the routes that AMD's runtime uses.
 //
 // A packet that fails never completes its signal. Traps and malformed packets reach the queue's
-// callback. Page faults reach the system event handlers instead.
+// callback. Page faults reach the system event handlers instead, and with a fault delay a stray
+// store lets its kernel complete first.
 #include "simulator/amdgcn/dispatch.h"
+#include "simulator/core/machine.h"
 #include "simulator/hsa/runtime.h"
 
 #include <algorithm>
@@ -17,6 +19,10 @@ namespace {
 using Packet = hsa_kernel_dispatch_packet_t;
 
 constexpr uint64_t k_max_scratch_per_wave = 8 << 20;
+/// AMD's runtime sizes scratch memory for all the waves that the device can hold, here an MI300X's.
+/// Above the limit it allocates for the one dispatch, and frees again.
+constexpr uint64_t k_wave_slots = uint64_t{304} * 32;
+constexpr uint64_t k_max_kept_scratch = 140 << 20;
 constexpr unsigned k_argument_alignment = 16;
 
 constexpr hsa_status_t k_aperture_violation =
@@ -115,7 +121,7 @@ std::vector<std::byte> copy_arguments(const Packet &packet, uint32_t size) {
   return {bytes, bytes + size};
 }
 
-void raise_page_fault(Lock &lock, const Queue &queue, const Outcome &outcome) {
+void raise_page_fault(Lock &lock, const Agent &agent, const Outcome &outcome) {
   if (std::exchange(runtime().has_faulted, true))
     return;
   const std::shared_ptr<Allocation> hit = memory().find(outcome.address);
@@ -123,7 +129,7 @@ void raise_page_fault(Lock &lock, const Queue &queue, const Outcome &outcome) {
       hit && outcome.was_write && outcome.address - hit->base() < hit->request().read_only_bytes;
   const hsa_amd_event_t event{
       .event_type = HSA_AMD_GPU_MEMORY_FAULT_EVENT,
-      .memory_fault = {{queue.agent->handle},
+      .memory_fault = {{agent.handle},
                        outcome.address,
                        static_cast<uint32_t>(is_read_only
                                                  ? HSA_AMD_MEMORY_FAULT_READ_ONLY
@@ -136,6 +142,20 @@ void raise_page_fault(Lock &lock, const Queue &queue, const Outcome &outcome) {
   lock.lock();
   if (!is_handled)
     crash("a kernel's memory access faulted, and no event handler dealt with it");
+}
+
+void raise_page_fault_later(std::shared_ptr<Agent> agent, const Outcome &outcome) {
+  std::thread([agent = std::move(agent), outcome] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(environment().fault_delay_ms));
+    Lock lock(runtime().mutex);
+    if (runtime().initializations == 0)
+      return;
+    const Finding &finding = *outcome.late_finding;
+    for (const auto &[handle, queue] : runtime().queues)
+      queue->suspended = true;
+    machine().findings.add(finding);
+    raise_page_fault(lock, *agent, outcome);
+  }).detach();
 }
 
 /// AMD's runtime writes one from release 6.2 on, but not for gfx11. Ours is empty.
@@ -160,6 +180,10 @@ hsa_status_t dispatch(Lock &lock, Queue &queue, const Packet &packet, const std:
   if (const hsa_status_t status = check_resources(packet, kernel); status != HSA_STATUS_SUCCESS)
     return status;
 
+  if (packet.private_segment_size * k_wave_slots * kernel.mode.lanes() > k_max_kept_scratch &&
+      enter_call("single_use_scratch"))
+    return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+
   amdgcn::Dispatch waves(*loaded->program, kernel,
                          {reinterpret_cast<uintptr_t>(slot), queue.header->base(),
                           reinterpret_cast<uintptr_t>(packet.kernarg_address), queue.read_index,
@@ -168,6 +192,7 @@ hsa_status_t dispatch(Lock &lock, Queue &queue, const Packet &packet, const std:
   launch.kernel = &waves;
   launch.code = loaded->program;
   launch.device = queue.agent->device;
+  launch.faults_late = environment().fault_delay_ms != 0;
   launch.cancelled = &queue.inactive;
   const std::vector<std::byte> arguments = copy_arguments(packet, kernel.argument_bytes);
   ++loaded->running_kernels;
@@ -176,13 +201,17 @@ hsa_status_t dispatch(Lock &lock, Queue &queue, const Packet &packet, const std:
   lock.lock();
   --loaded->running_kernels;
 
+  if (outcome.late_finding) {
+    raise_page_fault_later(queue.agent, outcome);
+    return HSA_STATUS_SUCCESS;
+  }
   switch (outcome.ending) {
   case Termination::Completed:
     return enforce({{arguments == copy_arguments(packet, kernel.argument_bytes),
                      HSA_STATUS_ERROR_INVALID_PACKET_FORMAT,
                      "its kernel arguments were changed or freed before it completed"}});
   case Termination::BadAddress:
-  case Termination::BadJump: raise_page_fault(lock, queue, outcome); [[fallthrough]];
+  case Termination::BadJump: raise_page_fault(lock, *queue.agent, outcome); [[fallthrough]];
   case Termination::Cancelled: return HSA_STATUS_INFO_BREAK;
   case Termination::Trap: write_core_file(); [[fallthrough]];
   case Termination::Deadlock: return HSA_STATUS_ERROR_EXCEPTION;

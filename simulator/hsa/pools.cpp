@@ -40,6 +40,12 @@ std::byte *host_bytes(const void *pointer, size_t size) {
                                              : nullptr;
 }
 
+/// The runtime copies and fills with kernels of its own, which a page fault has stopped for good.
+void hang_after_fault(Call &call) {
+  while (!call.failed() && runtime().has_faulted)
+    runtime().wait(call.lock);
+}
+
 hsa_status_t copy(void *to, const void *from, size_t size) {
   std::byte *target = host_bytes(to, size);
   const std::byte *source = host_bytes(from, size);
@@ -181,7 +187,8 @@ hsa_status_t hsa_amd_agents_allow_access(uint32_t num_agents, const hsa_agent_t 
 }
 
 hsa_status_t hsa_memory_copy(void *dst, const void *src, size_t size) {
-  const Call call(__func__);
+  Call call(__func__);
+  hang_after_fault(call);
   return call.failed() ? call.status : copy(dst, src, size);
 }
 
@@ -216,7 +223,8 @@ hsa_status_t hsa_amd_memory_async_copy(void *dst, hsa_agent_t dst_agent, const v
 }
 
 hsa_status_t hsa_amd_memory_fill(void *ptr, uint32_t value, size_t count) {
-  const Call call(__func__);
+  Call call(__func__);
+  hang_after_fault(call);
   if (call.failed() || ptr == nullptr || address_of(ptr) % 4 != 0)
     return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
   const bool fits = memory().find(address_of(ptr)) && count <= k_device_memory_bytes;

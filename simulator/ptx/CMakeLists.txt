@@ -1,6 +1,6 @@
 add_library(gridtest-sim-ptx STATIC
   lexer.cpp parse_module.cpp parse_body.cpp program.cpp
-  decoder.cpp operands.cpp block_order.cpp ptx_warp.cpp undefined.cpp
+  decoder.cpp driver_functions.cpp operands.cpp block_order.cpp ptx_warp.cpp undefined.cpp
   arithmetic.cpp integer.cpp floating.cpp conversion.cpp memory.cpp lanes.cpp control.cpp
   special.cpp used_bytes.cpp)
 target_link_libraries(gridtest-sim-ptx PUBLIC gridtest-sim-core)

@@ -82,6 +82,8 @@ void Decoder::decode() {
   const Statement *implied = own(Statement{.mnemonic = "ret", .function = routine_.function});
   statement_ = count == 0 ? implied : body_.statements.data();
   emit_note(*this);
+  if (!routine_.function->is_defined)
+    emit_driver_function(*this);
   if (follows_undefined_)
     emit_shadow_reset(*this);
   for (uint32_t index = 0; index <= count; ++index) {

@@ -192,12 +192,13 @@ private:
     }
     if (directive == ".maxntid")
       function.max_threads = uint64_t{numbers[0]} * numbers[1] * numbers[2];
+    else if (directive == ".minnctapersm")
+      function.min_blocks = numbers[0];
     else if (directive == ".reqntid")
       std::ranges::copy(numbers, function.required_threads);
     else if (directive == ".explicitcluster" || directive == ".reqnctapercluster")
       function.needs_clusters = true;
-    else if (directive != ".noreturn" && directive != ".minnctapersm" && directive != ".maxnreg" &&
-             directive != ".maxclusterrank")
+    else if (directive != ".noreturn" && directive != ".maxnreg" && directive != ".maxclusterrank")
       lexer_.fail("unknown directive '" + std::string(directive) + "'");
   }
 

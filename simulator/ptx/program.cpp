@@ -18,11 +18,6 @@ constexpr uint64_t k_function_spacing = 16;
 /// Between shared variables, so that an index that is a little out hits none.
 constexpr uint64_t k_shared_gap = 256;
 
-/// The functions that a real driver links in.
-bool is_driver_function(std::string_view name) {
-  return name == "vprintf" || name == "malloc" || name == "free" || name == "__assertfail";
-}
-
 bool is_call(const Statement &statement) {
   return statement.mnemonic == "call" || statement.mnemonic.starts_with("call.");
 }
@@ -137,6 +132,7 @@ bool Program::load(uint64_t devices) {
 }
 
 void Program::unload() {
+  driver_heap_.clear();
   for (uint64_t &address : addresses_)
     if (address != 0)
       memory().release(std::exchange(address, 0));
@@ -168,8 +164,8 @@ const Body &Program::body(const Function &function) {
     return *known.body;
   known.body = std::make_unique<Body>();
   if (!function.is_defined)
-    known.error = "the driver's function '" + std::string(function.name) + "'";
-  else if (const std::string error = parse_body(module_, function, *known.body); !error.empty())
+    return *known.body;
+  if (const std::string error = parse_body(module_, function, *known.body); !error.empty())
     known.error = "this PTX: " + error;
   if (!known.error.empty())
     *known.body = {};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "simulator/core/launch.h"
+#include "simulator/ptx/driver_functions.h"
 #include "simulator/ptx/instruction.h"
 #include "simulator/ptx/syntax.h"
 
@@ -34,6 +35,8 @@ public:
   bool load(uint64_t devices);
   void unload();
 
+  std::string_view text() const { return text_; }
+  DriverHeap &driver_heap() { return driver_heap_; }
   const Module &module() const { return module_; }
   uint64_t address_of(Symbol symbol) const;
   const Function *function_at(uint64_t address) const;
@@ -77,6 +80,7 @@ private:
 
   std::string text_;
   Module module_;
+  DriverHeap driver_heap_;
   std::vector<uint64_t> addresses_; ///< Of each variable; 0 for a shared one.
   std::optional<bool> mentions_shared_;
   mutable std::mutex mutex_; ///< Guards what is made on first use.

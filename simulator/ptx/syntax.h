@@ -61,6 +61,7 @@ struct Function {
   std::vector<Variable> results;
   std::vector<Variable> parameters;
   uint64_t max_threads = 0;          ///< From .maxntid; 0 without it.
+  uint32_t min_blocks = 0;           ///< From .minnctapersm; 0 without it.
   uint32_t required_threads[3] = {}; ///< From .reqntid; 0 without it.
   bool needs_clusters = false;
   std::string_view body;

@@ -295,6 +295,60 @@ CUDA_TEST(Launch, AWarpMustReachOneAlignedBarrier) {
   EXPECT_HAS(findings(), "different barriers");
 }
 
+CUDA_TEST(Launch, ASecondStreamRunsWhileAKernelWaits) {
+  start();
+  Stream other = nullptr;
+  cuStreamCreate(&other, k_stream_non_blocking);
+  Function small = kernel("st.u32 [%rd0+8], 5;");
+  Function large = kernel(".local .b8 big[9000]; st.local.u8 [big], 1;");
+  launch(waiting_kernel(), {});
+  while (peek(0) == 0)
+    std::this_thread::yield();
+  EXPECT_EQ(launch(small, {.stream = other}), Success);
+  EXPECT_EQ(cuStreamSynchronize(other), Success);
+  EXPECT_EQ(peek(2), 5U);
+  std::future<Result> more_stack =
+      on_other_thread([&] { return launch(large, {.stream = other}); });
+  std::future<Result> more_shared = on_other_thread(
+      [&] { return cuFuncSetAttribute(small, FunctionAttribute::MaxDynamicSharedBytes, 50000); });
+  EXPECT_TRUE(is_stuck(more_stack));
+  EXPECT_TRUE(is_stuck(more_shared));
+  end_waiting_kernel();
+  EXPECT_EQ(more_stack.get(), Success);
+}
+
+/// Returns the result, and the log of information or of errors.
+std::pair<Result, std::string> link(const Api &api, const std::string &tuning, uintptr_t cap) {
+  std::string text = k_ptx_header + (".func f() {} .entry k() " + tuning) + "{ call f; }";
+  char info[200] = {}, errors[200] = {};
+  JitOption options[] = {JitOption::InfoLog, JitOption::InfoLogSize, JitOption::ErrorLog,
+                         JitOption::ErrorLogSize, JitOption::MaxRegisters};
+  void *values[] = {info, reinterpret_cast<void *>(sizeof info), errors,
+                    reinterpret_cast<void *>(sizeof errors), reinterpret_cast<void *>(cap)};
+  LinkState state = nullptr;
+  EXPECT_EQ(api.cuLinkCreate_v2(cap != 0 ? 5 : 4, options, values, &state), Success);
+  EXPECT_EQ(api.cuLinkAddData_v2(state, JitInput::Ptx, text.data(), text.size(), "", 0, {}, {}),
+            InvalidValue);
+  const Result result =
+      api.cuLinkAddData_v2(state, JitInput::Ptx, text.data(), text.size() + 1, "", 0, {}, {});
+  return {result, result == Success ? info : errors};
+}
+
+CUDA_TEST(Link, CalleesMustFitWithinTheLargestBlock) {
+  start();
+  EXPECT_EQ(link(*this, "", 0).first, Success);
+  EXPECT_EQ(link(*this, ".maxntid 1024", 0).first, InvalidPtx);
+  EXPECT_HAS(link(*this, ".maxntid 1024", 72).second, "may have 64 registers, and calls");
+  EXPECT_EQ(link(*this, ".maxntid 1024", 64).first, Success);
+}
+
+CUDA_TEST(Link, ABoundAloneHalvesTheRegistersAndOverridesTheCap) {
+  start();
+  EXPECT_HAS(link(*this, ".maxntid 1024", 64).second, "at most 32 registers");
+  EXPECT_HAS(link(*this, ".maxntid 1024 .minnctapersm 1", 40).second, "at most 64 registers");
+  EXPECT_HAS(link(*this, "", 40).second, "at most 40 registers");
+}
+
 CUDA_TEST(Failure, AFaultComesLateAndLastsForEver) {
   start();
   DevicePointer address = 0;

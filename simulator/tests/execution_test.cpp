@@ -140,7 +140,8 @@ CUDA_TEST(Counters, CountStatementsAndBytes) {
   ASSERT_EQ(run(kernel("ld.v2.u32 {%r2, %r3}, [%rd0]; st.u8 [%rd0+8], %r2; ret;"), {.threads = 40}),
             Success);
   protocol::Counters counters{};
-  simulator->read_counters(&counters);
+  protocol::Counters overlapped{};
+  simulator->read_counters(&counters, &overlapped);
   EXPECT_EQ(counters.warp_instructions, 6U * 2);
   EXPECT_EQ(counters.thread_instructions, 6U * 40);
   EXPECT_EQ(counters.bytes_loaded, 8U * 40);

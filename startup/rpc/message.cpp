@@ -10,3 +10,10 @@ using namespace gridtest::startup;
   port.send_stream(data, size);
   port.receive();
 }
+
+extern "C" [[gnu::noinline]] size_t __gridtest_ask_for_launch(const void *request, size_t size,
+                                                              char *refusal, size_t capacity) {
+  Port port(Lanes::active(), Opcode::Launch);
+  port.send_stream(request, size);
+  return port.receive_stream(refusal, capacity);
+}

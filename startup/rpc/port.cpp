@@ -5,6 +5,7 @@
 #include "startup/rpc/port.h"
 
 extern "C" {
+// LLVM's library defines it too. If both are linked, they share the one client and its locks.
 GRIDTEST_EXPORT gridtest::protocol::RpcClient __llvm_rpc_client;
 }
 

@@ -23,6 +23,15 @@ const void **__gridtest_parameter() {
   return (thread_slot().test_flags & (k_had_fatal_failure | k_had_skip)) == 0;
 }
 
+/// The plugin puts a call of this before the vendors' code, which would trap or hang.
+extern "C" void __gridtest_refuse_grid_barrier() {
+  __gridtest_give_up(
+      "A sync() of the whole grid cannot work here. It needs a cooperative launch, "
+      "with every block resident at once, and the thread that launches a kernel "
+      "holds a part of the GPU itself. Split the kernel there, and launch the halves "
+      "in turn.");
+}
+
 [[gnu::noinline]] void __gridtest_give_up(const char *reason) {
   const Token token =
       __gridtest_fail(GRIDTEST_PLACE_(ReportKind::Worded, Severity::Fatal, 0), nullptr, reason);

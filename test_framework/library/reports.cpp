@@ -21,12 +21,19 @@ constexpr size_t k_part_bytes = 112; ///< With its head and length, two RPC slot
 
 Tally &tally = __gridtest_test_tally;
 Token last_token;
+uint32_t flags_of_any_thread;
 
 #define GRIDTEST_ATOMIC(operation, place, value)                                                   \
   __scoped_atomic_fetch_##operation(&(place), value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
 
 ReportKind kind_of(Place place) { return static_cast<ReportKind>(place >> 32 & 0xff); }
 Severity severity_of(Place place) { return static_cast<Severity>(place >> 40); }
+
+uint32_t flags_for(Severity severity) {
+  constexpr uint32_t k_flags_by_severity =
+      k_had_failure | (k_had_fatal_failure | k_had_new_fatal_failure) << 8 | k_had_skip << 16;
+  return k_flags_by_severity >> 8 * static_cast<uint32_t>(severity) & 0xff;
+}
 
 /// Sends `opening`, of at most 9 bytes, and then `bytes`.
 [[gnu::noinline]] void send(Token token, Field field, __uint128_t opening, size_t opening_size,
@@ -71,6 +78,7 @@ void send_traces(Token token) {
 [[gnu::noinline]] Token open(Place place, const char *file, const char *source, uint32_t site,
                              uint32_t count, uint64_t rank, uint64_t items) {
   const Token token = GRIDTEST_ATOMIC(add, last_token, 2) + 3;
+  GRIDTEST_ATOMIC(or, flags_of_any_thread, flags_for(severity_of(place)));
   const ReportHead head{kind_of(place),
                         severity_of(place),
                         static_cast<uint16_t>(site),
@@ -148,11 +156,8 @@ uint32_t site_of(Place place, const char *file, const char *source) {
           __gpu_num_threads_x() +
       __gpu_thread_id_x();
   ThreadSlot &slot = __gridtest_thread_slots[thread];
-  constexpr uint32_t k_flags_by_severity =
-      k_had_failure | (k_had_fatal_failure | k_had_new_fatal_failure) << 8 | k_had_skip << 16;
   const uint32_t flags = slot.test_flags;
-  slot.test_flags =
-      flags | (k_flags_by_severity >> 8 * static_cast<uint32_t>(severity_of(place)) & 0xff);
+  slot.test_flags = flags | flags_for(severity_of(place));
 
   const uint32_t index = block == 0 && is_only_thread() ? k_no_site : site_of(place, file, source);
   if (index == k_no_site) [[unlikely]]
@@ -195,6 +200,27 @@ uint32_t site_of(Place place, const char *file, const char *source) {
 
 } // namespace
 
+TallyLoan::TallyLoan()
+    : unreported_(tally.unreported), single_reports_(tally.single_reports),
+      late_reports_(tally.late_reports), last_token_(last_token) {
+  tally.unreported = tally.single_reports = tally.late_reports = 0;
+  flags_of_any_thread = 0;
+}
+
+uint32_t TallyLoan::end() {
+  if (last_token != last_token_) {
+    const Token token =
+        __gridtest_note(GRIDTEST_PLACE_(ReportKind::Tally, Severity::Note, 0), nullptr, nullptr);
+    __gridtest_send(token, Field::Operand, &tally, sizeof tally);
+    for (CheckTally &site : tally.sites)
+      site = {};
+  }
+  tally.unreported = unreported_;
+  tally.single_reports = single_reports_;
+  tally.late_reports = late_reports_;
+  return flags_of_any_thread;
+}
+
 [[gnu::noinline]] Token __gridtest_fail_ranked(Place place, const char *file, const char *source,
                                                uint32_t badness, uint64_t items) {
   return record(place, file, source, badness, items);
@@ -236,7 +262,7 @@ void __gridtest_send_sized(Token token, Field field, Tag tag, const void *bytes,
 uint32_t *__gridtest_thread_flags() { return &thread_slot().test_flags; }
 
 void __gridtest_push_trace(Trace *trace) {
-  ThreadSlot &slot = thread_slot();
+  auto &slot = *static_cast<ThreadSlot *>(__gridtest_thread_slot()); // It may never be popped.
   trace->outer = innermost_trace(slot);
   trace->failed_sites = trace->outer ? trace->outer->failed_sites : slot.test_data;
   slot.test_data = reinterpret_cast<uintptr_t>(trace);

@@ -49,17 +49,6 @@ bool remove_byval(Module &module, bool copy_arguments) {
   return true;
 }
 
-/// Whether the source is C, which <gridtest/prelude.h> marks. Removes the mark.
-bool take_c_mark(Module &module) {
-  GlobalVariable *mark = module.getNamedGlobal("__gridtest_source_is_c");
-  if (!mark)
-    return false;
-  removeFromUsedLists(module, [&](Constant *kept) { return kept == mark; });
-  mark->removeDeadConstantUsers();
-  mark->eraseFromParent();
-  return true;
-}
-
 /// The struct whose last member a variadic call passes at `index`, if clang took one apart there.
 /// It loads each member in turn, and does not promise that they are defined as it does of scalars.
 StructType *struct_ending_at(const CallInst &call, unsigned index) {
@@ -152,7 +141,7 @@ Function *call_with_main_arguments(Function &target) {
 /// the argument is always a temporary made for the call, so its address is the right thing to pass.
 /// In C it may be the caller's own variable.
 bool pass_objects_in_place(Module &module) {
-  const bool is_c = take_c_mark(module);
+  const bool is_c = take_mark(module, "__gridtest_source_is_c");
   return remove_byval(module, /*copy_arguments=*/is_c) || is_c;
 }
 

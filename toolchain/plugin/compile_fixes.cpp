@@ -11,6 +11,17 @@ namespace gridtest::toolchain {
 
 using namespace llvm;
 
+/// See startup/replaceable.h.
+bool weaken_replaceable_names(Module &module) {
+  if (!take_mark(module, "__gridtest_is_replaceable"))
+    return false;
+  for (GlobalObject &symbol : module.global_objects())
+    if (symbol.hasExternalLinkage() && !symbol.isDeclaration() &&
+        !symbol.getName().starts_with("__gridtest_") && !symbol.getName().starts_with("_Z"))
+      symbol.setLinkage(GlobalValue::WeakAnyLinkage);
+  return true;
+}
+
 /// Clang itself refuses these for NVPTX. For AMDGPU it makes bitcode that crashes the linker.
 bool refuse_thread_locals(Module &module) {
   for (const GlobalVariable &variable : module.globals())

@@ -8,6 +8,7 @@
 //
 // A kernel of the test library also says when a thread has got to its end.
 #include "gridtest/protocol/runtime.h"
+#include "toolchain/plugin/launchable.h"
 #include "toolchain/plugin/passes.h"
 #include "toolchain/plugin/repairs.h"
 
@@ -28,7 +29,6 @@ using protocol::UndefinedKind;
 
 /// The codes below this are those of -fsanitize-trap.
 constexpr uint8_t k_first_trap_code = 200;
-constexpr StringLiteral k_stand_in_prefix = "__gridtest_address_of_";
 
 void trap_before(Instruction &next, UndefinedKind kind) {
   IRBuilder<> builder(&next);
@@ -37,11 +37,6 @@ void trap_before(Instruction &next, UndefinedKind kind) {
       .CreateIntrinsic(Intrinsic::ubsantrap,
                        {builder.getInt8(k_first_trap_code + static_cast<uint8_t>(kind))})
       ->setCannotMerge();
-}
-
-bool is_kernel(const Function &function) {
-  return function.getCallingConv() == CallingConv::PTX_Kernel ||
-         function.getCallingConv() == CallingConv::AMDGPU_KERNEL;
 }
 
 /// The default that the compiler gives a switch whose cases it knows to be complete.
@@ -79,16 +74,26 @@ UndefinedKind fault_in_address(const Value *address) {
 
 /// Stands for a kernel wherever its address is taken.
 Function *trapping_stand_in(Function &kernel) {
-  Function *stand_in = Function::Create(kernel.getFunctionType(),
-                                        kernel.hasLocalLinkage() ? GlobalValue::InternalLinkage
-                                                                 : GlobalValue::LinkOnceODRLinkage,
+  Function *stand_in = Function::Create(kernel.getFunctionType(), GlobalValue::LinkOnceODRLinkage,
                                         k_stand_in_prefix + kernel.getName(), kernel.getParent());
-  if (!kernel.hasLocalLinkage())
-    stand_in->setVisibility(GlobalValue::HiddenVisibility);
+  stand_in->setVisibility(GlobalValue::HiddenVisibility);
   inherit_target(*stand_in, kernel);
   IRBuilder<> builder(BasicBlock::Create(kernel.getContext(), "", stand_in));
   trap_before(*builder.CreateUnreachable(), UndefinedKind::KernelCall);
   return stand_in;
+}
+
+Function *with_parameter(Function &kernel, Type *type) {
+  Function *made = Function::Create(FunctionType::get(kernel.getReturnType(), type, false),
+                                    kernel.getLinkage(), kernel.getAddressSpace());
+  kernel.getParent()->getFunctionList().insert(kernel.getIterator(), made);
+  made->copyAttributesFrom(&kernel);
+  made->copyMetadata(&kernel, 0);
+  made->splice(made->begin(), &kernel);
+  made->takeName(&kernel);
+  kernel.replaceAllUsesWith(made);
+  kernel.eraseFromParent();
+  return made;
 }
 
 /// Whether a use is more than an entry in one of the compiler's lists, such as `llvm.used`.
@@ -152,6 +157,7 @@ bool trap_kernel_calls(Module &module) {
   for (Function &kernel : make_early_inc_range(module)) {
     if (!is_kernel(kernel) || none_of(kernel.users(), reaches_code))
       continue;
+    keep_launchable(kernel);
     Function *stand_in = trapping_stand_in(kernel);
     for (Use &use : kernel.uses()) {
       if (auto *call = dyn_cast<CallBase>(use.getUser()); call && call->isCallee(&use)) {
@@ -208,16 +214,23 @@ bool prove_finishing(Module &module) {
   Function *finish = module.getFunction(protocol::k_finish_function);
   if (!finish)
     return false;
-  for (Function &kernel : module) {
-    if (!is_kernel(kernel) || !kernel.getName().starts_with("__gridtest_"))
-      continue;
+  SmallVector<Function *> kernels;
+  for (Function &kernel : module)
+    if (is_kernel(kernel) && kernel.getName().starts_with(protocol::k_own_kernel_prefix))
+      kernels.push_back(&kernel);
+  for (Function *kernel : kernels) {
+    Value *id = ConstantInt::get(finish->getArg(0)->getType(), protocol::k_no_launch_id);
+    if (kernel->arg_empty()) {
+      kernel = with_parameter(*kernel, id->getType());
+      id = kernel->getArg(0);
+    }
     // What was inferred of it when it was compiled no longer holds.
-    kernel.removeFnAttr(Attribute::Memory);
-    for (BasicBlock &block : kernel) {
+    kernel->removeFnAttr(Attribute::Memory);
+    for (BasicBlock &block : *kernel) {
       if (auto *end = dyn_cast<ReturnInst>(block.getTerminator())) {
         IRBuilder<> builder(end);
         builder.SetCurrentDebugLocation(location_for_call(*end));
-        builder.CreateCall(finish);
+        builder.CreateCall(finish, id);
       }
     }
   }

@@ -153,8 +153,10 @@ public:
 
     // NVIDIA's JIT would otherwise take more registers than a large block can have.
     const int64_t block = largest_block(declared.head().options.threads);
-    if (test && block > 0 && module_.getTargetTriple().isNVPTX())
+    if (test && block > 0 && module_.getTargetTriple().isNVPTX()) {
       test->addFnAttr("nvvm.maxntid", itostr(block));
+      test->addFnAttr("nvvm.minctasm", "1"); // Or it would save registers for further blocks.
+    }
 
     Constant *value = ConstantDataArray::getString(module_.getContext(), bytes, /*AddNull=*/false);
     auto *record =

@@ -12,6 +12,8 @@ namespace gridtest::toolchain {
 inline constexpr unsigned k_global_address_space = 1;
 
 // For each source file.
+bool note_launch_sites(llvm::Module &module);
+bool refuse_grid_barriers(llvm::Module &module);
 bool trap_kernel_calls(llvm::Module &module);
 bool export_tests(llvm::Module &module);
 bool refuse_thread_locals(llvm::Module &module);
@@ -27,6 +29,7 @@ bool make_checks_exact(llvm::Module &module);
 bool split_static_guards(llvm::Module &module);
 bool allow_stack_atomics(llvm::Module &module);
 bool mark_copies(llvm::Module &module);
+bool weaken_replaceable_names(llvm::Module &module);
 bool call_math_library(llvm::Module &module);
 
 // For the linked program.
@@ -37,6 +40,9 @@ bool pass_copies_by_address(llvm::Module &module);
 bool break_initialiser_cycles(llvm::Module &module);
 bool null_weak_references(llvm::Module &module);
 bool mask_wide_shift_counts(llvm::Module &module);
+bool list_launchable_kernels(llvm::Module &module);
+bool trim_unoptimised_tests(llvm::Module &module);
+bool mark_functions_without_recursion(llvm::Module &module);
 bool prove_finishing(llvm::Module &module);
 bool trap_bad_addresses(llvm::Module &module);
 bool record_undefined_behaviour(llvm::Module &module);

@@ -12,7 +12,9 @@ namespace {
 
 using Pass = bool (*)(llvm::Module &);
 
-constexpr Pass k_before_optimising[] = {trap_kernel_calls,
+constexpr Pass k_before_optimising[] = {note_launch_sites,
+                                        refuse_grid_barriers,
+                                        trap_kernel_calls,
                                         export_tests,
                                         refuse_thread_locals,
                                         repair_constructor_lists,
@@ -27,17 +29,30 @@ constexpr Pass k_before_optimising[] = {trap_kernel_calls,
                                         make_checks_exact,
                                         allow_stack_atomics,
                                         mark_copies};
-constexpr Pass k_after_optimising[] = {call_math_library, trap_unreachable_code};
-constexpr Pass k_before_link_optimising[] = {match_processors, match_main_signature,
-                                             keep_start_up_values, pass_copies_by_address,
-                                             prove_finishing};
-constexpr Pass k_after_link_optimising[] = {
-    break_initialiser_cycles,    null_weak_references,       trap_unreachable_code,
-    trap_bad_addresses,          record_undefined_behaviour, finish_exact_checks,
-    mask_wide_shift_counts,      repair_divisions,           keep_stack_pointers_whole,
-    avoid_unoptimised_selection, save_allocator_registers,   keep_atomics_off_the_stack,
-    fence_atomic_updates,        drop_linker_directives,     add_gaps_after_globals,
-    annotate_line_tables,        refuse_undefined_symbols};
+constexpr Pass k_after_optimising[] = {call_math_library, trap_unreachable_code,
+                                       weaken_replaceable_names};
+constexpr Pass k_before_link_optimising[] = {match_processors,        match_main_signature,
+                                             keep_start_up_values,    pass_copies_by_address,
+                                             list_launchable_kernels, prove_finishing};
+constexpr Pass k_after_link_optimising[] = {break_initialiser_cycles,
+                                            null_weak_references,
+                                            trap_unreachable_code,
+                                            trap_bad_addresses,
+                                            record_undefined_behaviour,
+                                            finish_exact_checks,
+                                            mask_wide_shift_counts,
+                                            repair_divisions,
+                                            keep_stack_pointers_whole,
+                                            avoid_unoptimised_selection,
+                                            save_allocator_registers,
+                                            keep_atomics_off_the_stack,
+                                            fence_atomic_updates,
+                                            drop_linker_directives,
+                                            add_gaps_after_globals,
+                                            trim_unoptimised_tests,
+                                            mark_functions_without_recursion,
+                                            annotate_line_tables,
+                                            refuse_undefined_symbols};
 
 class PassList : public llvm::PassInfoMixin<PassList> {
 public:

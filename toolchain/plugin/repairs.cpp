@@ -7,6 +7,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include <cstdlib>
 
@@ -94,6 +95,21 @@ DILocation *in_users_code(DILocation *location) {
     if (!shared_logic::is_library_file(outer->getFilename().str().c_str()))
       return outer;
   return location;
+}
+
+bool take_mark(Module &module, StringRef name) {
+  GlobalVariable *mark = module.getNamedGlobal(name);
+  if (!mark)
+    return false;
+  removeFromUsedLists(module, [&](Constant *kept) { return kept == mark; });
+  mark->removeDeadConstantUsers();
+  mark->eraseFromParent();
+  return true;
+}
+
+bool is_kernel(const Function &function) {
+  return function.getCallingConv() == CallingConv::PTX_Kernel ||
+         function.getCallingConv() == CallingConv::AMDGPU_KERNEL;
 }
 
 SmallVector<CallBase *> calls_of(Module &module, StringRef name) {

@@ -33,6 +33,11 @@ llvm::DILocation *location_for_call(const llvm::Instruction &before);
 /// Of a location and those that it was inlined at, the innermost that is in no library's file.
 llvm::DILocation *in_users_code(llvm::DILocation *location);
 
+/// Whether a header has marked the source with a variable of this name. Removes the mark.
+bool take_mark(llvm::Module &module, llvm::StringRef name);
+
+bool is_kernel(const llvm::Function &function);
+
 /// The calls of the function with this name.
 llvm::SmallVector<llvm::CallBase *> calls_of(llvm::Module &module, llvm::StringRef name);
 

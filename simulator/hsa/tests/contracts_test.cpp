@@ -403,6 +403,17 @@ TEST_F(Hsa, DeliversOnlyTheFirstPageFault) {
   EXPECT_EQ(ending, k_running);
 }
 
+TEST_F(Hsa, NeverFinishesACopyAfterAPageFault) {
+  const auto copy_after_fault = [&] {
+    point_at(nullptr);
+    handle_page_faults();
+    run(packet_for("count"));
+    ualarm(50'000, 0);
+    hsa_memory_copy(words, words + 1, 4);
+  };
+  EXPECT_EXIT(copy_after_fault(), testing::KilledBySignal(SIGALRM), "");
+}
+
 TEST_F(Hsa, KeepsARunningKernelsExecutable) {
   start_handshake();
   EXPECT_EQ(hsa_executable_destroy(executable), HSA_STATUS_ERROR_RESOURCE_FREE);

@@ -16,6 +16,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+namespace testing {
+template <class T> class Matcher; // LLVM's tests name it. <gmock/gmock.h> defines it.
+} // namespace testing
+
 /// Tells Gridtest from GoogleTest in a file that is built for both.
 #define GRIDTEST 1
 

@@ -75,7 +75,10 @@
   X(ErrorLog, CU_JIT_ERROR_LOG_BUFFER, 5)                                                          \
   X(ErrorLogSize, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)
 
-#define GRIDTEST_CUDA_LIMITS(X) X(StackSize, CU_LIMIT_STACK_SIZE, 0)
+#define GRIDTEST_CUDA_JIT_INPUTS(X) X(Ptx, CU_JIT_INPUT_PTX, 1)
+
+#define GRIDTEST_CUDA_LIMITS(X)                                                                    \
+  X(StackSize, CU_LIMIT_STACK_SIZE, 0) X(HeapSize, CU_LIMIT_MALLOC_HEAP_SIZE, 2)
 
 // X(exported name, parameters...); all return a Result.
 #define GRIDTEST_CUDA_FUNCTIONS(X)                                                                 \
@@ -96,6 +99,11 @@
   X(cuCtxGetLimit, size_t *value, Limit limit)                                                     \
   X(cuModuleLoadDataEx, Module *module, const void *image, unsigned option_count,                  \
     JitOption *options, void **values)                                                             \
+  X(cuLinkCreate_v2, unsigned option_count, JitOption *options, void **values, LinkState *state)   \
+  X(cuLinkAddData_v2, LinkState state, JitInput type, void *data, size_t size, const char *name,   \
+    unsigned option_count, JitOption *options, void **values)                                      \
+  X(cuLinkComplete, LinkState state, void **cubin, size_t *size)                                   \
+  X(cuLinkDestroy, LinkState state)                                                                \
   X(cuModuleUnload, Module module)                                                                 \
   X(cuModuleGetFunction, Function *function, Module module, const char *name)                      \
   X(cuModuleGetGlobal_v2, DevicePointer *address, size_t *size, Module module, const char *name)   \
@@ -124,6 +132,7 @@ enum class Result : int { GRIDTEST_CUDA_RESULTS(GRIDTEST_CUDA_ENUMERATOR) };
 enum class DeviceAttribute : int { GRIDTEST_CUDA_DEVICE_ATTRIBUTES(GRIDTEST_CUDA_ENUMERATOR) };
 enum class FunctionAttribute : int { GRIDTEST_CUDA_FUNCTION_ATTRIBUTES(GRIDTEST_CUDA_ENUMERATOR) };
 enum class JitOption : int { GRIDTEST_CUDA_JIT_OPTIONS(GRIDTEST_CUDA_ENUMERATOR) };
+enum class JitInput : int { GRIDTEST_CUDA_JIT_INPUTS(GRIDTEST_CUDA_ENUMERATOR) };
 enum class Limit : int { GRIDTEST_CUDA_LIMITS(GRIDTEST_CUDA_ENUMERATOR) };
 #undef GRIDTEST_CUDA_ENUMERATOR
 
@@ -132,6 +141,7 @@ using DevicePointer = unsigned long long;
 using Context = struct OpaqueContext *;
 using Module = struct OpaqueModule *;
 using Function = struct OpaqueFunction *;
+using LinkState = struct OpaqueLinkState *;
 using Stream = struct OpaqueStream *;
 
 inline constexpr unsigned k_host_alloc_portable = 1;

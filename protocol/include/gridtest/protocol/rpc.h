@@ -1,4 +1,4 @@
-// The wire format of host calls: LLVM libc's (releases 20 to 22), with our opcodes beside its own.
+// The wire format of host calls: LLVM libc's (from release 20), with our opcodes beside its own.
 //
 // Host and device share one zeroed block of host memory, divided into ports. A port has two
 // words, one written only by the host and one only by the device, a header, and a slot for each
@@ -43,6 +43,15 @@ struct RpcClient {
   uint32_t locks[k_max_ports / 32];
 };
 static_assert(sizeof(RpcClient) == 552);
+
+/// After release 22 the client has a pointer to a doorbell after its count, and may have more
+/// locks. A doorbell that is zeroed is never rung.
+inline constexpr size_t k_doorbell_bytes = 64;
+constexpr size_t doorbell_client_size(size_t max_ports) {
+  return offsetof(RpcClient, locks) + sizeof(uint64_t) + max_ports / 8;
+}
+inline constexpr size_t k_doorbell_client_sizes[] = {doorbell_client_size(4096),
+                                                     doorbell_client_size(16384)};
 
 /// Offsets in the shared block.
 struct RpcLayout {
@@ -106,6 +115,7 @@ enum class Opcode : uint32_t {
   // Ours are 'g', a version, and a number.
   /// stream; reply, once the supervisor is sure to get it. Carries the test library's records.
   Message = 0x67010000,
+  Launch, ///< stream; stream back. See inner_launches.h.
 };
 static_assert(static_cast<uint32_t>(Opcode::System) == 0x63000000 + 29);
 

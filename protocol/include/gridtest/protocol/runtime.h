@@ -10,7 +10,8 @@ namespace gridtest::protocol {
 
 /// A `uint32_t` in every image that our crt1 starts. A loader refuses a version above its own.
 inline constexpr char k_runtime_version_symbol[] = "__gridtest_runtime_version";
-inline constexpr uint32_t k_runtime_version = 1;
+/// Version 2 has the launch's id and `LaunchEnd::used_slots`.
+inline constexpr uint32_t k_runtime_version = 2;
 
 /// A `Heap`. The memory is aligned to 256 bytes and is not zeroed.
 inline constexpr char k_heap_symbol[] = "__gridtest_heap";
@@ -35,9 +36,10 @@ inline constexpr uint64_t k_max_threads_with_slots = uint64_t{1} << 28;
 
 struct ThreadSlot {
   int32_t error_number; ///< `errno`
-  uint32_t test_flags;  ///< The test library's.
+  uint32_t test_flags;  ///< The test library's, but for `k_slot_is_used`.
   uint64_t test_data;   ///< The test library's.
 };
+inline constexpr uint32_t k_slot_is_used = 1U << 31;
 static_assert(sizeof(ThreadSlot) == 16);
 
 enum class UndefinedKind : uint16_t { None, Unreachable, Assumption, Null, KernelCall, Sanitizer };
@@ -59,17 +61,26 @@ inline constexpr char k_launch_end_symbol[] = "__gridtest_launch_end";
 
 struct LaunchEnd {
   UndefinedSite undefined;
-  uint64_t first_thread_finished;
+  uint64_t first_thread_finished; ///< The launch's id, if so.
+  /// Set by a thread that leaves something in its slot. Without that, and without a message to the
+  /// loader, the slots are still zero for the next launch.
+  uint64_t used_slots;
 };
-static_assert(sizeof(LaunchEnd) == 16);
+static_assert(sizeof(LaunchEnd) == 24);
 
-/// A `uint32_t` that every other thread sets when it finishes, since host memory is too far away
-/// for all to write. It is zeroed before a launch of several threads.
+/// Starts the names of the kernels that say when they have finished, beside crt1's three. One that
+/// has no parameter in the source gets a `uint32_t`, the launch's id.
+inline constexpr char k_own_kernel_prefix[] = "__gridtest_";
+/// The id of a launch whose kernel does not take one. The others are higher.
+inline constexpr uint32_t k_no_launch_id = 1;
+
+/// A `uint32_t` to which every other thread writes the launch's id when it finishes, since host
+/// memory is too far away for all to write.
 inline constexpr char k_another_finished_symbol[] = "__gridtest_another_finished";
 
 // Between crt1 and the compiler plugin.
 
-/// `void ()`, with which a thread says that it has finished.
+/// `void (uint32_t id)`, with which a thread says that it has finished.
 inline constexpr char k_finish_function[] = "__gridtest_finish";
 
 /// An `int` and two pointers, for constructors that take them.

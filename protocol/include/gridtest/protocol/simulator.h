@@ -9,7 +9,7 @@
 
 namespace gridtest::protocol {
 
-inline constexpr uint32_t k_simulator_version = 1;
+inline constexpr uint32_t k_simulator_version = 2;
 inline constexpr char k_simulator_entry[] = "gridtest_simulator";
 
 enum class FindingKind : uint32_t {
@@ -55,7 +55,8 @@ struct Simulator {
   /// Hands over the findings made since the last call, oldest first.
   void (*take_findings)(void (*receive)(void *context, const Finding *finding), void *context);
 
-  void (*read_counters)(Counters *counters);
+  /// Of all launches, and of those that ran while another waited for the host.
+  void (*read_counters)(Counters *all, Counters *overlapped);
 };
 
 /// The type of `gridtest_simulator`. It returns null for a version that it does not serve.

@@ -43,6 +43,7 @@ enum class ReportKind : uint8_t {
   DeathReturned,
   Measurement, ///< A benchmark has run its loop; its items and bytes.
   SweepShare,  ///< A thread has done its share of a sweep. The site's `items` counts shares.
+  Tally,       ///< An inner launch that sent reports has ended; the bytes of its `Tally`.
   Count,
 };
 
