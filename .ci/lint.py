@@ -91,9 +91,9 @@ def main() -> int:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = list(pool.map(run, commands)).count(False)
 
-    # Without the CUDA toolkit, the sources that need it are not part of the build.
-    unseen = {path for path in unseen if "<cub/" not in path.read_text() and
-              "<cuda.h>" not in path.read_text()}
+    # Without a vendor's toolkit, the sources that need it are not part of the build.
+    unseen = {path for path in unseen if path.parent.name != "vendors" and
+              not re.search(r"<cub/|<cuda\.h>", path.read_text())}
     for path in sorted(unseen):
         print(f"{path.relative_to(ROOT)}: no target compiles it, so clang-tidy cannot check it")
     print(f"lint: {len(files)} files, {len(commands)} commands, {failures + len(unseen)} failed")

@@ -29,17 +29,20 @@ function(gridtest_stage_headers target folder)
 endfunction()
 
 # Sets `result` to clang's flags for a processor. `mode` is "offload" for CUDA and HIP sources, and
-# "plain" for the others and for linking. CUDA uses the toolkit in `cuda_toolkit`, if that is set.
+# "plain" for the others and for linking. CUDA uses the toolkit in `cuda_toolkit`, and HIP the
+# system's ROCm with the device libraries in `rocm_libraries`, if those are set.
 function(_gridtest_target_flags arch mode result)
   _gridtest_triple(${arch} triple)
-  set(kinds_plain amd nvidia nvidia)
-  set(kinds_offload hip cuda cuda-toolkit)
-  set(languages hip cuda cuda)
+  set(kinds_plain amd nvidia nvidia amd)
+  set(kinds_offload hip cuda cuda-toolkit rocm)
+  set(languages hip cuda cuda hip)
   set(column 0)
   if(triple STREQUAL "nvptx64-nvidia-cuda" AND cuda_toolkit)
     set(column 2)
   elseif(triple STREQUAL "nvptx64-nvidia-cuda")
     set(column 1)
+  elseif(rocm_libraries)
+    set(column 3)
   endif()
   list(GET kinds_${mode} ${column} kind)
   file(STRINGS "${PROJECT_SOURCE_DIR}/toolchain/target_flags.def" flags REGEX "^{\"${kind}\",")
@@ -48,6 +51,12 @@ function(_gridtest_target_flags arch mode result)
   string(REPLACE "{lib}" "${GRIDTEST_LIB_DIR}" flags "${flags}")
   string(REPLACE "{arch}" "${arch}" flags "${flags}")
   string(REPLACE "{toolkit}" "${cuda_toolkit}" flags "${flags}")
+  string(REPLACE "{libraries}" "${rocm_libraries}" flags "${flags}")
+  if(kind STREQUAL "rocm")
+    string(REPLACE "{headers}" /usr/include/rocm-only flags "${flags}")
+  else()
+    string(REPLACE "{headers}" "${cuda_toolkit}/include" flags "${flags}")
+  endif()
   file(STRINGS "${PROJECT_SOURCE_DIR}/toolchain/ptx_versions.def" row REGEX "\"${arch}\"")
   if(row MATCHES ", ([0-9]+)")
     list(APPEND flags --cuda-feature=+ptx${CMAKE_MATCH_1})
@@ -166,7 +175,8 @@ endfunction()
 
 # An image for one processor, from C, C++, CUDA or HIP sources, at -O2 unless told otherwise. The
 # compile options also reach the link, where the code is generated. With --cuda-path= among them,
-# CUDA sources use that toolkit's headers. The target is not in `all`.
+# CUDA sources use that toolkit's headers, and with --hip-device-lib-path= HIP sources use ROCm's.
+# The target is not in `all`.
 #   gridtest_add_image(target ARCH arch OUTPUT file SOURCES file... [COMPILE_OPTIONS flag...]
 #                      [LINK_OPTIONS flag...] [DEPENDS file-or-target...])
 function(gridtest_add_image target)
@@ -177,6 +187,10 @@ function(gridtest_add_image target)
   set(cuda_toolkit "")
   if("${arg_COMPILE_OPTIONS}" MATCHES "--cuda-path=([^;]+)")
     set(cuda_toolkit "${CMAKE_MATCH_1}")
+  endif()
+  set(rocm_libraries "")
+  if("${arg_COMPILE_OPTIONS}" MATCHES "--hip-device-lib-path=([^;]+)")
+    set(rocm_libraries "${CMAKE_MATCH_1}")
   endif()
   _gridtest_target_flags(${arg_ARCH} plain plain)
   _gridtest_target_flags(${arg_ARCH} offload offload)

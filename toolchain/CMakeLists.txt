@@ -30,7 +30,10 @@ function(_gridtest_write_configs)
 
   write(language "${GRIDTEST_LIB_DIR}/config/language.cfg")
   write(offload "${GRIDTEST_LIB_DIR}/config/offload.cfg")
-  foreach(mode cuda cuda-toolkit hip)
+  write(amd-offload "${GRIDTEST_LIB_DIR}/config/amd-offload.cfg")
+  configure_file("${PROJECT_SOURCE_DIR}/toolchain/config/rocm-only.yaml"
+                 "${GRIDTEST_LIB_DIR}/config/rocm-only.yaml" COPYONLY)
+  foreach(mode cuda cuda-toolkit hip rocm)
     write(${mode} "${GRIDTEST_LIB_DIR}/${mode}.cfg")
   endforeach()
   foreach(triple IN LISTS GRIDTEST_TRIPLES)

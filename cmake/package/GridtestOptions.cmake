@@ -6,6 +6,8 @@ set(GRIDTEST_ARCHITECTURES "" CACHE STRING
     "Processors to build for. Empty: the GPUs found, or else sm_75, gfx942 and gfx1100")
 set(GRIDTEST_DEVICE "" CACHE STRING "Where tests run: auto, gpu, gpu:N or sim")
 set(GRIDTEST_DEVICE_JOBS "" CACHE STRING "Tests at once on a device")
+set(GRIDTEST_CUDA_PATH "" CACHE PATH "The CUDA toolkit or its conda prefix. Empty: the usual places")
+set(GRIDTEST_ROCM_PATH "" CACHE PATH "ROCm or its conda prefix. Empty: the usual places")
 set(GRIDTEST_LOADER_EXECUTABLE "" CACHE STRING "A command to use instead of Gridtest's loaders")
 
 # Sets `result` to the option GRIDTEST_<name>, or to LLVM libc's option for the same thing.

@@ -8,7 +8,9 @@
 #include "loader/support/files.h"
 #include "loader/support/io.h"
 #include "loader/support/paths.h"
+#include "loader/support/subprocess.h"
 #include "runner/cc/archives.h"
+#include "runner/cc/toolkits.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -35,8 +37,11 @@ Compiles and links C, C++, CUDA and HIP sources into an image for one GPU archit
                 say on stderr which of clang's faults are repaired in this code, and where
 
 All other arguments go to clang. C++ is C++20 unless -std= says otherwise. A .cu or .hip file is
-compiled as CUDA for NVIDIA and as HIP for AMD. The CUDA toolkit's headers are used if it is in
---cuda-path=, $CUDA_PATH or /usr/local/cuda, unless -nogpuinc is given.
+compiled as CUDA for NVIDIA and as HIP for AMD. Unless -nogpuinc is given, it gets the vendor's
+headers and device libraries from the first of these places:
+
+  NVIDIA        --cuda-path=, $CUDA_PATH, /usr/local/cuda, $CONDA_PREFIX
+  AMD           --rocm-path=, $ROCM_PATH, /opt/rocm, $CONDA_PREFIX, /usr
 )";
 
 struct PtxVersion {
@@ -80,28 +85,21 @@ llvm::Error resolve_architecture(std::string &architecture) {
               "' is not a GPU architecture; use a name such as sm_75, gfx942 or native");
 }
 
-/// The CUDA toolkit's folder, or nothing if there is none or its headers are not wanted.
-std::string cuda_toolkit(const CompileRequest &request) {
-  const char *variable = getenv("CUDA_PATH");
-  std::string folder = variable ? variable : "/usr/local/cuda";
-  for (const Argument &argument : request.arguments) {
-    StringRef name = argument.name();
-    if (name == "-nogpuinc" || name == "-nocudainc")
-      return {};
-    if (name.consume_front("--cuda-path="))
-      folder = name;
-  }
-  return llvm::sys::fs::exists(folder + "/include/cuda_runtime.h") ? folder : "";
-}
-
 /// Clang, and what comes before the user's arguments, which can so override it.
-Words leading_flags(const CompileRequest &request, Language language) {
-  const std::string &name = request.architecture, toolkit = cuda_toolkit(request);
+Words leading_flags(const CompileRequest &request, Language language,
+                    const std::optional<Toolkit> &toolkit = {}) {
+  const std::string &name = request.architecture;
   StringRef kind = request.is_nvidia() ? "nvidia" : "amd";
-  if (language == Language::Offload)
-    kind = !request.is_nvidia() ? "hip" : toolkit.empty() ? "cuda" : "cuda-toolkit";
-  const std::pair<StringRef, std::string> values[] = {
-      {"{lib}", loader::library_dir()}, {"{arch}", name}, {"{toolkit}", toolkit}};
+  if (toolkit)
+    kind = request.is_nvidia() ? "cuda-toolkit" : "rocm";
+  else if (language == Language::Offload)
+    kind = request.is_nvidia() ? "cuda" : "hip";
+  const Toolkit folders = toolkit.value_or(Toolkit());
+  const std::pair<StringRef, std::string> values[] = {{"{lib}", loader::library_dir()},
+                                                      {"{arch}", name},
+                                                      {"{toolkit}", folders.root},
+                                                      {"{headers}", folders.headers},
+                                                      {"{libraries}", folders.libraries}};
   Words flags{GRIDTEST_CLANG};
   for (StringRef pattern :
        llvm::split(std::ranges::find(k_target_flags, kind, &TargetFlags::kind)->flags, ' ')) {
@@ -121,9 +119,7 @@ Words leading_flags(const CompileRequest &request, Language language) {
 bool applies_to(StringRef option, Language language) {
   if (option.starts_with("-std="))
     return option.contains("++") == (language != Language::C);
-  if (option.starts_with("--cuda-path=") || option == "-nogpuinc" || option == "-nocudainc")
-    return language == Language::Offload;
-  return true;
+  return !is_toolkit_option(option);
 }
 
 void append(Words &command, const CompileRequest &request, const Argument &argument) {
@@ -143,8 +139,13 @@ llvm::Expected<int> run_on_console(const Words &command) {
 }
 
 /// For one source: to `object` if that is given, and else as the arguments say.
-Words compile_command(const CompileRequest &request, const Argument &source, StringRef object) {
-  Words command = leading_flags(request, source.language);
+Words compile_command(const CompileRequest &request, const Argument &source, StringRef object,
+                      const std::optional<Toolkit> &toolkit) {
+  Words command = leading_flags(request, source.language, toolkit);
+  // ROCm's headers need the width as a macro, which clang no longer defines.
+  if (toolkit && llvm::any_of(request.arguments,
+                              [](const Argument &it) { return it.name() == "-mwavefrontsize64"; }))
+    command.emplace_back("-D__AMDGCN_WAVEFRONT_SIZE=64");
   for (const Argument &argument : request.arguments)
     if (!argument.is_source() && argument.is_option() &&
         applies_to(argument.name(), source.language))
@@ -157,6 +158,32 @@ Words compile_command(const CompileRequest &request, const Argument &source, Str
   if (!object.empty())
     command.insert(command.end(), {"-Qunused-arguments", "-c", "-o", object.str()});
   return command;
+}
+
+/// A source that was written for Gridtest's own words may use what ROCm refuses, such as a
+/// `float4` as an aggregate. It must not stop building when ROCm is installed.
+llvm::Expected<int> compile(const CompileRequest &request, const Argument &source, StringRef object,
+                            RunClang run) {
+  std::optional<Toolkit> toolkit;
+  if (source.language == Language::Offload)
+    GRIDTEST_TRY(toolkit_for(request, source).moveInto(toolkit));
+  const Words preferred = compile_command(request, source, object, toolkit);
+  if (!toolkit || request.is_nvidia() || source.name() == "-")
+    return run(preferred);
+
+  loader::Finished trial;
+  GRIDTEST_TRY(loader::run_captured(preferred).moveInto(trial));
+  if (!trial.wait_status)
+    return fail("clang was interrupted");
+  if (trial.wait_status == 0)
+    return trial.output.empty() ? 0 : run(preferred);
+  const Words plain = compile_command(request, source, object, std::nullopt);
+  GRIDTEST_TRY(loader::run_captured(plain).moveInto(trial));
+  if (trial.wait_status != 0)
+    return run(preferred);
+  loader::print_note(source.words[0] + " does not compile with the ROCm in " + toolkit->root +
+                     ", so it is built without, as with -nogpuinc");
+  return trial.output.empty() ? 0 : run(plain);
 }
 
 /// At -O0 clang 22's AMD back end loses scalar registers that it has spilled around a loop, and
@@ -192,7 +219,7 @@ llvm::Expected<int> build(const CompileRequest &request, RunClang run) {
       temporaries.emplace_back(object);
       append(command, request, {{object}});
     }
-    if (llvm::Expected<int> status = run(compile_command(request, argument, object));
+    if (llvm::Expected<int> status = compile(request, argument, object, run);
         !status || *status != 0)
       return status;
   }

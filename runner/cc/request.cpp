@@ -20,6 +20,8 @@ using loader::Given;
 constexpr const char *k_common_options[] = {
     "-I", "-D", "-U", "-include", "-imacros", "-isystem", "-iquote", "-idirafter", "-mllvm"};
 constexpr const char *k_other_options[] = {"-MT", "-MQ", "-u", "-include-pch"};
+constexpr const char *k_toolkit_options[] = {"--cuda-path", "--rocm-path",
+                                             "--rocm-device-lib-path"};
 constexpr const char *k_output_options[] = {"-o", "-MF", "-MJ"};
 constexpr const char *k_options_without_link[] = {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"};
 
@@ -90,6 +92,11 @@ private:
     });
     for (const char *name : llvm::concat<const char *const>(k_common_options, k_other_options))
       table.add(Flag{name, Form::Joined, "", "", keep});
+    for (const char *name : k_toolkit_options)
+      table.add(Flag{name, Form::Value, "", "", [=, this](const Given &given) {
+                       request_.arguments.push_back({{name + ("=" + given.value.str())}});
+                       return Error::success();
+                     }});
     for (const char *name : k_output_options)
       table.add(Flag{name, Form::Joined, "", "", [=, this](const Given &given) {
                        request_.outputs.emplace_back(given.value);
@@ -141,14 +148,18 @@ llvm::Expected<CompileRequest> parse_compile_request(llvm::ArrayRef<std::string>
 }
 
 std::vector<Flag> compiler_flags(Words &passed) {
-  std::vector<Flag> flags = {{"-O", Form::Prefix, "LEVEL",
-                              "For the compiler (-O2), as are -I, -D, -U, -include, "
-                              "-isystem,\n-std=, -W, -w, -f, -g, -m and -X",
-                              loader::pass_on(passed)},
-                             {"-w", Form::Switch, "", "", loader::pass_on(passed)},
-                             {"-X", Form::PrefixAndNext, "", "", loader::pass_on(passed)}};
-  for (const char *prefix : {"-std=", "-W", "-f", "-g", "-m"})
+  std::vector<Flag> flags = {
+      {"-O", Form::Prefix, "LEVEL",
+       "For the compiler (-O2), as are -I, -D, -U, -include, "
+       "-isystem,\n-std=, -W, -w, -f, -g, -m, -X, --cuda-path=, --rocm-path= and -nogpuinc",
+       loader::pass_on(passed)},
+      {"-w", Form::Switch, "", "", loader::pass_on(passed)},
+      {"-nogpuinc", Form::Switch, "", "", loader::pass_on(passed)},
+      {"-X", Form::PrefixAndNext, "", "", loader::pass_on(passed)}};
+  for (const char *prefix : {"-std=", "-W", "-f", "-g", "-m", "--cuda-feature="})
     flags.push_back({prefix, Form::Prefix, "", "", loader::pass_on(passed)});
+  for (const char *name : k_toolkit_options)
+    flags.push_back({name, Form::Value, "", "", loader::pass_on(passed)});
   for (const char *name : k_common_options)
     flags.push_back({name, Form::Joined, "", "", loader::pass_on(passed)});
   return flags;

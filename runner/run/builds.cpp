@@ -10,6 +10,8 @@
 #include "loader/support/subprocess.h"
 #include "runner/cc/archives.h"
 #include "runner/cc/cc.h"
+#include "runner/cc/prerequisites.h"
+#include "runner/cc/toolkits.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
@@ -31,9 +33,13 @@ namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 using llvm::StringRef;
 
-constexpr const char *k_variables[] = {
-    "CPATH",     "C_INCLUDE_PATH",       "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
-    "CUDA_PATH", "CCC_OVERRIDE_OPTIONS", "SOURCE_DATE_EPOCH",  "GRIDTEST_PRINT_REPAIRS"};
+constexpr const char *k_variables[] = {"CPATH",
+                                       "C_INCLUDE_PATH",
+                                       "CPLUS_INCLUDE_PATH",
+                                       "LIBRARY_PATH",
+                                       "CCC_OVERRIDE_OPTIONS",
+                                       "SOURCE_DATE_EPOCH",
+                                       "GRIDTEST_PRINT_REPAIRS"};
 constexpr unsigned k_deepest_search = 8;
 
 class Hash {
@@ -81,23 +87,6 @@ uint64_t hash_of_tools() {
   return hash.value();
 }
 
-/// The prerequisites of the one rule in a Makefile that clang has written.
-Words read_prerequisites(StringRef text) {
-  Words files(1);
-  for (text = text.split(": ").second; !text.empty(); text = text.drop_front()) {
-    const bool is_escaped =
-        text.starts_with("\\ ") || text.starts_with("\\#") || text.starts_with("$$");
-    if (is_escaped || text.starts_with("\\\n"))
-      text = text.drop_front();
-    if (is_escaped || (text.front() != ' ' && text.front() != '\n'))
-      files.back() += text.front();
-    else
-      files.emplace_back();
-  }
-  std::erase(files, "");
-  return files;
-}
-
 /// A new header may come before one that was read. It would have the same name, in a folder that
 /// is searched, or below one by way of names that are in the old paths.
 void add_namesakes(Hash &hash, const std::string &folder, const llvm::StringSet<> &names,
@@ -128,6 +117,8 @@ public:
       for (const std::string &word : argument.words)
         command_.add(word);
       note_paths(argument);
+      if (argument.language == Language::Offload)
+        command_.add(toolkit_fingerprint(request_));
     }
   }
 

@@ -30,3 +30,12 @@
 #define GRIDTEST_BEGIN_TOOLKIT_C GRIDTEST_BEGIN_C
 #define GRIDTEST_END_TOOLKIT_C GRIDTEST_END_C
 #endif
+
+// The same for mathematics, which ROCm brings too.
+#if defined(GRIDTEST_CUDA_TOOLKIT) || defined(GRIDTEST_ROCM)
+#define GRIDTEST_BEGIN_MATH_C extern "C" {
+#define GRIDTEST_END_MATH_C }
+#else
+#define GRIDTEST_BEGIN_MATH_C GRIDTEST_BEGIN_C
+#define GRIDTEST_END_MATH_C GRIDTEST_END_C
+#endif

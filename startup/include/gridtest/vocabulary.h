@@ -6,18 +6,19 @@
 #define __CUDACC__
 #endif
 
-#define __host__ __attribute__((host))
-#define __device__ __attribute__((device))
-#define __global__ __attribute__((global))
-#define __shared__ __attribute__((shared))
-#define __constant__ __attribute__((constant))
+#include <gridtest/vocabulary/qualifiers.h>
+
 #define __forceinline__ inline __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #ifdef __HIP__
 #define __launch_bounds__(threads, ...) __attribute__((amdgpu_flat_work_group_size(1, threads)))
+#define __grid_constant__
 #else
+#define __grid_constant__ __attribute__((grid_constant))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #endif
+
+#include <gridtest/host_library.h>
 
 // The vendors' headers bring these too, and device code relies on it.
 #include <assert.h>
@@ -29,6 +30,9 @@
 #include <gridtest/device_new.h>
 #include <gridtest/vocabulary/arithmetic.h>
 #include <gridtest/vocabulary/atomics.h>
+#include <gridtest/vocabulary/caches.h>
+#include <gridtest/vocabulary/extremes.h>
+#include <gridtest/vocabulary/tanh.h>
 #include <gridtest/vocabulary/threads.h>
 #include <gridtest/vocabulary/vectors.h>
 #include <gridtest/vocabulary/warps.h>

@@ -84,9 +84,12 @@ typedef double double_t;
   void sincos##f(T, T *, T *);
 // NOLINTEND(bugprone-macro-parentheses)
 
-GRIDTEST_BEGIN_TOOLKIT_C
+GRIDTEST_BEGIN_MATH_C
 GRIDTEST_DECLARE_MATH(float, f)
 GRIDTEST_DECLARE_MATH(double, )
+GRIDTEST_END_MATH_C
+
+GRIDTEST_BEGIN_TOOLKIT_C
 GRIDTEST_DECLARE_MATH(long double, l)
 GRIDTEST_END_TOOLKIT_C
 

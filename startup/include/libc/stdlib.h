@@ -23,10 +23,13 @@ typedef struct {
 GRIDTEST_BEGIN_TOOLKIT_C
 void *malloc(size_t);
 void free(void *);
+GRIDTEST_END_TOOLKIT_C
+
+GRIDTEST_BEGIN_MATH_C
 int abs(int);
 long labs(long);
 long long llabs(long long);
-GRIDTEST_END_TOOLKIT_C
+GRIDTEST_END_MATH_C
 
 GRIDTEST_BEGIN_C
 void *aligned_alloc(size_t, size_t);

@@ -1,7 +1,6 @@
 // CUDA's integer and floating-point intrinsics. The fast forms are as exact as the plain ones.
 #pragma once
 
-#include <__type_traits/enable_if.h>
 #include <libc/math.h>
 
 #pragma clang attribute push(__attribute__((device)), apply_to = function)
@@ -43,19 +42,4 @@ inline float __powf(float base, float exponent) { return powf(base, exponent); }
 inline float __sinf(float value) { return sinf(value); }
 inline float __cosf(float value) { return cosf(value); }
 
-template <class T> T __ldg(const T *address) { return *address; }
-
 #pragma clang attribute pop
-
-// Operands of two types are converted as for addition, and a NaN is passed over.
-template <class Left, class Right, class T = decltype(Left() + Right()),
-          std::__enable_if_t<__is_arithmetic(T), int> = 0>
-__host__ __device__ T min(Left left, Right right) {
-  return T(right) < T(left) || __builtin_isnan(static_cast<double>(left)) ? T(right) : T(left);
-}
-
-template <class Left, class Right, class T = decltype(Left() + Right()),
-          std::__enable_if_t<__is_arithmetic(T), int> = 0>
-__host__ __device__ T max(Left left, Right right) {
-  return T(left) < T(right) || __builtin_isnan(static_cast<double>(left)) ? T(right) : T(left);
-}

@@ -1,12 +1,9 @@
 // CUDA's atomic functions: relaxed, for the whole device, and returning the old value.
 #pragma once
 
-namespace gridtest::vocabulary {
+#include <gridtest/vocabulary/same.h>
 
-/// Keeps an argument out of deduction, so that atomicAdd(unsigned *, 1) compiles.
-template <class T> struct Same {
-  using Type = T;
-};
+namespace gridtest::vocabulary {
 
 template <class T, class Change> __device__ T update(T *address, Change change) {
   T old;
@@ -20,8 +17,7 @@ template <class T, class Change> __device__ T update(T *address, Change change) 
 } // namespace gridtest::vocabulary
 
 #define GRIDTEST_ATOMIC(name, operation)                                                           \
-  template <class T>                                                                               \
-  __device__ T name(T *address, typename gridtest::vocabulary::Same<T>::Type value) {              \
+  template <class T> __device__ T name(T *address, gridtest::vocabulary::Same<T> value) {          \
     return __scoped_atomic_##operation(address, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);   \
   }
 
@@ -35,27 +31,26 @@ GRIDTEST_ATOMIC(atomicXor, fetch_xor)
 
 #undef GRIDTEST_ATOMIC
 
-template <class T>
-__device__ T atomicExch(T *address, typename gridtest::vocabulary::Same<T>::Type value) {
+template <class T> __device__ T atomicExch(T *address, gridtest::vocabulary::Same<T> value) {
   T old;
   __scoped_atomic_exchange(address, &value, &old, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
   return old;
 }
 
 template <class T>
-__device__ T atomicCAS(T *address, typename gridtest::vocabulary::Same<T>::Type expected,
-                       typename gridtest::vocabulary::Same<T>::Type value) {
+__device__ T atomicCAS(T *address, gridtest::vocabulary::Same<T> expected,
+                       gridtest::vocabulary::Same<T> value) {
   __scoped_atomic_compare_exchange(address, &expected, &value, false, __ATOMIC_RELAXED,
                                    __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
   return expected;
 }
 
-__device__ inline unsigned atomicInc(unsigned *address, unsigned limit) {
+template <class = void> __device__ unsigned atomicInc(unsigned *address, unsigned limit) {
   return gridtest::vocabulary::update(address,
                                       [=](unsigned old) { return old >= limit ? 0 : old + 1; });
 }
 
-__device__ inline unsigned atomicDec(unsigned *address, unsigned limit) {
+template <class = void> __device__ unsigned atomicDec(unsigned *address, unsigned limit) {
   return gridtest::vocabulary::update(
       address, [=](unsigned old) { return old == 0 || old > limit ? limit : old - 1; });
 }

@@ -1,10 +1,10 @@
 // Votes and shuffles, in CUDA's forms with a mask and HIP's without.
 //
 // An AMD wave may have 64 lanes. There a mask of 32 bits stands for both halves, so that CUDA's
-// usual 0xffffffff still means every lane.
+// usual 0xffffffff still means every lane. All are templates, so that ROCm's own come first.
 #pragma once
 
-#include <gridtest/vocabulary/threads.h>
+#include <gpuintrin.h>
 
 namespace gridtest::vocabulary {
 
@@ -42,9 +42,12 @@ __device__ inline int own_lane() { return static_cast<int>(__gpu_lane_id()); }
 
 } // namespace gridtest::vocabulary
 
-__device__ inline gridtest::vocabulary::Mask __activemask() { return __gpu_lane_mask(); }
+template <class = void> __device__ gridtest::vocabulary::Mask __activemask() {
+  return __gpu_lane_mask();
+}
 
-__device__ inline void __syncwarp([[maybe_unused]] gridtest::vocabulary::Lanes lanes = ~0U) {
+template <class = void>
+__device__ void __syncwarp([[maybe_unused]] gridtest::vocabulary::Lanes lanes = ~0U) {
 #ifdef __HIP__
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
   __builtin_amdgcn_wave_barrier();
@@ -54,14 +57,17 @@ __device__ inline void __syncwarp([[maybe_unused]] gridtest::vocabulary::Lanes l
 #endif
 }
 
-__device__ inline gridtest::vocabulary::Mask __ballot_sync(gridtest::vocabulary::Lanes lanes,
-                                                           int predicate) {
+template <class = void>
+__device__ gridtest::vocabulary::Mask __ballot_sync(gridtest::vocabulary::Lanes lanes,
+                                                    int predicate) {
   return __gpu_ballot(lanes.mask, predicate != 0);
 }
-__device__ inline int __any_sync(gridtest::vocabulary::Lanes lanes, int predicate) {
+template <class = void>
+__device__ int __any_sync(gridtest::vocabulary::Lanes lanes, int predicate) {
   return __ballot_sync(lanes, predicate) != 0;
 }
-__device__ inline int __all_sync(gridtest::vocabulary::Lanes lanes, int predicate) {
+template <class = void>
+__device__ int __all_sync(gridtest::vocabulary::Lanes lanes, int predicate) {
   return __ballot_sync(lanes, !predicate) == 0;
 }
 
@@ -96,11 +102,11 @@ __device__ T __shfl_xor_sync(gridtest::vocabulary::Lanes lanes, T value, int fli
 }
 
 // Without a mask, every lane that has not ended takes part on NVIDIA, and the active ones on AMD.
-__device__ inline gridtest::vocabulary::Mask __ballot(int predicate) {
+template <class = void> __device__ gridtest::vocabulary::Mask __ballot(int predicate) {
   return __ballot_sync(~0U, predicate);
 }
-__device__ inline int __any(int predicate) { return __any_sync(~0U, predicate); }
-__device__ inline int __all(int predicate) { return __all_sync(~0U, predicate); }
+template <class = void> __device__ int __any(int predicate) { return __any_sync(~0U, predicate); }
+template <class = void> __device__ int __all(int predicate) { return __all_sync(~0U, predicate); }
 
 template <class T> __device__ T __shfl(T value, int source, int width = warpSize) {
   return __shfl_sync(~0U, value, source, width);

@@ -41,7 +41,7 @@ Token check_arrays(GRIDTEST_SITE_, const A &a, const B &b, size_t count) {
       place, file, source, " to equal ", " elements", count,
       [&](size_t i) {
         __gridtest_exact();
-        return a[i] == b[i];
+        return GRIDTEST_COMPARE_(a[i], ==, b[i]);
       },
       [&](Stream text, size_t i) { exactly(exactly(text, a[i]) << " vs ", b[i]); });
 }

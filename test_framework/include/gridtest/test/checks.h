@@ -81,7 +81,7 @@ template <class A, class B>
   template <class A, class B>                                                                      \
   [[gnu::nodebug]] Token name(GRIDTEST_SITE_, const A &a, const B &b) {                            \
     __gridtest_exact();                                                                            \
-    if (a op b)                                                                                    \
+    if (GRIDTEST_COMPARE_(a, op, b))                                                               \
       return k_passed;                                                                             \
     return fail_comparison(place, file, source, a, b);                                             \
   }
@@ -95,7 +95,7 @@ GRIDTEST_COMPARISON_(check_greater_equal, >=)
 template <class A, class B, class = std::enable_if_t<!__is_integral(A) || !__is_pointer(B)>>
 [[gnu::nodebug]] Token check_equal(GRIDTEST_SITE_, const A &a, const B &b) {
   __gridtest_exact();
-  if (a == b)
+  if (GRIDTEST_COMPARE_(a, ==, b))
     return k_passed;
   return fail_comparison(place, file, source, a, b);
 }
@@ -149,20 +149,21 @@ template <class = void> Token check_strings(GRIDTEST_SITE_, const wchar_t *a, co
   return compare_strings(place, file, source, a, b);
 }
 
-template <class T> [[gnu::nodebug]] Token check_almost_equal(GRIDTEST_SITE_, T a, T b) {
+template <class T> [[gnu::nodebug]] Token check_almost_equal(GRIDTEST_SITE_, Real<T> a, Real<T> b) {
   if (Floating<T>::almost_equal(a, b))
     return k_passed;
-  return fail_scalars(place, file, source, k_full_tag<T>, scalar_bits(a), k_full_tag<T>,
-                      scalar_bits(b));
+  return fail_scalars(place, file, source, k_full_tag<T>, scalar_bits<T>(a), k_full_tag<T>,
+                      scalar_bits<T>(b));
 }
 
-[[gnu::nodebug]] inline Token check_near(GRIDTEST_SITE_, double a, double b, double bound) {
+[[gnu::nodebug]] inline Token check_near(GRIDTEST_SITE_, Real<double> a, Real<double> b,
+                                         Real<double> bound) {
   __gridtest_exact();
   if (__builtin_fabs(a - b) <= bound)
     return k_passed;
-  const Token token = fail_scalars(place, file, source, Tag::FullDouble, scalar_bits(a),
-                                   Tag::FullDouble, scalar_bits(b));
-  return Stream{token, operand_field(2)}.scalar(Tag::FullDouble, scalar_bits(bound)).token;
+  const Token token = fail_scalars(place, file, source, Tag::FullDouble, scalar_bits<double>(a),
+                                   Tag::FullDouble, scalar_bits<double>(b));
+  return Stream{token, operand_field(2)}.scalar(Tag::FullDouble, scalar_bits<double>(bound)).token;
 }
 
 template <class Predicate, class... Values>
@@ -250,12 +251,14 @@ AssertionResult substring(bool wanted, const char *needle_text, const char *hays
 
 // For EXPECT_PRED_FORMAT2.
 template <class = void>
-AssertionResult FloatLE(const char *a_text, const char *b_text, float a, float b) {
-  return internal::at_most(a_text, b_text, a, b);
+AssertionResult FloatLE(const char *a_text, const char *b_text, internal::Real<float> a,
+                        internal::Real<float> b) {
+  return internal::at_most<float>(a_text, b_text, a, b);
 }
 template <class = void>
-AssertionResult DoubleLE(const char *a_text, const char *b_text, double a, double b) {
-  return internal::at_most(a_text, b_text, a, b);
+AssertionResult DoubleLE(const char *a_text, const char *b_text, internal::Real<double> a,
+                         internal::Real<double> b) {
+  return internal::at_most<double>(a_text, b_text, a, b);
 }
 template <class Needle, class Haystack>
 AssertionResult IsSubstring(const char *needle_text, const char *haystack_text,

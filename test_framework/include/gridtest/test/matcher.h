@@ -55,7 +55,7 @@ bool explain(const M &matcher, const T &value, MatchResultListener *listener) {
   else if constexpr (is_c_string<M>() && is_string<T>)
     return matcher && value == matcher;
   else
-    return value == matcher;
+    return GRIDTEST_COMPARE_(value, ==, matcher);
 }
 
 template <class M, class T> bool matches(const M &matcher, const T &value) {

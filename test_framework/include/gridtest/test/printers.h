@@ -109,6 +109,29 @@ template <class Out, class Pointer> void print_smart_pointer(Out &out, const Poi
   put(out, ")");
 }
 
+GRIDTEST_TRAIT_(has_y, value.y);
+GRIDTEST_TRAIT_(has_z, value.z);
+GRIDTEST_TRAIT_(has_w, value.w);
+
+/// Like a tuple. The elements of `char4` are numbers too.
+template <class Out, class T> void print_vector(Out &out, const T &vector) {
+  constexpr int k_packed = k_packing<T>.lanes;
+  for (int lane = 0; lane < (k_packed ? k_packed : 1 + has_y<T> + has_z<T> + has_w<T>); ++lane) {
+    put(out, lane == 0 ? "(" : ", ");
+    if constexpr (k_packed != 0)
+      out.scalar(lane_tag<T>(), lane_scalar(vector, lane));
+    else
+      internal::print(out, +reinterpret_cast<const decltype(vector.x) *>(&vector)[lane]);
+  }
+  put(out, ")");
+}
+
+template <class T> constexpr bool is_printed_as_vector() {
+  if constexpr (k_packing<T>.lanes > 1 || is_vendor_vector<T>)
+    return !lookup::has_own_insertion<T>;
+  return false;
+}
+
 template <class T> constexpr bool is_printed_as_range() {
   if constexpr (is_range<T>) // A range of itself would never end.
     return !__is_same(std::decay_t<decltype(*std::declval<const T &>().begin())>, T);
@@ -120,6 +143,8 @@ template <class Out, class T> void print_object(Out &out, const T &value) {
     std::ostringstream stream;
     lookup::call_print_to(value, &stream);
     put_stream(out, stream);
+  } else if constexpr (is_printed_as_vector<T>()) {
+    print_vector(out, value);
   } else if constexpr (is_string<T>) {
     print_string(out, value.data(), value.size());
   } else if constexpr (is_optional<T>) {
@@ -235,7 +260,7 @@ template <class Out, class Stored> void stream(Out &out, const Stored &stored) {
     const char character = static_cast<char>(stored);
     out.sized(Tag::Text, &character, 1);
   } else if constexpr (tag == Tag::Float || tag == Tag::Double) {
-    out.scalar(Tag::Streamed, scalar_bits(static_cast<double>(stored)));
+    out.scalar(Tag::Streamed, scalar_bits(static_cast<double>(widened(stored))));
   } else if constexpr (tag == Tag::Pointer) {
     const uint64_t address = scalar_bits<T>(stored);
     address != 0 ? out.scalar(tag, address) : put(out, "(null)");
@@ -244,7 +269,8 @@ template <class Out, class Stored> void stream(Out &out, const Stored &stored) {
       out.sized(Tag::Text, stored.data(), stored.size());
     else
       internal::print(out, stored);
-  } else if constexpr (tag == Tag::None && !std::is_integral_v<T> && has_insertion<T>) {
+  } else if constexpr (tag == Tag::None && !std::is_integral_v<T> && !is_vendor_float<T> &&
+                       has_insertion<T>) {
     stream_object(out, stored);
   } else {
     internal::print(out, stored);

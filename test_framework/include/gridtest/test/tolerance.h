@@ -38,8 +38,8 @@ template <class T> class Deviation {
 public:
   template <class Expected>
   Deviation(T actual, const Expected &expected, ::gridtest::Tolerance tolerance)
-      : actual_(actual), rounded_(static_cast<T>(expected)),
-        expected_(static_cast<double>(expected)), tolerance_(tolerance) {}
+      : actual_(actual), rounded_(Floating<T>::nearest(expected)),
+        expected_(static_cast<double>(widened(expected))), tolerance_(tolerance) {}
 
   bool is_close() const {
     __gridtest_exact();
@@ -74,7 +74,9 @@ private:
 
   bool is_finite() const { return Type::is_finite(actual_) && Type::is_finite(rounded_); }
   uint64_t ulps() const { return Type::ulps_apart(actual_, rounded_); }
-  double distance() const { return __builtin_fabs(static_cast<double>(actual_) - expected_); }
+  double distance() const {
+    return __builtin_fabs(static_cast<double>(widened(actual_)) - expected_);
+  }
   double share() const { return distance() == 0 ? 0 : distance() / __builtin_fabs(expected_); }
 
   T actual_;

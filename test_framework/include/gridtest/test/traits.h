@@ -6,6 +6,7 @@
 
 #include <gridtest/test/interface.h>
 #include <gridtest/test/standard.h>
+#include <gridtest/test/vendor_types.h>
 
 GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing::internal {
@@ -77,6 +78,19 @@ template <class T> constexpr bool has_own_printer() {
     return lookup::has_print_to<T> || lookup::has_own_insertion<T>;
 }
 
+/// A vendor's 8-bit number travels as a `float`.
+template <class T> constexpr Tag lane_tag() {
+  return k_packing<T>.lane_bytes() == 1           ? Tag::Float
+         : k_packing<T>.format.exponent_bits == 8 ? Tag::BFloat
+                                                  : Tag::Half;
+}
+
+template <class T> uint64_t lane_scalar(const T &value, int lane) {
+  constexpr Format k_format = k_packing<T>.format;
+  const uint16_t bits = lane_bits(value, lane);
+  return lane_tag<T>() == Tag::Float ? float_bits_of(k_format, bits) : bits;
+}
+
 /// The tag of a type that travels as one scalar, else `None`.
 template <class T> constexpr Tag scalar_tag() {
   if constexpr (__is_same(T, bool))
@@ -101,13 +115,21 @@ template <class T> constexpr Tag scalar_tag() {
     return has_own_printer<T>()                          ? Tag::None
            : std::is_signed_v<std::underlying_type_t<T>> ? Tag::Signed
                                                          : Tag::Unsigned;
+  else if constexpr (is_vendor_float<T>)
+    return lookup::has_print_to<T> ? Tag::None : lane_tag<T>();
   else
     return Tag::None;
 }
 
 template <class T> inline constexpr Tag k_scalar_tag = scalar_tag<Plain<T>>();
 
-template <class Stored> uint64_t scalar_bits(const Stored &stored) {
+template <class T, std::enable_if_t<is_vendor_float<T>, int> = 0>
+uint64_t scalar_bits(const T &value) {
+  return lane_scalar(value, 0);
+}
+
+template <class Stored, std::enable_if_t<!is_vendor_float<Stored>, int> = 0>
+uint64_t scalar_bits(const Stored &stored) {
   using T = Plain<Stored>;
   const T value = stored;
   if constexpr (__is_same(T, char))

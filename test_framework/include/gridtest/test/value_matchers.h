@@ -131,7 +131,8 @@ template <class F> struct Approximately : Described<Approximately<F>> {
   F bound;
   bool nan_matches;
 
-  bool MatchAndExplain(F value, MatchResultListener *listener) const {
+  bool MatchAndExplain(Real<F> given, MatchResultListener *listener) const {
+    const F value = given;
     if (Floating<F>::is_nan(value) || Floating<F>::is_nan(expected))
       return nan_matches && Floating<F>::is_nan(value) && Floating<F>::is_nan(expected);
     if (bound < 0)
@@ -155,7 +156,7 @@ template <class F> auto approximate_pair(Approximately<F> rule) {
   return condition("are an almost-equal pair", "aren't an almost-equal pair",
                    [rule](const auto &both) {
                      Approximately<F> matcher = rule;
-                     matcher.expected = std::get<1>(both);
+                     matcher.expected = widened(std::get<1>(both));
                      return matches(matcher, std::get<0>(both));
                    });
 }
@@ -178,11 +179,12 @@ inline constexpr internal::Anything _;
 #define GRIDTEST_RELATION_(name, op, words, pair)                                                  \
   template <class T> auto name(T other) {                                                          \
     return internal::condition(                                                                    \
-        "is " words, "isn't " words, [](const auto &a, const auto &b) { return a op b; }, other);  \
+        "is " words, "isn't " words,                                                               \
+        [](const auto &a, const auto &b) { return GRIDTEST_COMPARE_(a, op, b); }, other);          \
   }                                                                                                \
   template <class = void> auto name() {                                                            \
     return internal::condition("are " pair, "aren't " pair, [](const auto &both) {                 \
-      return std::get<0>(both) op std::get<1>(both);                                               \
+      return GRIDTEST_COMPARE_(std::get<0>(both), op, std::get<1>(both));                          \
     });                                                                                            \
   }
 #pragma clang diagnostic push
@@ -194,7 +196,8 @@ GRIDTEST_RELATION_(Gt, >, ">", "a pair where the first > the second")
 GRIDTEST_RELATION_(Ge, >=, ">=", "a pair where the first >= the second")
 template <class T> auto Ne(T other) {
   return internal::condition(
-      "isn't equal to", "is equal to", [](const auto &a, const auto &b) { return a != b; }, other);
+      "isn't equal to", "is equal to",
+      [](const auto &a, const auto &b) { return GRIDTEST_COMPARE_(a, !=, b); }, other);
 }
 #pragma clang diagnostic pop
 #undef GRIDTEST_RELATION_
@@ -207,7 +210,8 @@ GRIDTEST_CONDITION_(IsNull, "is NULL", "isn't NULL", value == nullptr)
 GRIDTEST_CONDITION_(NotNull, "isn't NULL", "is NULL", value != nullptr)
 GRIDTEST_CONDITION_(IsTrue, "is true", "is false", static_cast<bool>(value))
 GRIDTEST_CONDITION_(IsFalse, "is false", "is true", !static_cast<bool>(value))
-GRIDTEST_CONDITION_(IsNan, "is NaN", "isn't NaN", internal::Floating<double>::is_nan(value))
+GRIDTEST_CONDITION_(IsNan, "is NaN", "isn't NaN",
+                    internal::Floating<double>::is_nan(internal::widened(value)))
 #undef GRIDTEST_CONDITION_
 
 #define GRIDTEST_TEXT_MATCHER_(name, yes, no, test)                                                \
@@ -237,16 +241,17 @@ GRIDTEST_TEXT_MATCHER_(ContainsRegex, "contains regular expression",
 #undef GRIDTEST_TEXT_MATCHER_
 
 #define GRIDTEST_FLOATING_MATCHERS_(name, type, nan_matches)                                       \
-  inline internal::Approximately<type> name##Eq(type expected) {                                   \
+  inline internal::Approximately<type> name##Eq(internal::Real<type> expected) {                   \
     return {{}, expected, -1, nan_matches};                                                        \
   }                                                                                                \
-  inline internal::Approximately<type> name##Near(type expected, type bound) {                     \
+  inline internal::Approximately<type> name##Near(internal::Real<type> expected,                   \
+                                                  internal::Real<type> bound) {                    \
     if (!(bound >= 0))                                                                             \
       __gridtest_give_up(#name "Near needs a bound of 0 or more.");                                \
     return {{}, expected, bound, nan_matches};                                                     \
   }                                                                                                \
   template <class = void> auto name##Eq() { return internal::approximate_pair(name##Eq(0)); }      \
-  template <class = void> auto name##Near(type bound) {                                            \
+  template <class = void> auto name##Near(internal::Real<type> bound) {                            \
     return internal::approximate_pair(name##Near(0, bound));                                       \
   }
 GRIDTEST_FLOATING_MATCHERS_(Float, float, false)

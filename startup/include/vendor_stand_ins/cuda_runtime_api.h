@@ -1,0 +1,4 @@
+// Stands in for the vendor's header.
+#pragma once
+
+#include <cuda_runtime.h>
