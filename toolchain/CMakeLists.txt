@@ -15,6 +15,7 @@ add_library(gridtest-plugin MODULE
   plugin/math_calls.cpp
   plugin/plugin.cpp
   plugin/repairs.cpp
+  plugin/rocm_controls.cpp
 )
 set_target_properties(gridtest-plugin PROPERTIES PREFIX "" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
 target_compile_options(gridtest-plugin PRIVATE -fno-sanitize=all -O1)

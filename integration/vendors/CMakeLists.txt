@@ -1,15 +1,16 @@
 # CUDA and HIP code as people write it, with the vendors' headers and libraries and without.
-gridtest_device_test(whole_file HERMETIC SOURCES whole_file.cu ARCHITECTURES "sm_.*" gfx1100
+gridtest_device_test(whole_file HERMETIC SOURCES whole_file.cu ARCHITECTURES "sm_.*" gfx942
                      MATCH "PASSED.* 3 tests")
 
 find_path(GRIDTEST_ROCM_LIBRARIES ocml.bc PATHS /usr/lib/x86_64-linux-gnu/amdgcn/bitcode)
 set(narrow_images "")
 if(GRIDTEST_ROCM_LIBRARIES AND EXISTS /usr/include/rocprim)
-  set(rocm ARCHITECTURES gfx942 COMPILE_OPTIONS "--hip-device-lib-path=${GRIDTEST_ROCM_LIBRARIES}")
-  gridtest_device_test(rocprim HERMETIC SOURCES rocprim.hip ${rocm} MATCH "PASSED.* 4 tests")
-  gridtest_device_test(whole_file-rocm HERMETIC SOURCES whole_file.cu ${rocm}
+  set(rocm COMPILE_OPTIONS "--hip-device-lib-path=${GRIDTEST_ROCM_LIBRARIES}")
+  gridtest_device_test(rocprim HERMETIC SOURCES rocprim.hip ARCHITECTURES gfx942 ${rocm}
+                       MATCH "PASSED.* 4 tests")
+  gridtest_device_test(whole_file-rocm HERMETIC SOURCES whole_file.cu ARCHITECTURES gfx1100 ${rocm} -O0
                        MATCH "PASSED.* 3 tests")
-  gridtest_device_images(narrow_floats-rocm SOURCES narrow_floats.cu ${rocm})
+  gridtest_device_images(narrow_floats-rocm SOURCES narrow_floats.cu ARCHITECTURES gfx942 ${rocm})
   list(APPEND narrow_images narrow_floats-rocm-images)
 else()
   message(NOTICE "Leaving out the tests rocprim, whole_file-rocm and narrow_floats-rocm: "

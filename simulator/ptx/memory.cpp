@@ -1,4 +1,4 @@
-// Loads, stores, atomics, parameters, and conversions between address spaces.
+// Loads, stores, atomics, mbarriers, parameters, and conversions between address spaces.
 //
 // Constant memory, and a kernel's parameters when their address is taken, are read-only global
 // memory. A function's parameters are in private memory, which is where PTX puts them too when
@@ -415,6 +415,68 @@ void decode_atomic(Decoder &decoder) {
           step);
 }
 
+/// An mbarrier is an opaque word. Here it holds the phase's parity in the top bit, the arrivals
+/// that each phase expects in the rest of the upper half, and those still pending in the lower
+/// half.
+constexpr uint64_t k_phase_bit = uint64_t{1} << 63;
+
+template <bool Drops> uint64_t arrive(uint64_t old, uint64_t count, uint64_t may_complete) {
+  const uint64_t upper = (old >> 32) - (Drops ? count : 0);
+  const auto pending = static_cast<uint32_t>(old - count);
+  if (pending != 0 || may_complete == 0)
+    return upper << 32 | pending;
+  return (upper << 32 ^ k_phase_bit) | (upper & INT32_MAX);
+}
+
+constexpr Change k_arrive = arrive<false>, k_arrive_and_drop = arrive<true>;
+
+void decode_mbarrier(Decoder &decoder) {
+  const std::string_view action =
+      decoder.take_any({"init", "inval", "arrive", "arrive_drop", "test_wait", "try_wait"});
+  if (action.empty() || !decoder.take("b64"))
+    return decoder.refuse();
+  take_ordering(decoder);
+  const size_t arguments = decoder.statement().arguments.size();
+  const auto widened = [&](size_t index) {
+    return decoder.compute("cvt.u64.u32",
+                           {decoder.source(decoder.argument(index), type_of<uint32_t>())});
+  };
+  const bool is_store = action.starts_with("in"), arrives = action.starts_with("arrive");
+  const AccessKind kind = is_store  ? AccessKind::Store
+                          : arrives ? AccessKind::Update
+                                    : AccessKind::Load;
+  Instruction step;
+  step.access = {take_space(decoder), kind, 8, 8, !is_store};
+  step.count = 1;
+  take_address(decoder, decoder.argument(is_store ? 0 : 1), step);
+  Operand &word = step.operands[k_first_value];
+
+  if (is_store) {
+    decoder.expect_arguments(action == "init" ? 2 : 1);
+    word = action == "init"
+               ? decoder.compute("mul.lo.u64", {widened(1), decoder.constant(0x100000001, 8)})
+               : decoder.constant(0, 8);
+    return emit_as(decoder, transfer_steps(k_long, kind).plain, step);
+  }
+  if (arrives) {
+    decoder.expect_arguments(arguments == 2 ? 2 : 3);
+    step.data = action == "arrive" ? &k_arrive : &k_arrive_and_drop;
+    step.operands[2] = arguments == 2 ? decoder.constant(1, 8) : widened(2);
+    step.operands[3] = decoder.constant(decoder.take("noComplete") ? 0 : 1, 8);
+    word = decoder.destination(decoder.argument(0), k_long);
+    return emit_as(decoder, run_atomic<uint64_t>, step);
+  }
+  // The phase that is waited for is over once the parity is another. A try may give up at once.
+  decoder.expect_arguments(action == "try_wait" && arguments == 4 ? 4 : 3);
+  const Operand awaited = decoder.take("parity")
+                              ? decoder.compute("shl.b64", {widened(2), decoder.constant(63)})
+                              : decoder.source(decoder.argument(2), k_long);
+  word = decoder.temporary(8);
+  emit_as(decoder, transfer_steps(k_long, kind).plain, step);
+  decoder.apply("setp.lt.s64", decoder.destination(decoder.argument(0), k_predicate),
+                {decoder.compute("xor.b64", {word, awaited}), decoder.constant(0, 8)});
+}
+
 void decode_address_conversion(Decoder &decoder) {
   const bool to_space = decoder.take("to");
   const Space space = decoder.take_any({"param", "param::entry"}).empty() ? take_space(decoder)
@@ -456,7 +518,10 @@ void run_space_test(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask 
 void decode_space_test(Decoder &decoder) {
   Instruction step;
   step.immediate = decoder.take("const") ? 1 : 0;
-  step.access.space = step.immediate != 0 ? Space::Global : take_space(decoder);
+  // Every cluster here is one block.
+  step.access.space = step.immediate != 0               ? Space::Global
+                      : decoder.take("shared::cluster") ? Space::Shared
+                                                        : take_space(decoder);
   decoder.expect_arguments(2);
   step.operands[1] = decoder.source(decoder.argument(1), k_long);
   step.operands[0] = decoder.destination(decoder.argument(0), k_predicate);
@@ -480,7 +545,7 @@ constexpr Family k_memory_families[] = {
     {"red", decode_atomic},          {"cvta", decode_address_conversion},
     {"fence", decode_fence},         {"membar", decode_fence},
     {"isspacep", decode_space_test}, {"prefetch", decode_prefetch},
-    {"prefetchu", decode_prefetch}};
+    {"prefetchu", decode_prefetch},  {"mbarrier", decode_mbarrier}};
 
 } // namespace
 

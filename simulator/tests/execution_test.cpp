@@ -32,6 +32,25 @@ CUDA_TEST(Lanes, EachCanHoldASpinLockInTurn) {
   EXPECT_EQ(words[0], 1400U);
 }
 
+CUDA_TEST(Mbarrier, CompletesAPhaseWithItsLastArrival) {
+  start();
+  // Each test shifts its answer into %r2. Three arrivals are expected, and after the drop two.
+  const auto test = [](const std::string &how, const std::string &phase) {
+    return "mbarrier.test_wait" + how + ".shared.b64 %p0, [gate], " + phase +
+           "; selp.u32 %r3, 1, 0, %p0; mad.lo.u32 %r2, %r2, 16, %r3;";
+  };
+  const std::string arrive = "mbarrier.arrive.shared.b64 _, [gate];";
+  ASSERT_EQ(
+      run(kernel("mov.u32 %r2, 0; mbarrier.init.shared.b64 [gate], 3;" + test(".parity", "1") +
+                     "mbarrier.arrive.noComplete.shared.b64 %rd2, [gate], 2;" + test("", "%rd2") +
+                     "mbarrier.arrive_drop.shared.b64 _, [gate];" + test("", "%rd2") + arrive +
+                     test(".parity", "1") + arrive + test(".parity", "1") + k_store_r2,
+                 ".shared .align 8 .b64 gate;"),
+          {.threads = 1}),
+      Success);
+  EXPECT_EQ(words[0], 0x10101U);
+}
+
 CUDA_TEST(Lanes, ShuffleBetweenTwoInstructionsAndWithoutThoseThatLeft) {
   start();
   ASSERT_EQ(run(kernel(std::string("setp.gt.u32 %p0, %r0, 1; @%p0 ret; setp.eq.u32 %p0, %r0, 0;"

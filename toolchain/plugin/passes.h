@@ -26,6 +26,7 @@ bool trap_unreachable_code(llvm::Module &module);
 bool make_checks_exact(llvm::Module &module);
 bool split_static_guards(llvm::Module &module);
 bool allow_stack_atomics(llvm::Module &module);
+bool fold_rocm_controls(llvm::Module &module);
 bool mark_copies(llvm::Module &module);
 bool call_math_library(llvm::Module &module);
 

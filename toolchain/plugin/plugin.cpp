@@ -26,6 +26,7 @@ constexpr Pass k_before_optimising[] = {trap_kernel_calls,
                                         trap_unreachable_code,
                                         make_checks_exact,
                                         allow_stack_atomics,
+                                        fold_rocm_controls,
                                         mark_copies};
 constexpr Pass k_after_optimising[] = {call_math_library, trap_unreachable_code};
 constexpr Pass k_before_link_optimising[] = {match_processors, match_main_signature,

@@ -26,6 +26,7 @@
 
 // ROCm's headers include these. They must be read before the names below change.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -48,7 +49,10 @@ _LIBCPP_END_NAMESPACE_STD
 #define HIP_DISABLE_WARP_SYNC_BUILTINS 1
 #endif
 
-// The device runtime has these already. ROCm's would need the HIP runtime to serve them.
+// The device runtime has these already. ROCm's would need the HIP runtime to serve them. The
+// host code in its headers meets the new names too.
+[[noreturn]] void __rocm_abort(), __rocm_assert_fail(const char *, const char *, int, const char *);
+void *__rocm_memcpy(void *, const void *, size_t), *__rocm_memset(void *, int, size_t);
 #define abort __rocm_abort
 #define __assert_fail __rocm_assert_fail
 #define __assertfail __rocm_assertfail

@@ -1,5 +1,6 @@
 // The constants by which ROCm's device libraries know the processor and the compiler's flags. ROCm
-// has a file for each value, but none for a processor newer than itself.
+// has a file for each value, but none for a processor newer than itself. The plugin puts them
+// into the code.
 #pragma once
 
 #ifndef __AMDGCN_WAVEFRONT_SIZE
@@ -36,7 +37,6 @@ constexpr bool k_is_fast_math = false;
 } // namespace gridtest::rocm
 
 #define GRIDTEST_CONTROL extern "C" inline constexpr __attribute__((constant, used))
-GRIDTEST_CONTROL int __oclc_ABI_version = 500;
 GRIDTEST_CONTROL int __oclc_ISA_version = gridtest::rocm::isa_version(__amdgcn_processor__);
 GRIDTEST_CONTROL bool __oclc_correctly_rounded_sqrt32 = true;
 GRIDTEST_CONTROL bool __oclc_daz_opt = false;

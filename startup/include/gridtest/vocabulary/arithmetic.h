@@ -30,8 +30,8 @@ inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, b
 inline long long __double_as_longlong(double value) { return __builtin_bit_cast(long long, value); }
 inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
 
-inline float rsqrtf(float value) { return 1 / sqrtf(value); }
-inline double rsqrt(double value) { return 1 / sqrt(value); }
+__host__ inline float rsqrtf(float value) { return 1 / sqrtf(value); }
+__host__ inline double rsqrt(double value) { return 1 / sqrt(value); }
 inline float __saturatef(float value) { return fminf(fmaxf(value, 0), 1); }
 inline float __fdividef(float left, float right) { return left / right; }
 inline float __fmaf_rn(float left, float right, float added) { return fmaf(left, right, added); }
