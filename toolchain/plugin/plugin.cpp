@@ -28,6 +28,7 @@ constexpr Pass k_before_optimising[] = {note_launch_sites,
                                         trap_unreachable_code,
                                         make_checks_exact,
                                         allow_stack_atomics,
+                                        fold_rocm_controls,
                                         mark_copies};
 constexpr Pass k_after_optimising[] = {call_math_library, trap_unreachable_code,
                                        weaken_replaceable_names};
