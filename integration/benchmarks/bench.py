@@ -48,6 +48,15 @@ TEST(Wide, Passes) { EXPECT_LT(gridtest::thread_index(), limit); }
 TEST(Wide, Fails) { EXPECT_GT(gridtest::thread_index(), limit); }
 """
 
+LAUNCHES_SOURCE = """#include <gridtest/gridtest.h>
+TEST(Launch, Often) {
+  std::vector<int> counts(32);
+  for (int i = 0; i < 1000; ++i)
+    gridtest::launch({.threads = 32}, [to = counts.data()] { ++to[gridtest::thread_index()]; });
+  EXPECT_EQ(counts[31], 1000);
+}
+"""
+
 
 @dataclass
 class Command:
@@ -78,6 +87,7 @@ class Bench:
         for name, text in [("one.cpp", tests_source(1)), ("many.cpp", tests_source(200)),
                            ("more.cpp", tests_source(2000)), ("wide.cpp", WIDE_SOURCE),
                            ("traps.cpp", tests_source(200, True)), ("many.cu", nvcc_source(200)),
+                           ("launches.cpp", LAUNCHES_SOURCE),
                            ("workloads.cpp", (HERE / "workloads.cpp").read_text())]:
             (self.folder / name).write_text(text)
 
@@ -193,15 +203,70 @@ def peak_megabytes(command: Command) -> float:
     return int(usage.ru_maxrss) / 1024
 
 
+def compile_at_load(bench: Bench, level: str, whole: bool, repeats: int) -> float:
+    """CPU seconds for `ptxas` and `nvlink` to do for sm_90 what the driver would with 200 tests."""
+    image, output = bench.folder / f"many{level}.ptx", bench.folder / "many.o"
+    Command([bench.bin / "gridtest", "cc", "--arch", "sm_75", level, bench.folder / "many.cpp",
+             "-o", image]).run()
+    tools = Path(NVCC or "nvcc").resolve().parent
+    steps = [Command([tools / "ptxas", "-arch=sm_90", *([] if whole else ["-c"]), image,
+                      "-o", output])]
+    if not whole:
+        steps.append(Command([tools / "nvlink", "-arch=sm_90", output, "-o", f"{output}.cubin"]))
+    return statistics.median(sum(step.run()[1] for step in steps) for _ in range(repeats))
+
+
+def traffic(bench: Bench, arch: str) -> tuple[float, float]:
+    """Driver calls and round trips for each of the tests that 2,000 have more than 200."""
+    totals: list[tuple[int, int]] = []
+    for name in ("many", "more"):
+        trace = bench.folder / "trace"
+        trace.unlink(missing_ok=True)
+        told = subprocess.run(bench.program(name, arch).words, capture_output=True, check=True,
+                              env=os.environ | {"GRIDTEST_SIM_TRACE": str(trace),
+                                                "GRIDTEST_PRINT_TRAFFIC": "1"}).stderr
+        calls = sum(call.startswith(("cu", "hsa_")) for call in trace.read_text().split())
+        totals.append((calls, int(told.split()[-3])))
+    return (totals[1][0] - totals[0][0]) / 1800, (totals[1][1] - totals[0][1]) / 1800
+
+
+def counted_rows(name: str, bench: Bench, architectures: list[str],
+                 repeats: int) -> list[list[str]]:
+    """The rows that have no peer, each as its title, its target and its cells."""
+    if name == "memory":
+        return [["Memory for 1,048,576 threads", "256 MB",
+                 *(f"{peak_megabytes(bench.wide(arch, 'Passes')):.0f} MB"
+                   for arch in architectures)]]
+    if name == "traffic":
+        counts = [traffic(bench, arch) for arch in architectures]
+        return [[f"{what} for each passing test", target, *(f"{one[index]:.2f}" for one in counts)]
+                for index, (what, target) in enumerate([("Driver calls", ""),
+                                                        ("Round trips", "0")])]
+    if name == "launches":
+        return [["1,000 launches from one test", "1 s",
+                 *(f"{median_wall(bench.program('launches', arch), repeats) * 1000:.0f} ms"
+                   for arch in architectures)]]
+    rows = [("-O2", False, "2 s"), ("-O0", False, "4 s"), ("-O2", True, "")] if NVCC else []
+    return [[f"Compile 200 tests at load, {level}{', as a whole program' * whole}", target,
+             *(f"{compile_at_load(bench, level, whole, 1 if whole else repeats):.1f} s"
+               if arch.startswith("sm_") else "" for arch in architectures)]
+            for level, whole, target in rows]
+
+
+def median_wall(command: Command, repeats: int) -> float:
+    return statistics.median(command.run()[0] for _ in range(repeats))
+
+
 def main() -> None:
+    known = [*ROWS, "memory", "traffic", "launches", "load"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
-    parser.add_argument("rows", nargs="*", help="some of: " + ", ".join([*ROWS, "memory"]))
+    parser.add_argument("rows", nargs="*", help="some of: " + ", ".join(known))
     parser.add_argument("--arch", default="sm_75,gfx942,gfx1100")
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_intermixed_args()
-    names = arguments.rows or [*ROWS, "memory"]
-    if unknown := set(names) - {*ROWS, "memory"}:
+    names = arguments.rows or known
+    if unknown := set(names) - set(known):
         parser.error("unknown rows: " + ", ".join(unknown))
     architectures = arguments.arch.split(",")
     bench = Bench(arguments.build.resolve())
@@ -209,10 +274,9 @@ def main() -> None:
     print("| Work | At most | " + " | ".join(architectures) + " |")
     print("|---|---|" + "---|" * len(architectures))
     for name in names:
-        if name == "memory":
-            cells = [f"{peak_megabytes(bench.wide(arch, 'Passes')):.0f} MB"
-                     for arch in architectures]
-            print("| Memory for 1,048,576 threads | 256 MB | " + " | ".join(cells) + " |")
+        if name not in ROWS:
+            for cells in counted_rows(name, bench, architectures, arguments.repeats):
+                print("| " + " | ".join(cells) + " |", flush=True)
         elif name != "nvcc" or NVCC:
             row = ROWS[name]
             times = [measure(row, bench, arch, arguments.repeats) for arch in architectures]

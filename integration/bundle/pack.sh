@@ -16,8 +16,8 @@ while IFS= read -r case; do
   cp --parents "$case" "images/$arch/$(sed -n 's/^image //p' "$case")" $bundle
 done <cases/list
 cp -r --parents cases/list cases/data lib/gridtest/kernels $bundle
-for arch in "$bundle"/images/*; do cp "images/${arch##*/}/bench-one" "$arch"; done
-cp "$here/run" "$here/bench" "$here/../run_case.sh" "$here/../../LICENSE" $bundle
+for arch in "$bundle"/images/*; do cp "images/${arch##*/}/bench-one" "images/${arch##*/}/questions" "$arch"; done
+cp "$here/run" "$here/questions" "$here/bench" "$here/../run_case.sh" "$here/../../LICENSE" $bundle
 echo "Gridtest bundle, format 1, of $(git -C "$here" describe --always --dirty 2>/dev/null ||
   echo "an unknown commit")" >$bundle/VERSION
 

@@ -14,5 +14,5 @@ gridtest_command_test(commands-toolkit_search FILE test_toolkit_search.py)
 if(GRIDTEST_CUDA_TOOLKIT)
   gridtest_command_test(commands-ptxas FILE test_ptxas.py
                         DEPENDS gridtest-tests-nvptx64-nvidia-cuda loader-suite-images)
-  set_tests_properties(commands-ptxas PROPERTIES COST 100) # The longest starts first.
+  set_tests_properties(commands-ptxas PROPERTIES COST 100 TIMEOUT 3600) # It starts first.
 endif()

@@ -92,7 +92,9 @@ def test_a_trap_leaves_no_core_file(tools):
 def test_a_tall_grid_counts_blocks(tools):
     image = tools.compile("gfx1100", "int main() {}", "-O2")
     assert tools.load("gfx1100", image, flags=["--threads-y=64", "--blocks-y=1100"]).returncode == 0
-    assert "1 to 65535" in tools.load("gfx1100", image, flags=["--blocks-y=65536"]).stderr
+    assert tools.load("gfx1100", image, flags=["--blocks-y=70000"]).returncode == 0
+    assert "1 to 4194303" in tools.load("gfx1100", image,
+                                        flags=["--threads-y=1024", "--blocks-y=4194304"]).stderr
 
 
 def test_one_loader_for_both_vendors(tools, arch):

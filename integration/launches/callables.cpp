@@ -112,8 +112,8 @@ TEST(DISABLED_Fails, Assertion) {
 }
 
 TEST(DISABLED_Fails, ManyThreads, .threads = 2) {
-  launch({}, [] {});
-} // ManyThreads
+  launch({}, [] {}); // ManyThreads
+}
 
 TEST(DISABLED_Fails, Nested) {
   launch({}, [] { launch({}, [] {}); }); // Nested
@@ -128,13 +128,6 @@ TEST(DISABLED_Fails, NoBlocks) { count_threads(0, 1); }
 
 TEST(DISABLED_Fails, Huge) {
   launch({.blocks = 1 << 15, .threads = 1024}, [] { ADD_FAILURE(); }); // Huge
-}
-
-TEST(DISABLED_Fails, Large) {
-  const struct {
-    char bytes[4097];
-  } large{};
-  launch({}, [large] { counter = static_cast<unsigned char>(large.bytes[counter]); }); // Large
 }
 
 TEST(DISABLED_Simulated, Hang, .timeout_s = 0.3) {

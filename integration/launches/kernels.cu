@@ -2,6 +2,8 @@
 #include <gmock/gmock.h>
 #include <gridtest/gridtest.h>
 
+extern __shared__ long partial[];
+
 namespace {
 
 __global__ void squares(int count, int *out) {
@@ -12,7 +14,6 @@ __global__ void squares(int count, int *out) {
 
 /// One block adds them up, in dynamic shared memory.
 __global__ void total(const int *in, int count, long *out) {
-  extern __shared__ long partial[];
   partial[threadIdx.x] = 0;
   for (int i = static_cast<int>(threadIdx.x); i < count; i += static_cast<int>(blockDim.x))
     partial[threadIdx.x] += in[i];

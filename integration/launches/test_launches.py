@@ -33,8 +33,7 @@ def test_refusals_give_the_line_and_the_reason(tools, arch):
             "Shared": "bytes of shared memory are over", "Stack": "points to the test's stack",
             "StackInAStruct": "points to the test's stack", "Capture": "points to the test's stack",
             "NoKernel": "not a kernel", "ManyThreads": "runs on one thread",
-            "Nested": "cannot launch another", "Huge": "limited to 16777216 threads",
-            "Large": "over 4096 bytes"}.items():
+            "Nested": "cannot launch another", "Huge": "limited to 16777216 threads"}.items():
         (text,) = failures[name]
         assert text.splitlines()[0].endswith(place(name)) and re.search(reason, text), text
     assert ".blocks has a size of 0" in failures["NoBlocks"][0]
@@ -90,6 +89,7 @@ def test_either_timing_of_launches(tools, arch, timing):
 
 @pytest.mark.parametrize("arch, variable, value, cause", [
     ("sm_75", "CUDA_LAUNCH_BLOCKING", 1, "CUDA_LAUNCH_BLOCKING is set"),
+    ("gfx942", "GRIDTEST_RPC_PORTS", 1, "raise --rpc-ports"),
     ("sm_75", "GRIDTEST_SIM_LAUNCH", "serial", "a profiler"),
     ("gfx942", "GRIDTEST_SIM_LAUNCH", "serial", "a profiler")])
 def test_a_device_that_cannot_overlap(tools, arch, variable, value, cause):
@@ -114,6 +114,14 @@ def test_a_plain_program_launches(tools, arch):
     assert tools.load(arch, image).returncode == 18
     many = tools.load(arch, image, flags=["--threads=2"])
     assert many.returncode == 1 and "runs on one thread" in many.stdout
+
+
+def test_too_many_bytes_of_arguments_do_not_compile(tools):
+    (tools.folder / "large.cpp").write_text("""#include <gridtest/gridtest.h>
+        struct { char bytes[4097]; } large;
+        int main() { gridtest::launch({}, [](auto) {}, large); }""")
+    result = tools.run(tools.gridtest, "cc", "--arch", "sm_75", "-fsyntax-only", "large.cpp")
+    assert result.returncode == 1 and "limited to 4096 bytes" in result.stderr
 
 
 def test_a_barrier_of_the_whole_grid_says_why_it_cannot_work(tools):

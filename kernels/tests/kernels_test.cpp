@@ -36,14 +36,23 @@ TEST(Clamp, KeepsNanAndRefusesItAsABound, .threads = 32, .phases = 3) {
   });
 }
 
-TEST(Sums, GiveTriangularNumbers, .blocks = 2, .threads = k_warp_edges, .phases = 5) {
-  test_kernel("reduce_sum", [](KernelCall &call) {
-    call.input(counting({600})).attribute("axis", 0);
-    call.expect(tensor<int32_t>({}).values({600 * 601 / 2}));
-  });
-  test_kernel("inclusive_scan", [](KernelCall &call) {
-    call.input(counting({600})).attribute("axis", 0);
-    call.expect(tensor<int32_t>({600}).formula([](int64_t i) { return (i + 1) * (i + 2) / 2; }));
+TEST(Sums, GiveTriangularNumbers) {
+  for (const int threads : {1, 31, 32, 33, 63, 64, 65, 127, 128, 129}) {
+    SCOPED_TRACE(threads);
+    test_kernel({.blocks = 2, .threads = threads}, "reduce_sum", [](KernelCall &call) {
+      call.input(counting({600})).attribute("axis", 0);
+      call.expect(tensor<int32_t>({}).values({600 * 601 / 2}));
+    });
+    test_kernel({.blocks = 2, .threads = threads}, "inclusive_scan", [](KernelCall &call) {
+      call.input(counting({600})).attribute("axis", 0);
+      call.expect(tensor<int32_t>({600}).formula([](int64_t i) { return (i + 1) * (i + 2) / 2; }));
+    });
+  }
+}
+
+TEST(DISABLED_Sums, AreNotWhatIsExpected) {
+  test_kernel({.threads = 32}, "reduce_sum", [](KernelCall &call) {
+    call.input(counting({4})).attribute("axis", 0).expect(tensor<int32_t>({}).values({11}));
   });
 }
 

@@ -294,8 +294,13 @@ private:
     const auto &[blocks, threads] = launch.grid;
     if (std::string why = check_extent("threads", threads, max_threads_); !why.empty())
       return why;
-    // A runtime's limits count blocks, or else they are a packet's, which counts threads.
+    // Later runtimes give limits in blocks, which are those of gfx12. Earlier processors have only
+    // the packet's, which counts threads.
+    const llvm::StringRef processor = image_->processor();
     Extent max_blocks = max_grid_;
+    if (processor.starts_with("gfx9") || processor.starts_with("gfx10") ||
+        processor.starts_with("gfx11"))
+      max_blocks.fill(UINT32_MAX);
     for (size_t axis = 0; axis < max_blocks.size(); ++axis)
       max_blocks[axis] = std::min(max_blocks[axis], UINT32_MAX / threads[axis]);
     if (std::string why = check_extent("blocks", blocks, max_blocks); !why.empty())

@@ -51,6 +51,7 @@ Launch TestLaunches::step(const std::string &kernel, Action action, uint32_t ind
   return {.kernel = kernel,
           .settings = settings(action, index),
           .may_launch = action == Action::SetUp || action == Action::TearDown,
+          .schedule_seed = schedule_seed_,
           .timeout_s = default_timeout_s()};
 }
 

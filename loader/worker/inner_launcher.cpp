@@ -123,6 +123,8 @@ std::string InnerLauncher::refusal(const protocol::InnerLaunchHead &head, const 
            "it; unset it";
   if (overlap_ == Overlap::Fails)
     return k_no_overlap;
+  if (program_.rpc_layout().ports == 1)
+    return "the waiting thread would hold the only port for host calls; raise --rpc-ports";
 
   Launch &launch = current_.launch;
   for (auto [what, sizes, extent] : {std::tuple{"blocks", head.blocks, &launch.grid.blocks},

@@ -162,7 +162,8 @@ std::string to_string(Dim3 position) {
 
 std::string demangled(const std::string &symbol) {
   // Suffixes that make a local symbol unique are not part of the mangling.
-  const std::string mangled = symbol.substr(0, std::min(symbol.find("_$_"), symbol.find('.')));
+  const std::string mangled =
+      symbol.substr(0, std::min({symbol.find("_$_"), symbol.find('.'), symbol.find("__intern__")}));
   std::string name = llvm::demangle(mangled);
   return name == mangled ? symbol : name;
 }

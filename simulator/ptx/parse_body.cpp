@@ -24,7 +24,8 @@ uint32_t column_of(std::string_view digits) {
 class BodyParser {
 public:
   BodyParser(const Module &module, const Function &function, Body &body)
-      : module_(module), function_(function), body_(body), lexer_(module.text, function.body) {}
+      : module_(module), function_(function), body_(body),
+        lexer_(module.text, function.is_defined ? function.body : module.text.substr(0, 0)) {}
 
   std::string parse() {
     scopes_.push_back({});

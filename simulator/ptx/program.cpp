@@ -163,8 +163,6 @@ const Body &Program::body(const Function &function) {
   if (known.body)
     return *known.body;
   known.body = std::make_unique<Body>();
-  if (!function.is_defined)
-    return *known.body;
   if (const std::string error = parse_body(module_, function, *known.body); !error.empty())
     known.error = "this PTX: " + error;
   if (!known.error.empty())

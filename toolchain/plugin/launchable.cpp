@@ -110,6 +110,10 @@ bool note_launch_sites(Module &module) {
     for (Function &function : module)
       if (function.getName().contains("cudaGetParameterBuffer"))
         found.append(calls_of(module, function.getName()));
+    // The library's own two names for it call each other.
+    erase_if(found, [](const CallBase *call) {
+      return call->getFunction()->getName().contains("GetParameterBuffer");
+    });
     return found;
   }();
   for (CallBase *call : calls) {

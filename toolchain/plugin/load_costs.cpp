@@ -82,7 +82,7 @@ bool trim_unoptimised_tests(Module &module) {
   SmallVector<Function *> bodies;
   for (Function &function : module)
     if (function.hasOptNone() && function.hasLocalLinkage() &&
-        function.getName().contains("8TestBodyEv") && function.getName().starts_with("_ZN"))
+        function.getName().split('.').first.ends_with("8TestBodyEv"))
       bodies.push_back(&function);
   for (Function *body : bodies) {
     drop_leftovers_of_checks(*body);

@@ -194,6 +194,18 @@ void test_kernel(const char *kernel, Describe describe, Site site = Site()) {
   }
 }
 
+/// For a test on one thread, which launches each of the kernel's phases on that grid.
+template <class Describe>
+void test_kernel(const LaunchShape &shape, const char *kernel, Describe describe,
+                 Site site = Site()) {
+  const std::unique_ptr<KernelCall> call(new KernelCall(kernel, site));
+  describe(*call);
+  call->prepare();
+  for (uint32_t phase = 0; phase < call->phases(); ++phase)
+    launch(shape, [call = call.get(), phase] { call->run(phase); });
+  call->verify();
+}
+
 } // namespace gridtest
 
 namespace testing::internal {

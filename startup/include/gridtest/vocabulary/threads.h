@@ -82,3 +82,10 @@ using hipStream_t = cudaStream_t;
 extern "C" int cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = nullptr);
 extern "C" int __cudaPushCallConfiguration(dim3, dim3, size_t = 0, cudaStream_t = nullptr);
 extern "C" int __hipPushCallConfiguration(dim3, dim3, size_t = 0, hipStream_t = nullptr);
+
+#ifndef __HIP__
+// What clang makes of `<<<>>>` in device code. The test library defines them.
+extern "C" __device__ void *cudaGetParameterBuffer(size_t alignment, size_t size);
+extern "C" __device__ int cudaLaunchDevice(void *kernel, void *arguments, dim3 blocks, dim3 threads,
+                                           unsigned shared_bytes, cudaStream_t stream);
+#endif

@@ -1,6 +1,7 @@
 // `gridtest::launch`: a test on one thread runs a kernel or a callable on any grid, and waits.
 #pragma once
 
+#include <gridtest/protocol/inner_launches.h>
 #include <gridtest/test/interface.h>
 #include <gridtest/test/standard.h>
 
@@ -9,10 +10,12 @@ namespace gridtest {
 
 /// A number, up to three in braces, or a `dim3`.
 struct LaunchExtent {
-  constexpr LaunchExtent(int64_t x = 1, int64_t y = 1, int64_t z = 1) : size{x, y, z} {}
-  template <class Number, class = std::enable_if_t<std::is_integral_v<Number>>>
-  constexpr LaunchExtent(Number x) : LaunchExtent(static_cast<int64_t>(x), 1, 1) {}
-  template <class Dim3, class = decltype(Dim3::z), class = void>
+  template <
+      class X, class Y = int, class Z = int,
+      class = std::enable_if_t<std::is_convertible_v<X, int64_t> && !std::is_floating_point_v<X>>>
+  constexpr LaunchExtent(X x, Y y = 1, Z z = 1)
+      : size{static_cast<int64_t>(x), static_cast<int64_t>(y), static_cast<int64_t>(z)} {}
+  template <class Dim3, class = decltype(Dim3::z)>
   constexpr LaunchExtent(const Dim3 &sizes) : size{sizes.x, sizes.y, sizes.z} {}
 
   int64_t size[3];
@@ -87,6 +90,10 @@ template <class... Types> auto callable_kernel() { return &CallableKernel<Types.
 template <class Function> struct Launcher;
 
 template <class... Parameters> struct Launcher<void(Parameters...)> {
+  // NVIDIA's driver would refuse the whole image.
+  static_assert((sizeof(Parameters) + ... + 0) <= protocol::k_max_argument_bytes,
+                "a launch's arguments and captures are limited to 4096 bytes; pass a pointer");
+
   /// The call converts each argument to its parameter's type.
   GRIDTEST_DEVICE static void launch(const LaunchShape &shape, const void *kernel,
                                      Parameters... values) {
