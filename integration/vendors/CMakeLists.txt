@@ -5,7 +5,13 @@ gridtest_device_test(whole_file HERMETIC SOURCES whole_file.cu ARCHITECTURES "sm
 find_path(GRIDTEST_ROCM_LIBRARIES ocml.bc PATHS /usr/lib/x86_64-linux-gnu/amdgcn/bitcode)
 set(narrow_images "")
 if(GRIDTEST_ROCM_LIBRARIES AND EXISTS /usr/include/rocprim)
-  set(rocm COMPILE_OPTIONS "--hip-device-lib-path=${GRIDTEST_ROCM_LIBRARIES}")
+  # For clang-tidy, which does not read the overlay in rocm.cfg.
+  set(rocm_only "${CMAKE_CURRENT_BINARY_DIR}/rocm_only")
+  file(MAKE_DIRECTORY "${rocm_only}")
+  foreach(folder hip rocprim)
+    file(CREATE_LINK /usr/include/${folder} "${rocm_only}/${folder}" SYMBOLIC)
+  endforeach()
+  set(rocm COMPILE_OPTIONS "--hip-device-lib-path=${GRIDTEST_ROCM_LIBRARIES}" "-isystem${rocm_only}")
   gridtest_device_test(rocprim HERMETIC SOURCES rocprim.hip ARCHITECTURES gfx942 ${rocm}
                        MATCH "PASSED.* 4 tests")
   gridtest_device_test(whole_file-rocm HERMETIC SOURCES whole_file.cu ARCHITECTURES gfx1100 ${rocm} -O0
@@ -21,7 +27,7 @@ if(GRIDTEST_CUDA_TOOLKIT)
   set(toolkit ARCHITECTURES "sm_.*" COMPILE_OPTIONS "--cuda-path=${GRIDTEST_CUDA_TOOLKIT}")
   gridtest_device_test(toolkit_libraries HERMETIC SOURCES toolkit.cu whole_file.cu ${toolkit}
                        MATCH "PASSED.* 7 tests")
-  gridtest_device_images(narrow_floats SOURCES narrow_floats.cu ${toolkit})
+  gridtest_device_images(narrow_floats SOURCES narrow_floats.cu ${toolkit} -O0)
   list(APPEND narrow_images narrow_floats-images)
 
   find_path(GRIDTEST_CUTLASS_DIR cute/layout.hpp PATHS "${PROJECT_SOURCE_DIR}/build/conda/include"

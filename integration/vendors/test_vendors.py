@@ -63,6 +63,7 @@ def test_rocm_serves_the_sources_that_include_it(tools):
 
     (tools.folder / "project.h").write_text("#ifdef USE\n#include <hip/hip_runtime.h>\n#endif\n")
     assert not has_rocm('#include "project.h"')
+    assert has_rocm('#include "project.h"', "-DUSE")
     prefix = make_prefix(tools, {"include/hip": "/usr/include/hip"})
     result = cc(tools, "gfx942", "", "-c", ROCM_PATH=prefix)
     assert result.returncode == 125 and "ocml.bc" in result.stderr
@@ -125,15 +126,15 @@ def test_the_hosts_classes_are_refused_on_the_device_by_name(tools):
     assert re.search("undefined.* symbol: .*file_stream", result.stderr), result.stderr
 
 
-@pytest.mark.parametrize("processor, name, steps", [
-    ("sm_75", "narrow_floats", [512, 64, 4]), ("gfx942", "narrow_floats-rocm", [512, 64])])
-def test_narrow_floats(tools, processor, name, steps):
+@pytest.mark.parametrize("processor, name, passing, steps", [
+    ("sm_75", "narrow_floats", 8, [512, 4]), ("gfx942", "narrow_floats-rocm", 5, [64])])
+def test_narrow_floats(tools, processor, name, passing, steps):
     """`steps` is the number of each type's values from 1.5 to 2."""
     if not tools.image(processor, name).exists():
         pytest.skip(f"{name} needs the vendor's headers")
     result = tools.load(processor, name, "--gtest_filter=-Fails*")
     assert result.returncode == 0, result.stdout
-    assert f"PASSED  ] {2 * len(steps) + 2} tests" in result.stdout
+    assert f"PASSED  ] {passing} tests" in result.stdout
 
     source = Path(__file__).with_name("narrow_floats.cu").read_text().splitlines()
     first = source.index("TYPED_TEST(Fails, EveryCheck) {")

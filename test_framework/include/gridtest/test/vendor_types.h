@@ -123,7 +123,7 @@ constexpr uint32_t float_bits_of(Format format, uint32_t bits) {
 }
 
 /// The bits of the nearest number, ties to even. What overflows is an infinity, or else a NaN.
-constexpr uint64_t nearest_bits(Format format, double value) {
+[[gnu::noinline]] constexpr uint64_t nearest_bits(Format format, double value) {
   const uint64_t wide = __builtin_bit_cast(uint64_t, value);
   const bool is_negative = (wide & k_double.sign()) != 0;
   if (k_double.is_nan(wide) || (is_negative && format.fraction_bits == 0))
