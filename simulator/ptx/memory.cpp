@@ -460,7 +460,7 @@ void decode_mbarrier(Decoder &decoder) {
   }
   if (arrives) {
     decoder.expect_arguments(arguments == 2 ? 2 : 3);
-    step.data = action == "arrive" ? &k_arrive : &k_arrive_and_drop;
+    step.data = static_cast<const void *>(action == "arrive" ? &k_arrive : &k_arrive_and_drop);
     step.operands[2] = arguments == 2 ? decoder.constant(1, 8) : widened(2);
     step.operands[3] = decoder.constant(decoder.take("noComplete") ? 0 : 1, 8);
     word = decoder.destination(decoder.argument(0), k_long);
