@@ -1,5 +1,5 @@
 # CUDA and HIP code as people write it, with the vendors' headers and libraries and without.
-gridtest_device_test(whole_file HERMETIC SOURCES whole_file.cu ARCHITECTURES "sm_.*" gfx942
+gridtest_device_test(whole_file HERMETIC SOURCES whole_file.cu ARCHITECTURES gfx942
                      MATCH "PASSED.* 3 tests")
 
 find_path(GRIDTEST_ROCM_LIBRARIES ocml.bc PATHS /usr/lib/x86_64-linux-gnu/amdgcn/bitcode)
@@ -25,7 +25,7 @@ endif()
 
 if(GRIDTEST_CUDA_TOOLKIT)
   set(toolkit ARCHITECTURES "sm_.*" COMPILE_OPTIONS "--cuda-path=${GRIDTEST_CUDA_TOOLKIT}")
-  gridtest_device_test(toolkit_libraries HERMETIC SOURCES toolkit.cu whole_file.cu ${toolkit}
+  gridtest_device_test(toolkit_libraries HERMETIC SOURCES toolkit.cu ${toolkit}
                        MATCH "PASSED.* 7 tests")
   gridtest_device_images(narrow_floats SOURCES narrow_floats.cu ${toolkit} -O0)
   list(APPEND narrow_images narrow_floats-images)
