@@ -17,7 +17,7 @@ add_library(gridtest-plugin MODULE
   plugin/repairs.cpp
   plugin/rocm_controls.cpp
 )
-set_target_properties(gridtest-plugin PROPERTIES PREFIX "" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
+set_target_properties(gridtest-plugin PROPERTIES PREFIX "" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 target_compile_options(gridtest-plugin PRIVATE -fno-sanitize=all -O1)
 target_link_options(gridtest-plugin PRIVATE -fno-sanitize=all)
 add_dependencies(gridtest-device-support gridtest-plugin)
