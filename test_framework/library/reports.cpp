@@ -18,7 +18,7 @@ namespace {
 /// A check that keeps failing says so this often, which tells the loader that the grid is not hung.
 constexpr uint32_t k_progress_threads = 1 << 16;
 /// With more, a plain test's stack would be over what AMD's runtime keeps at hand for an MI300X.
-constexpr size_t k_part_bytes = 88;
+constexpr size_t k_part_bytes = 72;
 
 Tally &tally = __gridtest_test_tally;
 Token last_token;
