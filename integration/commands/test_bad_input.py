@@ -65,7 +65,7 @@ def test_a_processor_that_is_not_simulated(tools):
 
 
 @pytest.mark.parametrize("pattern, change, cause", [
-    (r"(__gridtest_runtime_version = )1", r"\g<1>2", "a later Gridtest"),
+    (r"(__gridtest_runtime_version = )2", r"\g<1>3", "a later Gridtest"),
     (r"__llvm_rpc_client", "__llvm_libc_rpc_client", "LLVM 19"),
     (r"(__llvm_rpc_client\[)552", r"\g<1>560", "an LLVM after 22"),
 ])

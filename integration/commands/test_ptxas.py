@@ -32,7 +32,7 @@ def test_an_image_compiles_as_the_driver_would_be_asked_to(tools, image):
     arch = image.parent.name
     run_tool(tools, "ptxas", f"-arch={arch}", "-c", "-maxrregcount=64", image, "-o", "image.o")
     run_tool(tools, "nvlink", f"-arch={arch}", "image.o", "-o", "image.cubin")
-    names = re.findall(r"^\.(?:visible|weak) \.(?:entry|global) (?:\S+ \d+ \S+ )?(\w+)",
+    names = re.findall(r"^\.(?:visible|weak) \.(?:entry|global) (?:\S+ \d+ \S+ )?([\w$]+)",
                        image.read_text(), re.MULTILINE)
     symbols = tools.run("llvm-readelf-22", "--symbols", "image.cubin").stdout.split()
     assert "_start" in names and not set(names) - set(symbols)

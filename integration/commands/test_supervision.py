@@ -104,6 +104,7 @@ def test_a_killed_or_stuck_worker_costs_one_test(tools, arch, number, complaint)
 
 
 def test_resource_usage(tools, arch):
-    usage = tools.load(arch, "loader-hello", flags=["--print-resource-usage"]).stderr
+    usage = tools.load(arch, "loader-hello", flags=["--print-resource-usage"],
+                       env={"CUDA_PATH": tools.folder}).stderr
     registers = "unknown registers" if arch.startswith("sm_") else r"[1-9]\d* vector registers"
     assert re.search(f"_start: {registers}, .* bytes of shared memory", usage)

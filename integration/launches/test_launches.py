@@ -116,6 +116,29 @@ def test_a_plain_program_launches(tools, arch):
     assert many.returncode == 1 and "runs on one thread" in many.stdout
 
 
+def test_kernels_in_other_files_and_of_one_name(tools, arch):
+    common = """
+        template <int N> __global__ void add(int *sum) { *sum += N; }
+        static __global__ void own(int *sum) { *sum += OWN; }
+        """
+    other = tools.compile(arch, """template <int N> __global__ void add(int *sum) { *sum += N; }
+        template __global__ void add<1>(int *);
+        __global__ void far(int *sum) { *sum += 10; }""", "-c", "-O2", "-nogpuinc", name="far.cu")
+    assert tools.run("llvm-ar-22", "rcs", "libfar.a", other).returncode == 0
+    (tools.folder / "second.cu").write_text(
+        "#define OWN 100\n" + common + "__device__ void (*second())(int *) { return own; }")
+    image = tools.compile(arch, "#define OWN 1000\n" + common + """#include <gridtest/gridtest.h>
+        __global__ void far(int *);
+        __device__ void (*second())(int *);
+        __device__ int sum;
+        TEST(Files, Launch) {
+          for (auto kernel : {&add<1>, &far, second(), &own}) gridtest::launch({}, kernel, &sum);
+          EXPECT_EQ(sum, 1111);
+        }""", "second.cu", "libfar.a", "-O1", "-nogpuinc", name="first.cu")
+    result = tools.load(arch, image)
+    assert result.returncode == 0, result.stdout
+
+
 def test_too_many_bytes_of_arguments_do_not_compile(tools):
     (tools.folder / "large.cpp").write_text("""#include <gridtest/gridtest.h>
         struct { char bytes[4097]; } large;

@@ -130,6 +130,7 @@ void Call::flush_copies() {
 }
 
 Result Call::synchronize() {
+  driver().queue.wait_for_all(lock_); // So a stream that does not wait for copies is before them.
   flush_copies();
   driver().queue.wait_for_all(lock_);
   return driver().queue.error();

@@ -12,6 +12,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/xxhash.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 namespace gridtest::toolchain {
 namespace {
@@ -98,10 +99,9 @@ void keep_launchable(Function &kernel) {
     kernel.setName(kernel.getName() + "__intern__" + utohexstr(xxh3_64bits(identity), true));
     kernel.setComdat(nullptr);
     kernel.setLinkage(GlobalValue::ExternalLinkage);
-  } else if (kernel.hasLinkOnceLinkage()) {
-    kernel.setLinkage(GlobalValue::WeakODRLinkage);
   }
-  kernel.setVisibility(GlobalValue::ProtectedVisibility);
+  // Nothing else will refer to it, and it may be defined in another file or an archive.
+  appendToCompilerUsed(module, &kernel);
 }
 
 bool note_launch_sites(Module &module) {
@@ -159,10 +159,13 @@ bool list_launchable_kernels(Module &module) {
   SmallVector<Constant *> words;
   for (Function &stand_in : module) {
     StringRef name = stand_in.getName();
-    const Function *kernel =
-        name.consume_front(k_stand_in_prefix) ? module.getFunction(name) : nullptr;
+    Function *kernel = name.consume_front(k_stand_in_prefix) ? module.getFunction(name) : nullptr;
     if (!kernel || kernel->isDeclaration() || declared->use_empty())
       continue;
+    // The linker may have made it local, which a loader could not look up.
+    kernel->setComdat(nullptr);
+    kernel->setLinkage(GlobalValue::ExternalLinkage);
+    kernel->setVisibility(GlobalValue::ProtectedVisibility);
     names += static_cast<char>(can_reach(*kernel, slots) ? protocol::SlotUse::Possible
                                                          : protocol::SlotUse::Never);
     (names += name) += '\0';

@@ -9,7 +9,7 @@ namespace gridtest::toolchain {
 /// The kernel's name follows.
 inline constexpr llvm::StringLiteral k_stand_in_prefix = "__gridtest_address_of_";
 
-/// Gives it a name and a linkage by which a loader can look it up.
+/// Gives it a name that is unique in the image, and keeps it until the link.
 void keep_launchable(llvm::Function &kernel);
 
 } // namespace gridtest::toolchain

@@ -99,15 +99,22 @@ bool trim_unoptimised_tests(Module &module) {
 }
 
 /// AMD's back end asks for a dynamic stack unless every callee is known not to recurse, and the
-/// optimiser cannot tell that of a function that uses most intrinsics. A call through a pointer
-/// gets a dynamic stack whatever is said here.
+/// optimiser cannot tell that of a function that uses most intrinsics.
 bool mark_functions_without_recursion(Module &module) {
   if (!module.getTargetTriple().isAMDGCN())
     return false;
   CallGraph graph(module);
+  const auto may_lead_back = [](const Instruction &instruction) {
+    const auto *call = dyn_cast<CallBase>(&instruction);
+    const Function *callee = call ? call->getCalledFunction() : nullptr;
+    return call && !call->isInlineAsm() &&
+           (!callee || (!callee->isIntrinsic() && !callee->doesNotRecurse()));
+  };
+  // Callees come first.
   for (auto group = scc_begin(&graph); !group.isAtEnd(); ++group) {
     Function *function = group->front()->getFunction();
-    if (function && !function->isDeclaration() && !group.hasCycle())
+    if (function && !function->isDeclaration() && !group.hasCycle() &&
+        none_of(instructions(*function), may_lead_back))
       function->setDoesNotRecurse();
   }
   return true;
