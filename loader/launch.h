@@ -2,8 +2,7 @@
 #pragma once
 
 #include "gridtest/protocol/simulator.h"
-
-#include "llvm/ADT/StringRef.h"
+#include "loader/support/bytes.h"
 
 #include <array>
 #include <cstdint>
@@ -23,11 +22,6 @@ struct Grid {
   uint64_t threads_per_block() const;
   uint64_t thread_count() const;
 };
-
-template <class Value> std::string bytes_of(const Value &value) {
-  static_assert(std::is_trivially_copyable_v<Value>);
-  return {reinterpret_cast<const char *>(&value), sizeof value};
-}
 
 /// The value that one of the image's globals must have.
 struct Setting {

@@ -118,6 +118,7 @@ TEST(Kernels, MayBeLambdas) {
 }
 
 #ifndef __HIP__
+// NOLINTBEGIN(modernize-use-nullptr): clang supplies a 0 for the stream.
 TEST(Kernels, TakeChevrons) {
   std::vector<float> out(2);
   draw<float, 1><<<1, 2>>>(Nothing{}, false, Line<float>{1, 2, out.data(), {0, 0, 20}}, 300);
@@ -125,6 +126,7 @@ TEST(Kernels, TakeChevrons) {
 }
 
 TEST(DISABLED_Fails, Chevrons) { crash<<<1, 1>>>(nullptr); } // Chevrons
+// NOLINTEND(modernize-use-nullptr)
 #endif
 
 TEST(KernelDeathTest, DiesInAKernel) {

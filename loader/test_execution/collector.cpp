@@ -27,14 +27,6 @@ constexpr size_t k_max_findings = 10;
 
 bool is_check(const protocol::ReportHead &head) { return head.kind < ReportKind::Progress; }
 
-template <class T> bool take(StringRef &bytes, T &value) {
-  if (bytes.size() < sizeof value)
-    return false;
-  std::memcpy(&value, bytes.begin(), sizeof value);
-  bytes = bytes.drop_front(sizeof value);
-  return true;
-}
-
 Finding for_the_user(Finding finding) {
   finding.text = without_kernel_names(finding.text);
   return finding;
@@ -86,7 +78,7 @@ std::optional<protocol::Tally> Collector::sent_tally() const {
   if (reports_.empty() || reports_.rbegin()->second.head.kind != ReportKind::Tally)
     return std::nullopt;
   StringRef bytes = reports_.rbegin()->second.field(Field::Operand);
-  return take(bytes, tally) ? std::optional(tally) : std::nullopt;
+  return take_value(bytes, tally) ? std::optional(tally) : std::nullopt;
 }
 
 void Collector::finish_inner() {
@@ -107,7 +99,7 @@ void Collector::on_message(StringRef bytes) {
     return;
   }
   protocol::PartHead part{};
-  if (!take(bytes, part) || part.version != protocol::k_test_version ||
+  if (!take_value(bytes, part) || part.version != protocol::k_test_version ||
       part.field >= static_cast<uint16_t>(Field::Count) || bytes_kept_ > k_max_bytes_kept) {
     garbled_ = true;
     return;
@@ -125,8 +117,9 @@ void Collector::on_message(StringRef bytes) {
 
 void Collector::open(uint32_t token, StringRef bytes) {
   protocol::ReportHead head{};
-  if (!take(bytes, head) || head.kind >= ReportKind::Count || head.severity > Severity::Note ||
-      is_check(head) == (head.severity == Severity::Note) || head.thread >= grid_.thread_count() ||
+  if (!take_value(bytes, head) || head.kind >= ReportKind::Count ||
+      head.severity > Severity::Note || is_check(head) == (head.severity == Severity::Note) ||
+      head.thread >= grid_.thread_count() ||
       (head.site != protocol::k_no_site && head.site >= protocol::k_max_sites) ||
       reports_.contains(token)) {
     garbled_ = true;

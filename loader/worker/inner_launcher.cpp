@@ -5,8 +5,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 
-#include <cstring>
-
 namespace gridtest::loader {
 namespace {
 
@@ -18,14 +16,6 @@ constexpr double k_overlap_patience_s = 3;
 constexpr char k_no_overlap[] =
     "the device does not run a second kernel while the first waits for it. Is a profiler or a "
     "debugger running kernels one at a time?";
-
-template <class Value> bool take_value(StringRef &bytes, Value &value) {
-  if (bytes.size() < sizeof value)
-    return false;
-  std::memcpy(&value, bytes.begin(), sizeof value);
-  bytes = bytes.drop_front(sizeof value);
-  return true;
-}
 
 std::string for_the_user(StringRef symbol) {
   // A local kernel's name has a suffix that makes it unique.

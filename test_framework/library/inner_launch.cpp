@@ -105,7 +105,8 @@ bool make_request(const LaunchShape &shape, const void *kernel, const void *cons
   for (uint32_t number = 0, offset = 0; number < parameters[0]; ++number) {
     offset = __builtin_align_up(offset, parameter->alignment);
     const char *value = listed ? static_cast<const char *>(listed[number]) : packed + offset;
-    if ((offset += parameter->size) > k_max_argument_bytes)
+    offset += parameter->size;
+    if (offset > k_max_argument_bytes)
       return refuse(shape.file, shape.line,
                     "Cannot launch: the arguments and captures are over 4096 bytes.");
     for (uint32_t i = 0; i < parameter->pointer_count; ++i)
