@@ -46,6 +46,7 @@ def test_a_cubin_is_listed_but_not_simulated(tools, arch):
     assert "Trouble" in listing and listing == tools.load(arch, ptx, "--gtest_list_tests").stdout
     result = tools.load(arch, cubin)
     assert result.returncode == 125 and "is a cubin, which only a GPU can run" in result.stderr
+    assert "-Wl,--lto-emit-asm" in result.stderr
     assert f"is an image for {arch};" in tools.load("gfx942", cubin).stderr
     cubin.write_bytes(cubin.read_bytes()[:-8])
     assert "truncated" in tools.load(arch, cubin).stderr
