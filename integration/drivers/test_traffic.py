@@ -1,5 +1,6 @@
 """A passing test costs one launch, and what goes wrong is still put down to the right test."""
 import re
+import time
 from collections import Counter
 
 import pytest
@@ -47,6 +48,18 @@ def test_no_test_runs_after_a_fast_failure(tools, arch):
     assert failed(result) == failed(whole) == {"20"}
     assert looked_up == re.findall("cuModuleGetFunction|get_symbol_by_name",
                                    (tools.folder / "whole").read_text())
+
+
+def test_a_slow_reader_lifts_no_timeout(tools):
+    image = tools.compile("sm_75", """#include <gtest/gtest.h>
+        TEST(Reader, Stalls) { printf("%100000d\\n", 1); }
+        TEST(Reader, Overruns, .timeout_s = 0.001) {
+          for (volatile int i = 0; i < 3000000;) i = i + 1;
+        }""", "-O2")
+    with tools.start(tools.loader("sm_75"), image) as process:
+        time.sleep(0.5)
+        out = process.communicate()[0]
+    assert "OK ] Reader.Stalls" in out and "timed out after 0.001 s" in out
 
 
 def test_a_test_finds_its_errno_fresh(tools, arch):

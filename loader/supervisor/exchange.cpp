@@ -33,6 +33,13 @@ bool overrules(const Outcome &reason, const Outcome &reply) {
   return was_abandoned || leaves_worker_sound(reply.ending);
 }
 
+/// A launch that was sent ahead may have run while the supervisor was held up by its reader. One
+/// that made a host call may have been held up too, and is excused.
+bool overran_unwatched(const Launch &launch, const Reply &reply) {
+  return reply.outcome.ending == Ending::Completed && !reply.has_called && launch.timeout_s > 0 &&
+         reply.outcome.seconds > launch.timeout_s;
+}
+
 class Exchange {
 public:
   Exchange(WorkerProcess &worker, const Launch &launch, ExchangeLimits limits, Listener *listener)
@@ -57,6 +64,11 @@ public:
       verdict_->stage = outcome.stage;
       verdict_->inside = outcome.inside;
       outcome = *verdict_;
+    }
+    if (!verdict_ && overran_unwatched(launch_, *reply_)) {
+      outcome.ending = Ending::TimedOut;
+      outcome.detail = "timed out after " + seconds_text(launch_.timeout_s);
+      outcome.stage = 0;
     }
     if (!outcome.inside.empty())
       outcome.detail += (outcome.file.empty() ? " in " : ", in ") + outcome.inside;

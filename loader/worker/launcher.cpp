@@ -308,6 +308,7 @@ llvm::Expected<bool> Launcher::run(Launch launch) {
   release_held(); // A fault's findings must not be taken without it.
   std::vector<Finding> findings = take_findings();
   reply.is_quiet = outcome.ending == Ending::Completed && messages_ == 0 && findings.empty();
+  reply.has_called = has_called_;
   const bool is_quiet = reply.is_quiet;
   if (!is_quiet)
     await_held();

@@ -52,6 +52,7 @@ struct Reply {
   Compiled compiled;
   Outcome outcome;
   bool is_quiet = false;
+  bool has_called = false; ///< Whether the launch made a host call.
 };
 
 struct Event {
@@ -100,7 +101,7 @@ void fields(auto &archive, Request &x) {
   archive(x.kind, x.number, x.size, x.bytes, x.launch, x.options, x.jit, x.compiled);
 }
 void fields(auto &archive, Reply &x) {
-  archive(x.error, x.numbers, x.bytes, x.devices, x.compiled, x.outcome, x.is_quiet);
+  archive(x.error, x.numbers, x.bytes, x.devices, x.compiled, x.outcome, x.is_quiet, x.has_called);
 }
 void fields(auto &archive, Event &x) { archive(x.kind, x.stream, x.thread, x.text); }
 
