@@ -74,6 +74,9 @@ UndefinedKind fault_in_address(const Value *address) {
 
 /// Stands for a kernel wherever its address is taken.
 Function *trapping_stand_in(Function &kernel) {
+  if (Function *known =
+          kernel.getParent()->getFunction((k_stand_in_prefix + kernel.getName()).str()))
+    return known;
   Function *stand_in = Function::Create(kernel.getFunctionType(), GlobalValue::LinkOnceODRLinkage,
                                         k_stand_in_prefix + kernel.getName(), kernel.getParent());
   stand_in->setVisibility(GlobalValue::HiddenVisibility);
@@ -166,6 +169,20 @@ bool trap_kernel_calls(Module &module) {
       }
     }
     kernel.replaceUsesWithIf(stand_in, [](Use &use) { return reaches_code(use.getUser()); });
+    changed = true;
+  }
+  return changed;
+}
+
+/// In CUDA mode nothing tells the declaration of a kernel from another function's, so in a file
+/// that does not define it the address is still the kernel's own.
+bool replace_linked_kernel_addresses(Module &module) {
+  bool changed = false;
+  for (Function &kernel : make_early_inc_range(module)) {
+    if (!is_kernel(kernel) || none_of(kernel.users(), reaches_code))
+      continue;
+    kernel.replaceUsesWithIf(trapping_stand_in(kernel),
+                             [](Use &use) { return reaches_code(use.getUser()); });
     changed = true;
   }
   return changed;

@@ -41,6 +41,7 @@ bool pass_copies_by_address(llvm::Module &module);
 bool break_initialiser_cycles(llvm::Module &module);
 bool null_weak_references(llvm::Module &module);
 bool mask_wide_shift_counts(llvm::Module &module);
+bool replace_linked_kernel_addresses(llvm::Module &module);
 bool list_launchable_kernels(llvm::Module &module);
 bool trim_unoptimised_tests(llvm::Module &module);
 bool mark_functions_without_recursion(llvm::Module &module);
