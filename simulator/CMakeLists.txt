@@ -5,10 +5,13 @@ add_compile_options(-ffp-contract=off -fno-math-errno)
 
 add_library(gridtest-sim-core STATIC
   core/access.cpp core/arithmetic.cpp core/block.cpp core/environment.cpp core/findings.cpp
-  core/heap.cpp core/machine.cpp core/memory.cpp core/scheduler.cpp core/warp.cpp
-  core/widened.cpp)
+  core/heap.cpp core/host_stack.cpp core/machine.cpp core/memory.cpp core/scheduler.cpp
+  core/warp.cpp core/widened.cpp)
 gridtest_link_llvm(gridtest-sim-core demangle)
 set_target_properties(gridtest-sim-core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+
+add_library(gridtest-host-lines SHARED core/host_lines.cpp)
+gridtest_link_llvm(gridtest-host-lines symbolize)
 
 # The checkers, and the table through which a loader turns them on.
 add_library(gridtest-sim-extension STATIC
@@ -16,6 +19,7 @@ add_library(gridtest-sim-extension STATIC
   extension/extension.cpp)
 target_link_libraries(gridtest-sim-extension PUBLIC gridtest-sim-core)
 set_target_properties(gridtest-sim-extension PROPERTIES UNITY_BUILD ON)
+add_dependencies(gridtest-sim-extension gridtest-host-lines)
 
 add_subdirectory(ptx)
 add_subdirectory(cuda)

@@ -1,4 +1,5 @@
-// --check leak: heap blocks that were allocated in a scope and are still live when it ends.
+// --check leak: heap blocks and allocations that were made in a scope and are still live when it
+// ends.
 #include "simulator/checkers/checkers.h"
 
 namespace gridtest::simulator {
@@ -11,7 +12,8 @@ public:
     if (is_checked_)
       report_leaks();
     is_checked_ = next_is_checked;
-    first_serial_ = machine().heap.next_serial();
+    first_block_ = machine().heap.next_serial();
+    first_allocation_ = machine().memory.next_serial();
   }
 
 private:
@@ -19,33 +21,47 @@ private:
     const StackTrace *site = nullptr;
     uint64_t blocks = 0;
     uint64_t bytes = 0;
+
+    void add(const Leak &other) {
+      blocks += other.blocks;
+      bytes += other.bytes;
+    }
   };
 
   void report_leaks() const {
-    const std::vector<HeapBlock> blocks = machine().heap.live_blocks_since(first_serial_);
+    const std::vector<HeapBlock> blocks = machine().heap.live_blocks_since(first_block_);
+    std::vector<Leak> leaks;
+    leaks.reserve(blocks.size());
+    for (const HeapBlock &block : blocks)
+      leaks.push_back({&block.allocated, 1, block.size});
+    report(leaks, "heap block", "allocated");
+
+    leaks.clear();
+    const auto allocations = machine().memory.users_allocations_since(first_allocation_);
+    for (const auto &allocation : allocations)
+      leaks.push_back({allocation->request().origin.get(), 1, allocation->size()});
+    report(leaks, "allocation", "made");
+  }
+
+  static void report(const std::vector<Leak> &leaks, const char *noun, const char *verb) {
     std::map<std::vector<uint64_t>, Leak> by_stack;
-    for (const HeapBlock &block : blocks) {
-      Leak &leak = by_stack.try_emplace(block.allocated.pcs, &block.allocated).first->second;
-      ++leak.blocks;
-      leak.bytes += block.size;
-    }
+    for (const Leak &leak : leaks)
+      by_stack.try_emplace(leak.site->pcs, leak.site).first->second.add(leak);
     std::map<std::string, Leak> by_line;
-    for (const auto &[pcs, leak] : by_stack) {
-      Leak &sum = by_line.try_emplace(leak.site->place(), leak.site).first->second;
-      sum.blocks += leak.blocks;
-      sum.bytes += leak.bytes;
-    }
+    for (const auto &[pcs, leak] : by_stack)
+      by_line.try_emplace(leak.site->place(), leak.site).first->second.add(leak);
     for (const auto &[place, leak] : by_line)
       machine().findings.add_grouped("leak " + place,
                                      finding_at(protocol::FindingKind::Checker, *leak.site,
                                                 "Leak: " + count_of(leak.bytes, "byte") + " in " +
-                                                    count_of(leak.blocks, "heap block") +
-                                                    " allocated here and never freed."));
+                                                    count_of(leak.blocks, noun) + " " + verb +
+                                                    " here and never freed."));
   }
 
   std::mutex mutex_;
   bool is_checked_ = false;
-  uint64_t first_serial_ = 0;
+  uint64_t first_block_ = 0;
+  uint64_t first_allocation_ = 0;
 };
 
 } // namespace

@@ -122,12 +122,12 @@ public:
         !touch.is_shared() && touch.allocation->request().placement == Placement::Host;
     if (is_ordered && access.writes())
       release(warp.block().number());
-    if (is_on_host) {
-      // The host's own part in a conversation is out of sight.
-      if (is_ordered)
-        learn(block, touch, now_);
+    // The host's own part in a conversation is out of sight.
+    if (is_on_host && is_ordered && !touch.allocation->request().is_managed)
+      learn(block, touch, now_);
+    if (is_on_host && !touch.allocation->request().origin &&
+        !touch.allocation->request().is_managed)
       return;
-    }
 
     Record record{now_,   static_cast<uint32_t>(warp.block().number()),
                   stack_, static_cast<uint16_t>(warp.thread_number(touch.lane)),

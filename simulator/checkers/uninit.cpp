@@ -1,5 +1,5 @@
-// --check uninit: a read of shared or heap memory of which no byte has been written, and the use of
-// a value that a lane operation took from an inactive lane.
+// --check uninit: a read of shared or allocated memory of which no byte has been written, and the
+// use of a value that a lane operation took from an inactive lane.
 //
 // Compilers copy padding and widen loads, so a read with even one written byte passes.
 #include "simulator/checkers/checkers.h"
@@ -39,19 +39,10 @@ public:
   }
 
   void accessed(const Touch &touch) override {
-    if (!touch.is_shared() && !touch.in_heap)
-      return;
-    uint8_t *shared = touch.is_shared() ? shared_[touch.warp.block()].data() : nullptr;
-    const uint64_t end = touch.address + touch.access.size;
-    bool is_written = touch.access.kind == AccessKind::Store || touch.access.is_guess;
-    for (uint64_t address = touch.address; address < end; address = (address | 7) + 1) {
-      const uint8_t bytes = lowest_lanes(std::min(end, (address | 7) + 1) - address) << address % 8;
-      uint8_t *written = shared != nullptr ? &shared[address / 8] : heap_.at(address / 8);
-      is_written |= written == nullptr || (*written & bytes) != 0;
-      if (written != nullptr && touch.access.writes())
-        *written |= bytes;
-    }
-    if (!is_written && seen_.insert(touch.warp.pc(touch.lane)).second)
+    const bool is_written =
+        touch.is_shared() || touch.in_heap ? visit_shadow(touch) : visit_allocation(touch);
+    if (!is_written && touch.access.kind != AccessKind::Store && !touch.access.is_guess &&
+        seen_.insert(touch.warp.pc(touch.lane)).second)
       report(touch);
   }
 
@@ -70,6 +61,29 @@ public:
   }
 
 private:
+  /// These two say whether any of the bytes had been written, and note a write.
+  static bool visit_allocation(const Touch &touch) {
+    const uint64_t offset = touch.address - touch.allocation->base();
+    const bool is_written = !touch.allocation->is_unwritten(offset, touch.access.size);
+    if (touch.access.writes())
+      touch.allocation->note_written(offset, touch.access.size);
+    return is_written;
+  }
+
+  bool visit_shadow(const Touch &touch) {
+    uint8_t *shared = touch.is_shared() ? shared_[touch.warp.block()].data() : nullptr;
+    const uint64_t end = touch.address + touch.access.size;
+    bool is_written = false;
+    for (uint64_t address = touch.address; address < end; address = (address | 7) + 1) {
+      const uint8_t bytes = lowest_lanes(std::min(end, (address | 7) + 1) - address) << address % 8;
+      uint8_t *written = shared != nullptr ? &shared[address / 8] : heap_.at(address / 8);
+      is_written |= written == nullptr || (*written & bytes) != 0;
+      if (written != nullptr && touch.access.writes())
+        *written |= bytes;
+    }
+    return is_written;
+  }
+
   static void report(const Touch &touch) {
     const StackTrace site = StackTrace::of(touch.warp, touch.lane);
     const LineMarks marks = site.code->marks(site.pcs[0]);

@@ -225,7 +225,8 @@ std::byte *Warp::locate_global(const Access &access, unsigned lane, uint64_t add
     return refuse_at(describe(allocation, address) + ", which is constant");
 
   std::byte *place = window->host + (address - window->begin);
-  if (access.ordered && allocation.request().placement == Placement::Host) {
+  if (access.ordered && allocation.request().placement == Placement::Host &&
+      !allocation.request().is_managed) {
     if (!allocation.request().coherent)
       return refuse_at(describe(allocation, address) +
                        ", which is not coherent with the host while a kernel runs");

@@ -30,7 +30,9 @@ enum class LaunchTiming : uint8_t {
 struct Environment {
   std::string error;     ///< Not empty if a variable is malformed: initialisation must then fail.
   std::string processor; ///< GRIDTEST_SIM_PROCESSOR
-  unsigned devices = 1;  ///< GRIDTEST_SIM_DEVICES, from 0 to 64.
+  /// GRIDTEST_SIM_HOST_PROGRAM: the caller is a user's program, and not one of our loaders.
+  bool is_host_program = false;
+  unsigned devices = 1;                              ///< GRIDTEST_SIM_DEVICES, from 0 to 64.
   LaunchTiming launch_timing = LaunchTiming::Prompt; ///< GRIDTEST_SIM_LAUNCH
   unsigned fault_delay_ms = 0;                       ///< GRIDTEST_SIM_FAULT_DELAY
   unsigned cores = 1; ///< GRIDTEST_SIM_CORES; by default those that the process may use.

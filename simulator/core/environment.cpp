@@ -69,6 +69,7 @@ struct Variables {
     read_number("GRIDTEST_SIM_DEVICES", 0, k_max_devices, environment.devices);
     read_number("GRIDTEST_SIM_FAULT_DELAY", 0, 60'000, environment.fault_delay_ms);
     environment.processor = variable("GRIDTEST_SIM_PROCESSOR");
+    environment.is_host_program = variable("GRIDTEST_SIM_HOST_PROGRAM") == "1";
     read_choice("GRIDTEST_SIM_FAIL", failing);
     read_choice("GRIDTEST_SIM_HANG", hanging);
 

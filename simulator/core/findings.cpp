@@ -55,7 +55,9 @@ std::string StackTrace::place() const {
 }
 
 std::string StackTrace::describe() const {
-  std::string text = "block " + to_string(block) + ", thread " + to_string(thread) + ":";
+  std::string text = code && code->is_host()
+                         ? "the host's code:"
+                         : "block " + to_string(block) + ", thread " + to_string(thread) + ":";
   const std::vector<SourceFrame> frames = frames_of(*this);
   std::string previous;
   size_t shown = 0;

@@ -51,6 +51,9 @@ public:
   /// Called only to word a report, so it may be slow.
   virtual void describe(uint64_t pc, std::vector<SourceFrame> &frames) const = 0;
 
+  /// Whether it is a host program's own code, whose frames belong to no block or thread.
+  virtual bool is_host() const { return false; }
+
   virtual LineMarks marks(uint64_t /*pc*/) const { return {}; }
 
   /// Of the `size` bytes that the load at `pc` reads, how many from the first on the code goes on
@@ -77,9 +80,11 @@ struct Launch {
   /// HSA counts a grid in threads, so the last block of a dimension may be short. Zero: it is not.
   Dim3 last_block_threads = {0, 0, 0};
 
-  unsigned lanes = 32;      ///< Of a warp.
-  bool lockstep = false;    ///< Whether the lanes of a warp have one pc between them.
-  bool host_atomics = true; ///< Whether an update of host memory is atomic, or else refused.
+  unsigned lanes = 32;         ///< Of a warp.
+  bool lockstep = false;       ///< Whether the lanes of a warp have one pc between them.
+  bool host_atomics = true;    ///< Whether an update of host memory is atomic, or else refused.
+  bool is_checked = true;      ///< Whether the checkers watch it. A runtime's own kernels are not.
+  bool is_cooperative = false; ///< Whether all its blocks are resident at once.
 
   uint32_t shared_bytes = 0;
   /// Sorted, each starting at a multiple of 16. If there are any, the bytes between them fault.

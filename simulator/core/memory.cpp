@@ -21,12 +21,19 @@ constexpr size_t k_smallest_mapping = Allocation::k_piece_bytes;
 
 uint64_t round_up(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
 
+std::string made_at(const char *verb, const std::shared_ptr<const StackTrace> &site) {
+  const SourceFrame frame = site ? site->blamed_frame() : SourceFrame{};
+  return frame.function.empty() ? "" : verb + ((frame.line != 0 ? " at " : " in ") + site->place());
+}
+
 std::string name_of(const Allocation &allocation) {
   const AllocationRequest &request = allocation.request();
   if (!request.name.empty())
     return "'" + demangled(request.name) + "' (" + count_of(request.size, "byte") + ")";
-  return std::string(request.placement == Placement::Host ? "a host" : "a device") +
-         " allocation of " + count_of(request.size, "byte");
+  return std::string(request.is_managed                     ? "a managed"
+                     : request.placement == Placement::Host ? "a host"
+                                                            : "a device") +
+         " allocation of " + count_of(request.size, "byte") + made_at(" made", request.origin);
 }
 
 } // namespace
@@ -35,86 +42,140 @@ bool is_device_address(uint64_t address) {
   return address - k_first_device_address < k_device_address_bytes;
 }
 
-Pages::Pages(size_t size, size_t alignment) : size_(size) {
-  if (size < k_smallest_mapping) {
+Pages::Pages(size_t size, size_t alignment) {
+  if (size < k_smallest_mapping && alignment <= k_page_bytes) {
     data_ = static_cast<std::byte *>(std::aligned_alloc(alignment, round_up(size, alignment)));
     if (data_ != nullptr)
       std::memset(data_, 0, size);
     return;
   }
-  void *mapping = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+  mapped_bytes_ = size + (alignment > k_page_bytes ? alignment : 0);
+  void *mapping = mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  data_ = mapping == MAP_FAILED ? nullptr : static_cast<std::byte *>(mapping);
+  if (mapping == MAP_FAILED)
+    return;
+  mapping_ = static_cast<std::byte *>(mapping);
+  data_ = mapping_ + -reinterpret_cast<uintptr_t>(mapping) % alignment;
 }
 
 Pages &Pages::operator=(Pages &&other) noexcept {
   std::swap(data_, other.data_);
-  std::swap(size_, other.size_);
+  std::swap(mapping_, other.mapping_);
+  std::swap(mapped_bytes_, other.mapped_bytes_);
   return *this;
 }
 
 Pages::~Pages() {
-  if (size_ < k_smallest_mapping)
+  if (mapping_ == nullptr)
     std::free(data_);
-  else if (data_ != nullptr)
-    munmap(data_, size_);
+  else
+    munmap(mapping_, mapped_bytes_);
 }
 
 std::byte *Allocation::bytes(uint64_t offset, uint64_t count) {
   if (poisoned_pieces_.empty())
-    return pages_.data() + offset;
+    return data_ + offset;
   for (uint64_t piece = offset / k_piece_bytes; piece * k_piece_bytes < offset + count; ++piece) {
     if (poisoned_pieces_[piece].load(std::memory_order_acquire))
       continue;
     const std::lock_guard lock(poison_mutex_);
     const uint64_t begin = piece * k_piece_bytes;
     if (!poisoned_pieces_[piece])
-      std::memset(pages_.data() + begin, k_poison_byte, std::min(k_piece_bytes, size() - begin));
+      std::memset(data_ + begin, k_poison_byte, std::min(k_piece_bytes, size() - begin));
     poisoned_pieces_[piece] = true;
   }
-  return pages_.data() + offset;
+  return data_ + offset;
+}
+
+bool Allocation::was_noted(uint64_t offset) const {
+  return (load<uint8_t>(written_.data() + offset / 8) >> offset % 8 & 1) != 0;
+}
+
+bool Allocation::is_unwritten(uint64_t offset, uint64_t count) const {
+  if (written_.data() == nullptr)
+    return false;
+  for (uint64_t byte = offset; byte < offset + count; ++byte)
+    if (was_noted(byte))
+      return false;
+  for (uint64_t byte = offset / 4 * 4; byte < std::min(round_up(offset + count, 4), size()); ++byte)
+    if (load<uint8_t>(data_ + byte) != k_poison_byte && !was_noted(byte))
+      return false;
+  return true;
+}
+
+void Allocation::note_written(uint64_t offset, uint64_t count, bool is_written) const {
+  for (const uint64_t end = offset + count; written_.data() != nullptr && offset < end;) {
+    auto *bits = reinterpret_cast<uint8_t *>(written_.data() + offset / 8);
+    const uint64_t whole = offset % 8 == 0 ? (end - offset) / 8 : 0;
+    const uint64_t step = whole != 0 ? 8 * whole : std::min(end - offset, 8 - offset % 8);
+    if (whole != 0)
+      std::memset(bits, is_written ? 0xff : 0, whole);
+    else if (const uint8_t mask = ((1U << step) - 1) << offset % 8; is_written)
+      __atomic_fetch_or(bits, mask, __ATOMIC_RELAXED);
+    else
+      __atomic_fetch_and(bits, ~mask, __ATOMIC_RELAXED);
+    offset += step;
+  }
+}
+
+bool Memory::overlaps(uint64_t address, uint64_t size) const {
+  const auto after = allocations_.lower_bound(address + size);
+  return after != allocations_.begin() &&
+         std::prev(after)->first + std::prev(after)->second->size() > address;
 }
 
 std::shared_ptr<Allocation> Memory::allocate(AllocationRequest request) {
   const uint64_t size = request.size;
   const bool on_device = request.placement == Placement::Device;
+  const bool is_poison = !request.zeroed && request.host_memory == nullptr;
   const std::lock_guard lock(mutex_);
   if (size == 0 || size > k_device_memory_bytes - (on_device ? device_bytes_ : 0) ||
-      device_addresses_used_ > k_device_address_bytes)
+      device_addresses_used_ > k_device_address_bytes ||
+      (request.host_memory != nullptr &&
+       overlaps(reinterpret_cast<uintptr_t>(request.host_memory), size)))
     return nullptr;
 
   auto allocation = std::make_shared<Allocation>();
-  // The spare byte keeps the end of one host allocation from being the start of the next.
-  allocation->pages_ = on_device ? Pages(size) : Pages(size + 1, k_page_bytes);
-  if (allocation->pages_.data() == nullptr)
+  allocation->data_ = static_cast<std::byte *>(request.host_memory);
+  if (request.host_memory == nullptr) {
+    // The spare bytes keep the end of one host allocation from being near the start of the next.
+    allocation->pages_ = on_device ? Pages(size) : Pages(size + k_page_bytes, request.alignment);
+    allocation->data_ = allocation->pages_.data();
+  }
+  if (allocation->data_ == nullptr)
     return nullptr;
-  if (!request.zeroed && on_device && size > Allocation::k_piece_bytes)
+  if (is_poison && request.origin)
+    allocation->written_ = Pages(size / 8 + 1);
+  if (is_poison && on_device && size > Allocation::k_piece_bytes)
     allocation->poisoned_pieces_ = std::vector<std::atomic<bool>>(
         round_up(size, Allocation::k_piece_bytes) / Allocation::k_piece_bytes);
-  else if (!request.zeroed)
-    std::memset(allocation->pages_.data(), k_poison_byte, size);
+  else if (is_poison)
+    std::memset(allocation->data_, k_poison_byte, size);
 
   if (on_device) {
+    device_addresses_used_ = round_up(device_addresses_used_, request.alignment);
     allocation->base_ = k_first_device_address + device_addresses_used_;
     device_addresses_used_ += round_up(size, k_page_bytes) + k_gap_bytes;
     device_bytes_ += size;
   } else {
-    allocation->base_ = reinterpret_cast<uintptr_t>(allocation->pages_.data());
+    allocation->base_ = reinterpret_cast<uintptr_t>(allocation->data_);
   }
+  allocation->serial_ = next_serial_++;
   allocation->devices_ = request.devices;
   allocation->request_ = std::move(request);
   allocations_[allocation->base_] = allocation;
   return allocation;
 }
 
-bool Memory::release(uint64_t base) {
+bool Memory::release(uint64_t base, std::shared_ptr<const StackTrace> site) {
   const std::lock_guard lock(mutex_);
   const auto found = allocations_.find(base);
   if (found == allocations_.end())
     return false;
-  if (found->second->request().placement == Placement::Device)
-    device_bytes_ -= found->second->size();
-  released_.push_front({base, found->second->size()});
+  const AllocationRequest &request = found->second->request();
+  if (request.placement == Placement::Device)
+    device_bytes_ -= request.size;
+  released_.push_front({base, request.size, request.origin, std::move(site)});
   released_.resize(std::min(released_.size(), k_released_remembered));
   allocations_.erase(found);
   invalidate_windows();
@@ -134,22 +195,82 @@ void Memory::set_devices(Allocation &allocation, uint64_t devices) {
   invalidate_windows();
 }
 
+std::shared_ptr<Allocation> Memory::holder(uint64_t address, uint64_t size) const {
+  std::shared_ptr<Allocation> allocation = find(address);
+  return allocation && allocation->contains(address, size) ? allocation : nullptr;
+}
+
 bool Memory::read(void *to, uint64_t from, uint64_t size) const {
-  const std::shared_ptr<Allocation> source = find(from);
-  if (!source || !source->contains(from, size))
-    return false;
-  if (size != 0)
+  const std::shared_ptr<Allocation> source = holder(from, size);
+  if (source && size != 0)
     std::memmove(to, source->bytes(from - source->base(), size), size);
-  return true;
+  return source != nullptr;
 }
 
 bool Memory::write(uint64_t to, const void *from, uint64_t size) const {
-  const std::shared_ptr<Allocation> target = find(to);
-  if (!target || !target->contains(to, size))
-    return false;
-  if (size != 0)
+  const std::shared_ptr<Allocation> target = holder(to, size);
+  if (target && size != 0) {
     std::memmove(target->bytes(to - target->base(), size), from, size);
+    target->note_written(to - target->base(), size);
+  }
+  return target != nullptr;
+}
+
+bool Memory::copy(uint64_t to, uint64_t from, uint64_t size) const {
+  const std::shared_ptr<Allocation> source = holder(from, size), target = holder(to, size);
+  if (!source || !target)
+    return false;
+  const uint64_t first = from - source->base();
+  const auto *bytes = reinterpret_cast<const char *>(source->bytes(first, size));
+  // The host may have stored a byte that looks like poison, so only device memory can tell.
+  std::vector<std::pair<uint64_t, uint64_t>> unwritten;
+  const std::string_view watched(bytes, source->request().placement == Placement::Device &&
+                                                target->written_.data() != nullptr
+                                            ? size
+                                            : 0);
+  for (size_t at = 0; (at = watched.find(k_poison_byte, at)) != watched.npos; ++at)
+    if (!source->is_unwritten(first + at, 1))
+      continue;
+    else if (!unwritten.empty() && unwritten.back().second == at)
+      ++unwritten.back().second;
+    else
+      unwritten.emplace_back(at, at + 1);
+  write(to, bytes, size);
+  for (const auto &[begin, end] : unwritten)
+    target->note_written(to - target->base() + begin, end - begin, false);
   return true;
+}
+
+bool Memory::fill(uint64_t to, uint32_t value, unsigned unit, uint64_t count) const {
+  const std::shared_ptr<Allocation> target =
+      count <= UINT64_MAX / unit ? holder(to, unit * count) : nullptr;
+  if (!target)
+    return false;
+  std::byte *bytes = target->bytes(to - target->base(), unit * count);
+  if (unit == 1)
+    std::memset(bytes, static_cast<uint8_t>(value), count);
+  else
+    for (uint64_t index = 0; index < count; ++index)
+      std::memcpy(bytes + index * unit, &value, unit);
+  target->note_written(to - target->base(), unit * count);
+  return true;
+}
+
+uint64_t Memory::next_serial() const {
+  const std::lock_guard lock(mutex_);
+  return next_serial_;
+}
+
+std::vector<std::shared_ptr<Allocation>> Memory::users_allocations_since(uint64_t serial) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<Allocation>> found;
+  if (serial == next_serial_)
+    return found;
+  for (const auto &[base, allocation] : allocations_)
+    if (const AllocationRequest &request = allocation->request();
+        allocation->serial() >= serial && request.origin && request.host_memory == nullptr)
+      found.push_back(allocation);
+  return found;
 }
 
 uint64_t Memory::device_bytes_in_use() const {
@@ -163,10 +284,14 @@ std::string Memory::describe_stray(uint64_t address) const {
   if (address >> 32 == k_poison_word)
     return "a pointer that was read from memory that nothing wrote";
   const std::lock_guard lock(mutex_);
-  for (const Released &released : released_)
-    if (address - released.base < released.size)
-      return "offset " + std::to_string(address - released.base) + " of an allocation of " +
-             count_of(released.size, "byte") + " that the host has freed";
+  for (const Released &released : released_) {
+    if (address - released.base >= released.size)
+      continue;
+    const std::string freed = made_at(", which was freed", released.site);
+    return "offset " + std::to_string(address - released.base) + " of an allocation of " +
+           count_of(released.size, "byte") + made_at(" made", released.origin) +
+           (freed.empty() ? " that the host has freed" : freed);
+  }
 
   const auto after = allocations_.upper_bound(address);
   uint64_t nearest = k_gap_bytes / 2;

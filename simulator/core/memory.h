@@ -18,6 +18,8 @@
 
 namespace gridtest::simulator {
 
+struct StackTrace;
+
 /// Every byte that nobody has written holds this.
 inline constexpr uint8_t k_poison_byte = 0xcd;
 inline constexpr uint32_t k_poison_word = 0xcdcdcdcd;
@@ -52,6 +54,13 @@ struct AllocationRequest {
   bool only_objects = false;
   /// Whether host memory can carry messages while a kernel runs. If not, atomic accesses fault.
   bool coherent = true;
+  /// Host memory that kernels use as they do device memory, atomic updates included.
+  bool is_managed = false;
+  uint64_t alignment = 4096;   ///< Of the base. A power of two, and no less than this.
+  void *host_memory = nullptr; ///< The program's own, to be used as it is instead of new memory.
+  /// Where the user's code asked for it, if it did. Findings name that line, and the checkers then
+  /// watch it wherever it is placed.
+  std::shared_ptr<const StackTrace> origin;
 };
 
 /// Whether an address is among those of device memory, allocated or not.
@@ -71,7 +80,8 @@ public:
 
 private:
   std::byte *data_ = nullptr;
-  size_t size_ = 0;
+  std::byte *mapping_ = nullptr; ///< Null if it is from the C library's heap.
+  size_t mapped_bytes_ = 0;
 };
 
 class Allocation {
@@ -90,11 +100,24 @@ public:
   /// Where the host keeps a range, which must lie inside. Successive ranges are contiguous.
   std::byte *bytes(uint64_t offset, uint64_t count);
 
+  uint64_t serial() const { return serial_; } ///< Allocations are numbered as they are made.
+
+  /// Whether nothing has written any of a range. Known only of an allocation that has an origin and
+  /// began as poison. The host's own stores are out of sight, so a byte counts as written if it was
+  /// noted or if its word no longer holds poison.
+  bool is_unwritten(uint64_t offset, uint64_t count) const;
+  void note_written(uint64_t offset, uint64_t count, bool is_written = true) const;
+
 private:
   friend class Memory;
 
+  bool was_noted(uint64_t offset) const;
+
   AllocationRequest request_;
   uint64_t base_ = 0;
+  uint64_t serial_ = 0;
+  std::byte *data_ = nullptr;
+  Pages written_; ///< A bit for each byte, or nothing.
   std::atomic<uint64_t> devices_ = 0;
   Pages pages_;
   std::mutex poison_mutex_;
@@ -104,14 +127,17 @@ private:
 /// Thread-safe.
 class Memory {
 public:
-  /// Null if the size is zero or there is no room. Bases are aligned to 4096 bytes at least.
+  /// Null if the size is zero, there is no room, or `host_memory` overlaps an allocation.
   std::shared_ptr<Allocation> allocate(AllocationRequest request);
 
   /// False if no allocation starts there.
-  bool release(uint64_t base);
+  bool release(uint64_t base, std::shared_ptr<const StackTrace> site = nullptr);
 
   /// The allocation that holds this byte, or null.
   std::shared_ptr<Allocation> find(uint64_t address) const;
+
+  /// The same for a whole range.
+  std::shared_ptr<Allocation> holder(uint64_t address, uint64_t size) const;
 
   /// Replaces the set of devices that may access an allocation.
   void set_devices(Allocation &allocation, uint64_t devices);
@@ -119,6 +145,13 @@ public:
   // The host's accesses. False, with nothing done, unless one allocation holds the whole range.
   bool read(void *to, uint64_t from, uint64_t size) const;
   bool write(uint64_t to, const void *from, uint64_t size) const;
+  bool copy(uint64_t to, uint64_t from, uint64_t size) const; ///< What was unwritten stays so.
+  /// Writes `count` times the lowest `unit` bytes of `value`.
+  bool fill(uint64_t to, uint32_t value, unsigned unit, uint64_t count) const;
+
+  uint64_t next_serial() const;
+  /// Those that have an origin and own their memory.
+  std::vector<std::shared_ptr<Allocation>> users_allocations_since(uint64_t serial) const;
 
   uint64_t device_bytes_in_use() const;
 
@@ -134,13 +167,17 @@ private:
   struct Released {
     uint64_t base;
     uint64_t size;
+    std::shared_ptr<const StackTrace> origin, site;
   };
+
+  bool overlaps(uint64_t address, uint64_t size) const;
 
   mutable std::mutex mutex_;
   std::map<uint64_t, std::shared_ptr<Allocation>> allocations_;
   std::deque<Released> released_;
   uint64_t device_addresses_used_ = 0;
   uint64_t device_bytes_ = 0;
+  uint64_t next_serial_ = 0;
   std::atomic<uint64_t> generation_ = 0;
 };
 

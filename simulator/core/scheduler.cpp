@@ -51,13 +51,15 @@ class Scheduler {
 public:
   Scheduler(const Launch &launch, const Settings &settings, bool is_guest)
       : grid_{launch,
-              settings.observers,
+              launch.is_checked ? settings.observers : Observers(),
               shared_ends(launch),
               settings.schedule_seed.has_value(),
               settings.schedule_seed.value_or(0),
               is_guest},
         block_count_(launch.blocks.count()),
-        max_resident_(grid_.is_seeded ? k_resident_blocks_when_seeded : k_resident_blocks),
+        max_resident_(launch.is_cooperative ? block_count_ + 1
+                      : grid_.is_seeded     ? k_resident_blocks_when_seeded
+                                            : k_resident_blocks),
         max_parked_(std::min<size_t>(k_parked_blocks, k_parked_threads / launch.threads.count())) {}
 
   Outcome run() {

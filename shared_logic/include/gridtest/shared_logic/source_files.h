@@ -14,11 +14,16 @@ inline bool is_gridtest_file(const char *path) {
   return false;
 }
 
-/// Whether a source file is the compiler's, the C++ library's or Gridtest's. A report blames the
-/// innermost line that is not.
+/// Whether a source file is the compiler's, the C++ library's, a vendor's toolkit's or Gridtest's.
+/// A report blames the innermost line that is not.
 inline bool is_library_file(const char *path) {
-  return is_gridtest_file(path) || strstr(path, "/lib/clang/") != nullptr ||
-         strstr(path, "/include/c++/") != nullptr;
+  const char *const folders[] = {"/lib/clang/",    "/include/c++/",    "-linux/include/",
+                                 "/cuda/include/", "/bin/../include/", "/include/cccl/",
+                                 "/usr/include/",  "/include/hip/amd_"};
+  for (const char *folder : folders)
+    if (strstr(path, folder) != nullptr)
+      return true;
+  return is_gridtest_file(path);
 }
 
 } // namespace gridtest::shared_logic
