@@ -30,7 +30,7 @@ endforeach()
 # The loaders, the gridtest command and the simulated drivers.
 add_custom_target(gridtest-programs ALL)
 add_dependencies(gridtest-programs nvptx-loader amdhsa-loader gridtest gridtest-sim-cuda
-                 gridtest-sim-hsa)
+                 gridtest-sim-cudart gridtest-sim-hsa)
 add_custom_target(gridtest-product)
 add_dependencies(gridtest-product gridtest-programs gridtest-device-support gridtest-kernel-images)
 

@@ -23,6 +23,7 @@ add_dependencies(gridtest-sim-extension gridtest-host-lines)
 
 add_subdirectory(ptx)
 add_subdirectory(cuda)
+add_subdirectory(cudart)
 
 add_subdirectory(amdgcn)
 add_subdirectory(hsa)

@@ -34,13 +34,13 @@ private:
     leaks.reserve(blocks.size());
     for (const HeapBlock &block : blocks)
       leaks.push_back({&block.allocated, 1, block.size});
-    report(leaks, "heap block", "allocated");
-
-    leaks.clear();
+    std::vector<Leak> hosts_leaks;
     const auto allocations = machine().memory.users_allocations_since(first_allocation_);
     for (const auto &allocation : allocations)
-      leaks.push_back({allocation->request().origin.get(), 1, allocation->size()});
-    report(leaks, "allocation", "made");
+      (allocation->request().origin->code->is_host() ? hosts_leaks : leaks)
+          .push_back({allocation->request().origin.get(), 1, allocation->size()});
+    report(leaks, "heap block", "allocated");
+    report(hosts_leaks, "allocation", "made");
   }
 
   static void report(const std::vector<Leak> &leaks, const char *noun, const char *verb) {

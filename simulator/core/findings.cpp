@@ -66,8 +66,8 @@ std::string StackTrace::describe() const {
     std::string line = demangled(frame.function);
     if (frame.line != 0)
       line += " at " + frame.file + ":" + std::to_string(frame.line);
-    // Recursion is shown once.
-    if (line == previous || shown >= k_frames_shown) {
+    // Recursion is shown once, and the kernel always.
+    if (line == previous || (shown >= k_frames_shown && depth + 1 != frames.size())) {
       text += text.ends_with(k_gap) ? "" : k_gap;
       continue;
     }

@@ -71,4 +71,9 @@ std::shared_ptr<const StackTrace> origin_here() {
   return site;
 }
 
+Finding finding_here(protocol::FindingKind kind, const std::string &headline) {
+  const std::shared_ptr<const StackTrace> site = origin_here();
+  return site ? finding_at(kind, *site, headline) : Finding{kind, "", 0, headline};
+}
+
 } // namespace gridtest::simulator

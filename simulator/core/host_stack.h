@@ -9,6 +9,9 @@ namespace gridtest::simulator {
 /// served: a loader's own lines mean nothing to its user.
 std::shared_ptr<const StackTrace> origin_here();
 
+/// A finding at the program's line that called the driver, if there is such a program.
+Finding finding_here(protocol::FindingKind kind, const std::string &headline);
+
 /// The entry point of `libgridtest-host-lines.so`, which is opened for the first report that needs
 /// it, since LLVM's readers take longer to load than a small program takes to run. It calls
 /// `receive` for each frame at an offset of a file, innermost first.

@@ -26,10 +26,16 @@ std::string made_at(const char *verb, const std::shared_ptr<const StackTrace> &s
   return frame.function.empty() ? "" : verb + ((frame.line != 0 ? " at " : " in ") + site->place());
 }
 
+bool is_heap_block(const std::shared_ptr<const StackTrace> &origin) {
+  return origin && !origin->code->is_host();
+}
+
 std::string name_of(const Allocation &allocation) {
   const AllocationRequest &request = allocation.request();
   if (!request.name.empty())
     return "'" + demangled(request.name) + "' (" + count_of(request.size, "byte") + ")";
+  if (is_heap_block(request.origin))
+    return "a heap block of " + count_of(request.size, "byte") + made_at(" made", request.origin);
   return std::string(request.is_managed                     ? "a managed"
                      : request.placement == Placement::Host ? "a host"
                                                             : "a device") +
@@ -278,21 +284,30 @@ uint64_t Memory::device_bytes_in_use() const {
   return device_bytes_;
 }
 
-std::string Memory::describe_stray(uint64_t address) const {
-  if (address < k_page_bytes)
-    return address == 0 ? "a null pointer" : count_of(address, "byte") + " from a null pointer";
-  if (address >> 32 == k_poison_word)
-    return "a pointer that was read from memory that nothing wrote";
+std::string Memory::describe_freed(uint64_t address) const {
   const std::lock_guard lock(mutex_);
   for (const Released &released : released_) {
     if (address - released.base >= released.size)
       continue;
     const std::string freed = made_at(", which was freed", released.site);
-    return "offset " + std::to_string(address - released.base) + " of an allocation of " +
+    return "offset " + std::to_string(address - released.base) +
+           (is_heap_block(released.origin) ? " of a freed heap block of "
+                                           : " of an allocation of ") +
            count_of(released.size, "byte") + made_at(" made", released.origin) +
            (freed.empty() ? " that the host has freed" : freed);
   }
+  return "";
+}
 
+std::string Memory::describe_stray(uint64_t address) const {
+  if (address < k_page_bytes)
+    return address == 0 ? "a null pointer" : count_of(address, "byte") + " from a null pointer";
+  if (address >> 32 == k_poison_word)
+    return "a pointer that was read from memory that nothing wrote";
+  if (std::string freed = describe_freed(address); !freed.empty())
+    return freed;
+
+  const std::lock_guard lock(mutex_);
   const auto after = allocations_.upper_bound(address);
   uint64_t nearest = k_gap_bytes / 2;
   std::string text = "outside all memory that the device can access";

@@ -162,6 +162,8 @@ public:
 
   /// Words where an address that no allocation holds is: "4 bytes past the end of ...".
   std::string describe_stray(uint64_t address) const;
+  /// The same if it was freed of late. Otherwise an empty string.
+  std::string describe_freed(uint64_t address) const;
 
 private:
   struct Released {

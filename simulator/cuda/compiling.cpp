@@ -1,9 +1,11 @@
 // Loading and linking PTX. Nothing is compiled here, but what a real driver's compiler would refuse
 // is refused, and its info log says how many registers each kernel could have had.
+#include "shared_logic/fat_binary.h"
 #include "simulator/cuda/driver.h"
 
+#include "llvm/Support/MemoryBuffer.h"
+
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 
 namespace gridtest::simulator::cuda {
@@ -12,8 +14,7 @@ namespace {
 using protocol::cuda::JitOption;
 
 constexpr unsigned k_newest_ptx = 90;
-constexpr uint64_t k_max_constant_bytes = 64 << 10;
-constexpr uint64_t k_max_parameter_bytes = 4096;
+constexpr unsigned k_ptx_with_large_parameters = 81;
 
 constexpr unsigned k_most_registers = 255;
 
@@ -29,9 +30,7 @@ LoadResult check_target(const ptx::Module &module, const Processor &processor) {
   if (module.version > k_newest_ptx)
     return {Result::UnsupportedPtxVersion, "the PTX version is above 9.0"};
   const std::string_view target = module.target;
-  unsigned capability = 0;
-  if (target.starts_with("sm_"))
-    std::from_chars(target.begin() + 3, target.end(), capability);
+  const unsigned capability = module.capability();
   if (capability == 0)
     return {Result::InvalidPtx, "'" + std::string(target) + "' is not a target"};
   if (capability > processor.capability ||
@@ -43,8 +42,6 @@ LoadResult check_target(const ptx::Module &module, const Processor &processor) {
 
 LoadResult parse(ptx::Program &program) {
   const std::string_view image = program.text();
-  if (image.starts_with("\177ELF"))
-    return {Result::NoBinaryForGpu, "the simulator runs PTX, and this is machine code"};
   if (image.find(".version") == std::string_view::npos)
     return {Result::InvalidImage, "this is not PTX"};
   if (const char *disabled = std::getenv("CUDA_DISABLE_PTX_JIT");
@@ -58,12 +55,69 @@ LoadResult parse(ptx::Program &program) {
     return verdict;
   if (program.constant_bytes() > k_max_constant_bytes)
     return {Result::InvalidPtx, "the module has more than 64 KiB of constant memory"};
+  const unsigned most = program.module().version >= k_ptx_with_large_parameters ? 32764 : 4096;
   for (const ptx::Function &function : program.module().functions)
-    if (function.is_kernel &&
-        ptx::lay_out_parameters(function).back().offset > k_max_parameter_bytes)
-      return {Result::InvalidPtx,
-              "'" + std::string(function.name) + "' has more than 4096 bytes of parameters"};
+    if (function.is_kernel && ptx::lay_out_parameters(function).back().offset > most)
+      return {Result::InvalidPtx, "'" + std::string(function.name) + "' has more than " +
+                                      std::to_string(most) + " bytes of parameters"};
   return {};
+}
+
+/// What the compilers give `__cudaRegisterFatBinary` points at the fat binary.
+const void *unwrap(const void *image) {
+  const auto *bytes = static_cast<const char *>(image);
+  if (std::strncmp(bytes, "\xb1\x43\x62\x46", 4) == 0)
+    std::memcpy(static_cast<void *>(&image), bytes + 8, sizeof image);
+  return image;
+}
+
+/// A program that has only machine code would run on a GPU, so this is the simulator's lack.
+LoadResult lacks_ptx(const std::string &why) {
+  if (environment().is_host_program)
+    report(protocol::FindingKind::Unsupported,
+           "The simulator runs PTX, and " + why + ". Build it with -gencode arch=compute_" +
+               std::to_string(driver().processor->capability) + ",code=compute_" +
+               std::to_string(driver().processor->capability) + ", or with NVRTC take the PTX.");
+  return {Result::NoBinaryForGpu, "the simulator runs PTX, and " + why};
+}
+
+LoadResult read_fat_binary(const void *image, std::string &text) {
+  using namespace shared_logic;
+  const auto damaged = [](llvm::Error error) {
+    return LoadResult{Result::InvalidImage, toString(std::move(error))};
+  };
+  std::vector<FatEntry> entries;
+  if (llvm::Error error = read_fat_binaries(fat_binary_at(image)).moveInto(entries))
+    return damaged(std::move(error));
+  const FatEntry *entry = choose_ptx(entries, driver().processor->capability);
+  if (entry == nullptr)
+    return lacks_ptx("this code has none for " + std::string(driver().processor->name));
+  llvm::Error error = entry->text().moveInto(text);
+  return error ? damaged(std::move(error)) : LoadResult{};
+}
+
+/// From PTX, a fat binary or a link's output.
+LoadResult read_image(const void *image, std::string &text) {
+  if (is_fat_image(image))
+    return read_fat_binary(unwrap(image), text);
+  const std::string_view bytes = static_cast<const char *>(image);
+  if (bytes.starts_with("\177ELF") && !bytes.starts_with(k_linked))
+    return lacks_ptx("this is machine code");
+  text = bytes.substr(bytes.starts_with(k_linked) ? k_linked.size() : 0);
+  return {};
+}
+
+template <typename Use> Result with_file(const char *path, Use use) {
+  if (path == nullptr)
+    return Result::InvalidValue;
+  const auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file)
+    return Result::FileNotFound;
+  const llvm::StringRef bytes = (*file)->getBuffer();
+  if (is_fat_image(bytes.begin()) &&
+      !llvm::expectedToOptional(shared_logic::read_fat_binaries(bytes)))
+    return Result::InvalidImage;
+  return use(bytes);
 }
 
 /// A kernel's bound overrides the cap. `blocks` of it must fit in 64 K registers.
@@ -128,18 +182,55 @@ void write_log(const JitSettings &settings, JitOption buffer_option, JitOption s
   values[size] = reinterpret_cast<void *>(text.empty() ? 0 : length + 1);
 }
 
-Result conclude(const JitSettings &settings, const ptx::Program &program,
+/// `program` may be null after a failure.
+Result conclude(const JitSettings &settings, const ptx::Program *program,
                 const LoadResult &verdict) {
   if (std::ranges::count(settings.names, JitOption::InfoLog) != 0)
     write_log(settings, JitOption::InfoLog, JitOption::InfoLogSize,
               verdict.result == Result::Success
-                  ? register_log(program.module(), settings.max_registers)
+                  ? register_log(program->module(), settings.max_registers)
                   : "");
   write_log(settings, JitOption::ErrorLog, JitOption::ErrorLogSize, verdict.log);
   return verdict.result;
 }
 
 } // namespace
+
+bool is_fat_image(const void *image) {
+  const auto *bytes = static_cast<const char *>(unwrap(image));
+  return shared_logic::is_fat_binary({bytes, strnlen(bytes, 4)});
+}
+
+Result add_to_link(std::string &output, const void *image) {
+  std::string text;
+  const Result result = read_image(image, text).result;
+  if (result == Result::Success)
+    output.append(output.empty() ? k_linked : "\n").append(text);
+  return result;
+}
+
+Result load_module(Call &call, protocol::cuda::Module *module, const void *image,
+                   const JitSettings &settings, bool is_compilers) {
+  if (std::strncmp(static_cast<const char *>(image), k_linked.data(), k_linked.size()) != 0 &&
+      enter_call("compile_whole_program"))
+    return Result::Unknown;
+  std::string text;
+  LoadResult verdict = read_image(image, text);
+  std::shared_ptr<ptx::Program> program = std::move(driver().last_linked);
+  if (verdict.result == Result::Success && (!program || program->text() != text)) {
+    program = std::make_shared<ptx::Program>(std::move(text));
+    verdict = parse(*program);
+  }
+  if (verdict.result == Result::Success && !program->load(uint64_t{1} << call.context().device))
+    verdict = {Result::OutOfMemory, ""};
+  if (is_compilers &&
+      (verdict.result == Result::InvalidPtx || verdict.result == Result::UnsupportedPtxVersion))
+    protocol::cuda::gridtest_cuda_unsupported(("this program's PTX: " + verdict.log).c_str());
+  GRIDTEST_CUDA_TRY(conclude(settings, program.get(), verdict));
+  driver().modules.add(module, {&call.context(), program});
+  return Result::Success;
+}
+
 } // namespace gridtest::simulator::cuda
 
 namespace gridtest::protocol::cuda {
@@ -153,72 +244,75 @@ Result cuModuleLoadDataEx(Module *module, const void *image, unsigned option_cou
   if (module == nullptr || image == nullptr ||
       (option_count != 0 && (options == nullptr || values == nullptr)))
     return Result::InvalidValue;
-  std::string_view text = static_cast<const char *>(image);
-  if (text.starts_with(k_linked))
-    text.remove_prefix(k_linked.size());
-  else if (enter_call("compile_whole_program"))
-    return Result::Unknown;
-  std::shared_ptr<ptx::Program> program = std::move(driver().last_linked);
-  LoadResult verdict;
-  if (!program || program->text() != text) {
-    program = std::make_shared<ptx::Program>(std::string(text));
-    verdict = parse(*program);
-  }
-  if (verdict.result == Result::Success && !program->load(uint64_t{1} << call.context().device))
-    verdict = {Result::OutOfMemory, ""};
-  if (conclude(read_settings(option_count, options, values), *program, verdict) != Result::Success)
-    return verdict.result;
-  LoadedModule &loaded = call.context().modules.emplace_back();
-  loaded.program = program;
-  return give(module, reinterpret_cast<Module>(&loaded));
+  return load_module(call, module, image, read_settings(option_count, options, values),
+                     is_fat_image(image));
+}
+
+Result cuModuleLoadData(Module *module, const void *image) {
+  return cuModuleLoadDataEx(module, image, 0, nullptr, nullptr);
+}
+
+Result cuModuleLoad(Module *module, const char *path) {
+  return with_file(path,
+                   [&](llvm::StringRef bytes) { return cuModuleLoadData(module, bytes.begin()); });
 }
 
 Result cuLinkCreate_v2(unsigned option_count, JitOption *options, void **values, LinkState *state) {
   GRIDTEST_CUDA_CALL(Needs::Context);
   if (state == nullptr || (option_count != 0 && (options == nullptr || values == nullptr)))
     return Result::InvalidValue;
-  call.context().links.push_back({read_settings(option_count, options, values)});
-  return give(state, reinterpret_cast<LinkState>(&call.context().links.back()));
+  driver().links.add(state, {read_settings(option_count, options, values)});
+  return Result::Success;
 }
 
 Result cuLinkAddData_v2(LinkState state, JitInput type, void *data, size_t size, const char *,
-                        unsigned option_count, JitOption *, void **) {
+                        unsigned, JitOption *, void **) {
   GRIDTEST_CUDA_CALL(Needs::Context);
-  auto *link = find_handle(call.context().links, state);
+  PendingLink *link = driver().links.find(state);
   if (link == nullptr)
     return Result::InvalidHandle;
-  const auto *text = static_cast<const char *>(data);
-  if (text == nullptr || size == 0 || text[size - 1] != '\0')
+  const auto *bytes = static_cast<const char *>(data);
+  if (bytes == nullptr || size == 0)
     return Result::InvalidValue;
-  if (type != JitInput::Ptx || option_count != 0 || !link->output.empty()) {
-    report(FindingKind::Unsupported,
-           "The simulator does not support a link of more than one PTX text.");
-    return Result::NotSupported;
-  }
-  const auto program = std::make_shared<ptx::Program>(text);
-  LoadResult verdict = parse(*program);
-  if (verdict.result == Result::Success)
-    verdict = check_callees(program->module(), link->settings.max_registers);
-  if (conclude(link->settings, *program, verdict) != Result::Success)
-    return verdict.result;
-  link->output.append(k_linked).append(program->text());
-  driver().last_linked = program;
-  return Result::Success;
+  if (type == JitInput::FatBinary)
+    return llvm::expectedToOptional(shared_logic::read_fat_binaries({bytes, size})) &&
+                   is_fat_image(data)
+               ? add_to_link(link->output, data)
+               : Result::InvalidImage;
+  if (type != JitInput::Ptx)
+    return gridtest_cuda_unsupported("a link of anything but PTX");
+  // Programs often leave the NUL out of the size, and a driver then finds it there.
+  if (bytes[size - 1] != '\0' && !environment().is_host_program)
+    return Result::InvalidValue;
+  return add_to_link(link->output, std::string(bytes, size).c_str());
+}
+
+Result cuLinkAddFile_v2(LinkState state, JitInput type, const char *path, unsigned option_count,
+                        JitOption *options, void **values) {
+  return with_file(path, [&](llvm::StringRef bytes) {
+    return cuLinkAddData_v2(state, type, const_cast<char *>(bytes.begin()), bytes.size() + 1, path,
+                            option_count, options, values);
+  });
 }
 
 Result cuLinkComplete(LinkState state, void **cubin, size_t *size) {
   GRIDTEST_CUDA_CALL(Needs::Context);
-  auto *link = find_handle(call.context().links, state);
+  PendingLink *link = driver().links.find(state);
   if (link == nullptr || link->output.empty())
     return link == nullptr ? Result::InvalidHandle : Result::InvalidValue;
+  const auto program = std::make_shared<ptx::Program>(link->output.substr(k_linked.size()));
+  LoadResult verdict = parse(*program);
+  if (verdict.result == Result::Success && !environment().is_host_program)
+    verdict = check_callees(program->module(), link->settings.max_registers);
+  GRIDTEST_CUDA_TRY(conclude(link->settings, program.get(), verdict));
+  driver().last_linked = program;
   give(size, link->output.size() + 1);
   return give(cubin, link->output.data());
 }
 
 Result cuLinkDestroy(LinkState state) {
   GRIDTEST_CUDA_CALL(Needs::Context);
-  const auto is_it = [&](const auto &link) { return &link == static_cast<void *>(state); };
-  return call.context().links.remove_if(is_it) != 0 ? Result::Success : Result::InvalidHandle;
+  return driver().links.remove(state) ? Result::Success : Result::InvalidHandle;
 }
 
 } // namespace gridtest::protocol::cuda

@@ -1,4 +1,5 @@
-// Initialisation, devices, contexts and errors.
+// Initialisation, and what the devices say of themselves.
+#include "simulator/cuda/attributes.h"
 #include "simulator/cuda/driver.h"
 #include "simulator/extension/extension.h"
 
@@ -12,18 +13,16 @@
 namespace gridtest::simulator::cuda {
 namespace {
 
-constexpr int k_driver_version = 13000;
-constexpr size_t k_max_stack_bytes = size_t{512} << 10;
+/// No real device is in it.
+constexpr unsigned k_pci_domain = 0xffff;
 
 constexpr Processor k_processors[] = {{"sm_75", 75, 64 << 10},  {"sm_80", 80, 163 << 10},
                                       {"sm_86", 86, 99 << 10},  {"sm_87", 87, 163 << 10},
                                       {"sm_89", 89, 99 << 10},  {"sm_90", 90, 227 << 10},
                                       {"sm_90a", 90, 227 << 10}};
 
-thread_local ContextState *current_context = nullptr;
-
 /// True in a child of a process that had initialised the driver.
-std::atomic<bool> is_forked = false;
+std::atomic<bool> has_forked = false;
 
 const Processor *find_processor(std::string_view name) {
   const auto *found = std::ranges::find(k_processors, name, &Processor::name);
@@ -59,9 +58,17 @@ std::optional<std::vector<unsigned>> visible_devices() {
   return devices;
 }
 
-ContextState *context_of(protocol::cuda::Device device) {
-  return static_cast<size_t>(device) < driver().contexts.size() ? &driver().contexts[device]
-                                                                : nullptr;
+std::string bus_id(const ContextState &context) {
+  char text[32];
+  std::snprintf(text, sizeof text, "%04x:%02x:00.0", k_pci_domain, context.device);
+  return text;
+}
+
+/// What a program left undone may hold a finding.
+void finish_work() {
+  Call call("exit", Needs::Initialization);
+  if (!call.is_refused())
+    call.wait_for_all();
 }
 
 Result give_text(char *buffer, int size, const std::string &text) {
@@ -71,34 +78,6 @@ Result give_text(char *buffer, int size, const std::string &text) {
   return Result::Success;
 }
 
-struct ErrorText {
-  Result result;
-  const char *text;
-};
-
-constexpr ErrorText k_error_names[] = {
-#define GRIDTEST_CUDA_ERROR_NAME(name, vendor_name, value) {Result::name, #vendor_name},
-    GRIDTEST_CUDA_RESULTS(GRIDTEST_CUDA_ERROR_NAME)
-#undef GRIDTEST_CUDA_ERROR_NAME
-};
-
-constexpr ErrorText k_error_texts[] = {
-    {Result::Success, "no error"},
-    {Result::InvalidValue, "an argument is invalid"},
-    {Result::OutOfMemory, "out of memory"},
-    {Result::NotInitialized, "the driver is not initialised"},
-    {Result::NoDevice, "no device is visible"},
-    {Result::InvalidContext, "the thread has no context"},
-    {Result::InvalidPtx, "the PTX is invalid"},
-    {Result::IllegalAddress, "a kernel made an illegal memory access"},
-    {Result::LaunchOutOfResources, "the launch asks for too many resources"},
-    {Result::HardwareStackError, "a kernel overflowed its stack"},
-    {Result::IllegalInstruction, "a kernel executed an illegal instruction"},
-    {Result::MisalignedAddress, "a kernel made a misaligned memory access"},
-    {Result::InvalidPc, "a kernel jumped to an invalid address"},
-    {Result::LaunchFailed, "a kernel failed"},
-    {Result::Unknown, "unknown error"}};
-
 } // namespace
 
 Driver &driver() {
@@ -106,34 +85,10 @@ Driver &driver() {
   return the_driver;
 }
 
-Call::Call(const char *name, Needs needs, CallKind kind) {
-  if (enter_call(name, kind)) {
-    refusal_ = Result::Unknown;
-    return;
-  }
-  if (!is_forked)
-    lock_ = Lock(driver().mutex);
-  context_ = current_context;
-  if (is_forked || driver().processor == nullptr)
-    refusal_ = Result::NotInitialized;
-  else if (needs != Needs::Initialization && (context_ == nullptr || context_->references == 0))
-    refusal_ = Result::InvalidContext;
-  else if (needs == Needs::IdleDevice)
-    driver().queue.wait_for_all(lock_);
-  if (!is_refused() && needs != Needs::Initialization)
-    refusal_ = driver().queue.error();
-}
+bool is_forked() { return has_forked; }
 
-void Call::flush_copies() {
-  for (Work &copy : std::exchange(context_->unfinished_copies, {}))
-    context_->null_stream.last = driver().queue.add(WorkQueue::k_null_lane, std::move(copy));
-}
-
-Result Call::synchronize() {
-  driver().queue.wait_for_all(lock_); // So a stream that does not wait for copies is before them.
-  flush_copies();
-  driver().queue.wait_for_all(lock_);
-  return driver().queue.error();
+ContextState *primary_context(protocol::cuda::Device device) {
+  return static_cast<size_t>(device) < driver().devices ? &driver().contexts[device] : nullptr;
 }
 
 } // namespace gridtest::simulator::cuda
@@ -147,28 +102,10 @@ extern "C" [[gnu::visibility("default")]] const Simulator *gridtest_simulator(ui
   return extension_table(version, check_processor);
 }
 
-// The names without `_v2` have 32-bit sizes and pointers, and work with no context of today.
-#define GRIDTEST_CUDA_OLD(name)                                                                    \
-  extern "C" [[gnu::visibility("default")]] Result name() { return Result::InvalidContext; }
-GRIDTEST_CUDA_OLD(cuMemAlloc)
-GRIDTEST_CUDA_OLD(cuLinkCreate)
-GRIDTEST_CUDA_OLD(cuLinkAddData)
-GRIDTEST_CUDA_OLD(cuMemFree)
-GRIDTEST_CUDA_OLD(cuMemAllocHost)
-GRIDTEST_CUDA_OLD(cuMemHostGetDevicePointer)
-GRIDTEST_CUDA_OLD(cuMemcpyHtoD)
-GRIDTEST_CUDA_OLD(cuMemcpyDtoH)
-GRIDTEST_CUDA_OLD(cuMemsetD8)
-GRIDTEST_CUDA_OLD(cuModuleGetGlobal)
-GRIDTEST_CUDA_OLD(cuStreamDestroy)
-GRIDTEST_CUDA_OLD(cuCtxDestroy)
-GRIDTEST_CUDA_OLD(cuDevicePrimaryCtxRelease)
-#undef GRIDTEST_CUDA_OLD
-
 Result cuInit(unsigned flags) {
   if (enter_call(__func__))
     return Result::Unknown;
-  if (is_forked)
+  if (has_forked)
     return Result::NotInitialized;
   const std::string name = configured_processor().empty() ? "sm_75" : configured_processor();
   const std::string error =
@@ -184,9 +121,12 @@ Result cuInit(unsigned flags) {
   if (!devices || devices->empty())
     return devices ? Result::NoDevice : Result::InvalidDevice;
   for (const unsigned device : *devices)
-    driver().contexts.emplace_back().device = device;
+    driver().contexts.push_back(
+        {.device = device, .ordinal = static_cast<unsigned>(driver().devices++)});
   driver().processor = find_processor(name);
-  pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
+  pthread_atfork(nullptr, nullptr, [] { has_forked = true; });
+  if (environment().is_host_program)
+    std::atexit(finish_work);
   return Result::Success;
 }
 
@@ -194,145 +134,79 @@ Result cuDriverGetVersion(int *version) {
   return enter_call(__func__) ? Result::Unknown : give(version, k_driver_version);
 }
 
-Result cuGetErrorName(Result error, const char **name) {
-  const auto *found = std::ranges::find(k_error_names, error, &ErrorText::result);
-  const bool is_known = found != std::end(k_error_names);
-  const Result given = give(name, is_known ? found->text : nullptr);
-  return is_known ? given : Result::InvalidValue;
-}
-
-Result cuGetErrorString(Result error, const char **text) {
-  const auto *found = std::ranges::find(k_error_texts, error, &ErrorText::result);
-  return found != std::end(k_error_texts) ? give(text, found->text) : cuGetErrorName(error, text);
-}
-
 Result cuDeviceGetCount(int *count) {
   GRIDTEST_CUDA_CALL(Needs::Initialization);
-  return give(count, driver().contexts.size());
+  return give(count, driver().devices);
 }
 
 Result cuDeviceGet(Device *device, int ordinal) {
   GRIDTEST_CUDA_CALL(Needs::Initialization);
-  return context_of(ordinal) != nullptr ? give(device, ordinal) : Result::InvalidDevice;
+  return primary_context(ordinal) != nullptr ? give(device, ordinal) : Result::InvalidDevice;
 }
 
 Result cuDeviceGetName(char *name, int size, Device device) {
   GRIDTEST_CUDA_CALL(Needs::Initialization);
-  if (context_of(device) == nullptr)
+  if (primary_context(device) == nullptr)
     return Result::InvalidDevice;
   return give_text(name, size, "Simulated " + std::string(driver().processor->name));
 }
 
 Result cuDeviceGetPCIBusId(char *id, int size, Device device) {
   GRIDTEST_CUDA_CALL(Needs::Initialization);
-  if (context_of(device) == nullptr)
+  if (primary_context(device) == nullptr)
     return Result::InvalidDevice;
-  // No real device is in this domain.
-  char text[32];
-  std::snprintf(text, sizeof text, "ffff:%02x:00.0", context_of(device)->device);
-  return give_text(id, size, text);
+  return give_text(id, size, bus_id(*primary_context(device)));
 }
 
-Result cuDeviceGetAttribute(int *value, DeviceAttribute attribute, Device device) {
+Result cuDeviceGetByPCIBusId(Device *device, const char *id) {
   GRIDTEST_CUDA_CALL(Needs::Initialization);
-  if (context_of(device) == nullptr)
+  for (size_t index = 0; id != nullptr && index < driver().devices; ++index)
+    if (strcasecmp(id, bus_id(driver().contexts[index]).c_str()) == 0)
+      return give(device, index);
+  return id == nullptr ? Result::InvalidValue : Result::InvalidDevice;
+}
+
+Result cuDeviceGetUuid_v2(Uuid *uuid, Device device) {
+  GRIDTEST_CUDA_CALL(Needs::Initialization);
+  if (primary_context(device) == nullptr)
     return Result::InvalidDevice;
-  using enum DeviceAttribute;
+  Uuid made{"gridtest-sim"};
+  made.bytes[15] = static_cast<char>(primary_context(device)->device);
+  return give(uuid, made);
+}
+
+Result cuDeviceTotalMem_v2(size_t *bytes, Device device) {
+  GRIDTEST_CUDA_CALL(Needs::Initialization);
+  return primary_context(device) != nullptr ? give(bytes, k_device_memory_bytes)
+                                            : Result::InvalidDevice;
+}
+
+Result cuDeviceComputeCapability(int *major, int *minor, Device device) {
+  GRIDTEST_CUDA_TRY(cuDeviceGetAttribute(major, DeviceAttribute::CapabilityMajor, device));
+  return cuDeviceGetAttribute(minor, DeviceAttribute::CapabilityMinor, device);
+}
+
+Result cuDeviceCanAccessPeer(int *can, Device device, Device peer) {
+  GRIDTEST_CUDA_CALL(Needs::Initialization);
+  return primary_context(device) != nullptr && primary_context(peer) != nullptr
+             ? give(can, 0)
+             : Result::InvalidDevice;
+}
+
+Result cuDeviceGetAttribute(int *value, DeviceAttribute wanted, Device ordinal) {
+  GRIDTEST_CUDA_CALL(Needs::Initialization);
+  if (primary_context(ordinal) == nullptr)
+    return Result::InvalidDevice;
   const Processor &processor = *driver().processor;
-  const std::pair<DeviceAttribute, unsigned> values[] = {
-      {MaxThreadsPerBlock, k_max_threads_per_block},
-      {MaxBlockX, k_max_block.x},
-      {MaxBlockY, k_max_block.y},
-      {MaxBlockZ, k_max_block.z},
-      {MaxGridX, k_max_grid.x},
-      {MaxGridY, k_max_grid.y},
-      {MaxGridZ, k_max_grid.z},
-      {MaxSharedPerBlock, k_default_shared_limit},
-      {MaxSharedPerBlockOptIn, processor.max_shared_bytes},
-      {WarpSize, ptx::k_lanes},
-      {Multiprocessors, ptx::k_multiprocessors},
-      {MaxThreadsPerMultiprocessor, ptx::k_threads_per_multiprocessor},
-      {KernelTimeout, 0},
-      {CanMapHostMemory, 1},
-      {UnifiedAddressing, 1},
-      {HostNativeAtomics, 0},
-      {CapabilityMajor, processor.capability / 10},
-      {CapabilityMinor, processor.capability % 10}};
-  for (const auto &[known, answer] : values)
-    if (known == attribute)
+  const unsigned device = primary_context(ordinal)->device;
+#define GRIDTEST_CUDA_ANSWER(name, number, answer) {(number), (answer)},
+  const std::pair<int, int64_t> answers[] = {GRIDTEST_CUDA_ATTRIBUTES(GRIDTEST_CUDA_ANSWER)};
+#undef GRIDTEST_CUDA_ANSWER
+  const int number = static_cast<int>(wanted);
+  for (const auto &[known, answer] : answers)
+    if (known == number)
       return give(value, answer);
-  return Result::InvalidValue;
-}
-
-Result cuDevicePrimaryCtxRetain(Context *context, Device device) {
-  GRIDTEST_CUDA_CALL(Needs::Initialization);
-  ContextState *state = context_of(device);
-  if (state == nullptr || context == nullptr)
-    return state == nullptr ? Result::InvalidDevice : Result::InvalidValue;
-  if (driver().queue.error() != Result::Success)
-    return driver().queue.error();
-  ++state->references;
-  return give(context, reinterpret_cast<Context>(state));
-}
-
-Result cuDevicePrimaryCtxRelease_v2(Device device) {
-  GRIDTEST_CUDA_CALL(Needs::Initialization, CallKind::Teardown);
-  ContextState *state = context_of(device);
-  if (state == nullptr)
-    return Result::InvalidDevice;
-  driver().queue.wait_for_all(call.lock());
-  if (state->references == 0)
-    return Result::InvalidContext;
-  if (--state->references != 0)
-    return Result::Success;
-  for (const uint64_t address : state->allocations)
-    memory().release(address);
-  for (const LoadedModule &module : state->modules)
-    module.program->unload();
-  *state = {.device = state->device};
-  return Result::Success;
-}
-
-Result cuCtxSetCurrent(Context context) {
-  GRIDTEST_CUDA_CALL(Needs::Initialization);
-  auto *state = reinterpret_cast<ContextState *>(context);
-  if (state != nullptr && std::ranges::none_of(driver().contexts, [&](const ContextState &known) {
-        return &known == state && known.references != 0;
-      }))
-    return Result::InvalidContext;
-  current_context = state;
-  return Result::Success;
-}
-
-Result cuCtxSynchronize() {
-  GRIDTEST_CUDA_CALL(Needs::Context);
-  return call.synchronize();
-}
-
-Result cuCtxSetLimit(Limit limit, size_t value) {
-  GRIDTEST_CUDA_CALL(Needs::IdleDevice);
-  if (limit == Limit::HeapSize && value <= k_device_memory_bytes)
-    call.context().heap_bytes = value;
-  if (limit == Limit::HeapSize)
-    return value <= k_device_memory_bytes ? Result::Success : Result::OutOfMemory;
-  if (limit != Limit::StackSize)
-    return Result::UnsupportedLimit;
-  if (value > k_max_stack_bytes)
-    return Result::InvalidValue;
-  // Every thread that could be resident gets a stack, whatever the grid.
-  if (value * ptx::k_multiprocessors * ptx::k_threads_per_multiprocessor >
-      k_device_memory_bytes - memory().device_bytes_in_use())
-    return Result::OutOfMemory;
-  call.context().stack_bytes = (value + 15) / 16 * 16;
-  return Result::Success;
-}
-
-Result cuCtxGetLimit(size_t *value, Limit limit) {
-  GRIDTEST_CUDA_CALL(Needs::Context);
-  if (limit == Limit::HeapSize)
-    return give(value, call.context().heap_bytes);
-  return limit == Limit::StackSize ? give(value, call.context().stack_bytes)
-                                   : Result::UnsupportedLimit;
+  return number > 0 && number <= attribute::LAST ? give(value, 0) : Result::InvalidValue;
 }
 
 } // namespace gridtest::protocol::cuda

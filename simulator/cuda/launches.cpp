@@ -1,22 +1,22 @@
-// Streams and kernel launches.
+// Kernel launches.
 #include "simulator/cuda/driver.h"
 
 #include <algorithm>
-#include <cstdlib>
+#include <span>
 
 namespace gridtest::simulator::cuda {
 namespace {
-
-/// A late launch starts when its stream has been queried this often.
-constexpr unsigned k_queries_before_start = 3;
 
 // The keys of `extra`.
 constexpr uintptr_t k_extra_buffer = 1;
 constexpr uintptr_t k_extra_size = 2;
 
-StreamState *find_stream(ContextState &context, protocol::cuda::Stream stream) {
-  return stream == nullptr ? &context.null_stream : find_handle(context.streams, stream);
-}
+// The launch attributes that are not mere hints.
+constexpr int k_attribute_cooperative = 2;
+constexpr int k_attribute_cluster = 4;
+constexpr int k_attribute_programmatic_event = 7;
+constexpr int k_attribute_completion_event = 12;
+constexpr int k_last_attribute = 16;
 
 bool fits(Dim3 size, Dim3 most) {
   return size.count() != 0 && size.x <= most.x && size.y <= most.y && size.z <= most.z;
@@ -30,8 +30,14 @@ Result check_grid(const LoadedFunction &function, const Launch &launch) {
       launch.shared_bytes > function.max_dynamic_shared_bytes ||
       (required[0] != 0 && !std::ranges::equal(given, function.kernel->required_threads)))
     return Result::InvalidValue;
-  return launch.threads.count() > function.max_threads() ? Result::LaunchOutOfResources
-                                                         : Result::Success;
+  if (launch.threads.count() > function.max_threads())
+    return Result::LaunchOutOfResources;
+  return launch.is_cooperative &&
+                 launch.blocks.count() >
+                     ptx::k_multiprocessors *
+                         function.occupancy(launch.threads.count(), launch.shared_bytes)
+             ? Result::CooperativeLaunchTooLarge
+             : Result::Success;
 }
 
 Result gather_parameters(const ptx::Function &kernel, void **parameters, void **extra,
@@ -81,9 +87,33 @@ Result result_of(Termination ending) {
   }
 }
 
-bool is_launch_blocking() {
-  static const char *const k_blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
-  return k_blocking != nullptr && k_blocking[0] == '1';
+Result launch_kernel(Call &call, protocol::cuda::Function function, Launch launch,
+                     void **parameters, void **extra) {
+  ContextState &context = *call.stream().context;
+  LoadedFunction *found = nullptr;
+  GRIDTEST_CUDA_TRY(find_function(call, function, found));
+  if (found->context != &context)
+    return Result::InvalidHandle;
+  const std::shared_ptr<ptx::Program> program = found->program;
+  const ptx::Function *kernel = found->kernel;
+  launch.device = context.device;
+  launch.lanes = ptx::k_lanes;
+  // They are atomic among the device's own threads, which is all that a program is promised.
+  launch.host_atomics = environment().is_host_program;
+  launch.private_bytes = context.stack_bytes;
+  launch.cancelled = &driver().queue.has_failed();
+  std::vector<std::byte> buffer;
+  GRIDTEST_CUDA_TRY(check_grid(*found, launch));
+  GRIDTEST_CUDA_TRY(gather_parameters(*kernel, parameters, extra, buffer));
+
+  // To give every thread a larger stack, the driver may need the device to itself.
+  if (!environment().is_host_program && program->local_bytes(*kernel) > context.stack_bytes)
+    call.wait_for_kernels();
+  context.heap->set_limit(context.heap_bytes);
+  return call.submit(WorkKind::Kernel,
+                     [program, kernel, launch, heap = context.heap, buffer = std::move(buffer)] {
+                       return result_of(program->run(*kernel, launch, buffer, *heap).ending);
+                     });
 }
 
 } // namespace
@@ -94,92 +124,49 @@ namespace gridtest::protocol::cuda {
 using namespace simulator;
 using namespace simulator::cuda;
 
-Result cuStreamCreate(Stream *stream, unsigned flags) {
-  GRIDTEST_CUDA_CALL(Needs::Context);
-  if (stream == nullptr || flags > k_stream_non_blocking)
-    return Result::InvalidValue;
-  StreamState &state = call.context().streams.emplace_back();
-  if (flags == k_stream_non_blocking)
-    state.last.lane = driver().queue.add_lane();
-  return give(stream, reinterpret_cast<Stream>(&state));
-}
-
-Result cuStreamQuery(Stream stream) {
-  GRIDTEST_CUDA_CALL(Needs::Context);
-  StreamState *state = find_stream(call.context(), stream);
-  if (state == nullptr)
-    return Result::InvalidHandle;
-  if (stream == nullptr)
-    call.flush_copies();
-  if (driver().queue.is_done(state->last))
-    return Result::Success;
-  if (++state->queries >= k_queries_before_start)
-    driver().queue.start(state->last.lane);
-  return Result::NotReady;
-}
-
-Result cuStreamSynchronize(Stream stream) {
-  GRIDTEST_CUDA_CALL(Needs::Context);
-  if (stream == nullptr)
-    call.flush_copies();
-  const StreamState *state = find_stream(call.context(), stream);
-  if (state == nullptr)
-    return Result::InvalidHandle;
-  driver().queue.wait(call.lock(), stream == nullptr
-                                       ? driver().queue.last_of(WorkQueue::k_null_lane)
-                                       : state->last);
-  return driver().queue.error();
-}
-
-Result cuStreamDestroy_v2(Stream stream) {
-  GRIDTEST_CUDA_CALL(Needs::Context, CallKind::Teardown);
-  const auto is_it = [&](const StreamState &state) {
-    return &state == static_cast<void *>(stream);
-  };
-  return call.context().streams.remove_if(is_it) != 0 ? Result::Success : Result::InvalidHandle;
-}
-
 Result cuLaunchKernel(Function function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z,
                       unsigned threads_x, unsigned threads_y, unsigned threads_z,
                       unsigned shared_bytes, Stream stream, void **parameters, void **extra) {
-  GRIDTEST_CUDA_CALL(Needs::Context);
-  ContextState &context = call.context();
-  StreamState *state = find_stream(context, stream);
-  if (state == nullptr || !context.functions.contains(function))
-    return Result::InvalidHandle;
-  const LoadedFunction &loaded = *context.functions[function];
-  const Launch launch{.device = context.device,
-                      .blocks = {blocks_x, blocks_y, blocks_z},
-                      .threads = {threads_x, threads_y, threads_z},
-                      .lanes = ptx::k_lanes,
-                      .host_atomics = false,
-                      .shared_bytes = shared_bytes,
-                      .private_bytes = static_cast<uint32_t>(context.stack_bytes),
-                      .cancelled = &driver().queue.has_failed()};
-  std::vector<std::byte> buffer;
-  for (const Result result :
-       {check_grid(loaded, launch), gather_parameters(*loaded.kernel, parameters, extra, buffer)})
-    if (result != Result::Success)
-      return result;
+  GRIDTEST_CUDA_CALL(stream);
+  return launch_kernel(call, function,
+                       {.blocks = {blocks_x, blocks_y, blocks_z},
+                        .threads = {threads_x, threads_y, threads_z},
+                        .shared_bytes = shared_bytes},
+                       parameters, extra);
+}
 
-  // To give every thread a larger stack, the driver needs the device to itself.
-  if (is_launch_blocking() || loaded.program->local_bytes(*loaded.kernel) > context.stack_bytes)
-    driver().queue.wait_for_all(call.lock());
-  if (!state->is_non_blocking())
-    call.flush_copies();
-  state->queries = 0;
-  loaded.program->driver_heap().set_limit(context.heap_bytes);
-  state->last = driver().queue.add(state->last.lane, [loaded, launch, buffer = std::move(buffer)] {
-    return result_of(loaded.program->run(*loaded.kernel, launch, buffer).ending);
-  });
-  const LaunchTiming timing =
-      is_launch_blocking() ? LaunchTiming::Blocking : environment().launch_timing;
-  if (timing == LaunchTiming::Prompt || timing == LaunchTiming::Serial)
-    driver().queue.start(state->last.lane);
-  if (timing != LaunchTiming::Blocking)
-    return Result::Success;
-  driver().queue.wait(call.lock(), state->last);
-  return driver().queue.error();
+Result cuLaunchCooperativeKernel(Function function, unsigned blocks_x, unsigned blocks_y,
+                                 unsigned blocks_z, unsigned threads_x, unsigned threads_y,
+                                 unsigned threads_z, unsigned shared_bytes, Stream stream,
+                                 void **parameters) {
+  LaunchAttribute cooperative{k_attribute_cooperative, {1}};
+  const LaunchConfig config{{blocks_x, blocks_y, blocks_z},
+                            {threads_x, threads_y, threads_z},
+                            shared_bytes,
+                            stream,
+                            &cooperative,
+                            1};
+  return cuLaunchKernelEx(&config, function, parameters, nullptr);
+}
+
+Result cuLaunchKernelEx(const LaunchConfig *config, Function function, void **parameters,
+                        void **extra) {
+  if (config == nullptr || (config->attribute_count != 0 && config->attributes == nullptr))
+    return Result::InvalidValue;
+  GRIDTEST_CUDA_CALL(config->stream);
+  Launch launch{.blocks = std::bit_cast<Dim3>(config->blocks),
+                .threads = std::bit_cast<Dim3>(config->threads),
+                .shared_bytes = config->shared_bytes};
+  for (const auto &[id, value] : std::span(config->attributes, config->attribute_count)) {
+    if (id < 0 || id > k_last_attribute)
+      return Result::InvalidValue;
+    if (id == k_attribute_cluster && std::max({value[0], value[1], value[2]}) > 1)
+      return gridtest_cuda_unsupported("clusters");
+    if (id == k_attribute_programmatic_event || id == k_attribute_completion_event)
+      return gridtest_cuda_unsupported("events that a launch records");
+    launch.is_cooperative |= id == k_attribute_cooperative && value[0] != 0;
+  }
+  return launch_kernel(call, function, launch, parameters, extra);
 }
 
 } // namespace gridtest::protocol::cuda

@@ -37,6 +37,11 @@ struct LaneCall {
     return text;
   }
 
+  std::shared_ptr<const StackTrace> site() const {
+    return environment().is_host_program ? std::make_shared<StackTrace>(StackTrace::of(warp, lane))
+                                         : nullptr;
+  }
+
   uint64_t fail(Termination ending, std::string what) {
     warp.fail(ending, lane, std::move(what));
     has_failed = true;
@@ -45,14 +50,16 @@ struct LaneCall {
 };
 
 uint64_t call_malloc(LaneCall &call) {
-  return call.warp.call().program->driver_heap().allocate(call.arguments[0],
-                                                          call.warp.launch().device);
+  return call.warp.call().heap->allocate(call.arguments[0], call.warp.launch().device, call.site());
 }
 
 uint64_t call_free(LaneCall &call) {
   const uint64_t address = call.arguments[0];
-  if (address == 0 || call.warp.call().program->driver_heap().free(address))
+  if (address == 0 || call.warp.call().heap->free(address, call.site()))
     return 0;
+  if (const std::string freed = memory().describe_freed(address); !freed.empty())
+    return call.fail(Termination::BadAddress,
+                     "Double free: " + hexadecimal(address) + " is " + freed + ".");
   return call.fail(Termination::BadAddress, "Invalid free: " + hexadecimal(address) +
                                                 " is not the start of a block that malloc gave.");
 }
@@ -205,25 +212,28 @@ void DriverHeap::set_limit(uint64_t bytes) {
   limit_ = bytes;
 }
 
-uint64_t DriverHeap::allocate(uint64_t size, unsigned device) {
+uint64_t DriverHeap::allocate(uint64_t size, unsigned device,
+                              std::shared_ptr<const StackTrace> site) {
   const std::lock_guard lock(mutex_);
   std::shared_ptr<Allocation> block;
   if (used_ <= limit_ && size <= limit_ - used_)
-    block = memory().allocate({.size = size, .devices = uint64_t{1} << device});
+    block = memory().allocate(
+        {.size = size, .devices = uint64_t{1} << device, .origin = std::move(site)});
   if (!block && size != 0 && !std::exchange(has_run_out_, true))
-    std::fprintf(stderr, "the driver's heap has no room for %s; --heap-size gives more\n",
-                 count_of(size, "byte").c_str());
+    std::fprintf(stderr, "the driver's heap has no room for %s; %s gives more\n",
+                 count_of(size, "byte").c_str(),
+                 environment().is_host_program ? "cudaLimitMallocHeapSize" : "--heap-size");
   if (!block)
     return 0;
   used_ += blocks_[block->base()] = align_up(size, k_block_alignment);
   return block->base();
 }
 
-bool DriverHeap::free(uint64_t address) {
+bool DriverHeap::free(uint64_t address, std::shared_ptr<const StackTrace> site) {
   const std::lock_guard lock(mutex_);
   const auto block = blocks_.extract(address);
   used_ -= block ? block.mapped() : 0;
-  return block && memory().release(address);
+  return block && memory().release(address, std::move(site));
 }
 
 void DriverHeap::clear() {

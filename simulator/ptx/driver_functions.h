@@ -2,6 +2,8 @@
 // and `__assertfail`. Gridtest's own runtime defines all four.
 #pragma once
 
+#include "simulator/core/memory.h"
+
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -21,9 +23,9 @@ class DriverHeap {
 public:
   void set_limit(uint64_t bytes);
   /// 0 if there is no room.
-  uint64_t allocate(uint64_t size, unsigned device);
+  uint64_t allocate(uint64_t size, unsigned device, std::shared_ptr<const StackTrace> site);
   /// False if no block starts there.
-  bool free(uint64_t address);
+  bool free(uint64_t address, std::shared_ptr<const StackTrace> site);
   void clear();
 
 private:

@@ -4,6 +4,7 @@
 // defined, so names that are unknown when they are met are looked up again at the end.
 #include "simulator/ptx/syntax.h"
 
+#include <array>
 #include <charconv>
 #include <utility>
 
@@ -14,12 +15,6 @@ using Kind = Argument::Kind;
 
 constexpr uint64_t k_max_registers = 1 << 22;
 constexpr unsigned k_max_nesting = 64;
-
-uint32_t column_of(std::string_view digits) {
-  uint32_t column = 0;
-  std::from_chars(digits.begin(), digits.end(), column);
-  return column;
-}
 
 class BodyParser {
 public:
@@ -78,15 +73,7 @@ private:
   void parse_directive() {
     const std::optional<StateSpace> space = state_space_named(lexer_.peek().text);
     if (lexer_.accept(".loc")) {
-      const uint32_t file = lexer_.integer(UINT32_MAX);
-      // Code that the back end made up, such as the loop for a memcpy, keeps the line before it.
-      const uint32_t line = lexer_.integer(UINT32_MAX);
-      if (line != 0) {
-        file_ = file;
-        line_ = line;
-      }
-      marks_ = {lexer_.at(Token::Kind::Number) ? column_of(lexer_.peek().text) : 0, line == 0};
-      lexer_.skip_line();
+      parse_location();
     } else if (lexer_.accept(".reg")) {
       parse_registers();
     } else if (lexer_.accept(".pragma")) {
@@ -98,6 +85,39 @@ private:
     } else {
       lexer_.fail("a function cannot hold this directive");
     }
+  }
+
+  using Position = std::array<uint32_t, 3>; ///< File, line and column.
+
+  Position parse_position() {
+    Position position{};
+    for (uint32_t &number : position)
+      number = lexer_.at(Token::Kind::Number) ? lexer_.integer(UINT32_MAX) : 0;
+    return position;
+  }
+
+  /// `inlined_at` names a position whose own `.loc` came before, and says where that was inlined.
+  void parse_location() {
+    const Position position = parse_position();
+    Location location{position[0], position[1]};
+    if (lexer_.accept(",") && lexer_.accept("function_name")) {
+      location.function = lexer_.expect(Token::Kind::Word, "a label");
+      if (lexer_.accept("+")) {
+        lexer_.literal();
+        location.function = {};
+      }
+      lexer_.expect(",");
+      lexer_.expect("inlined_at");
+      const Position caller = parse_position();
+      const Location *&known = locations_[caller];
+      if (known == nullptr)
+        known = &body_.locations.emplace_back(caller[0], caller[1]);
+      location.inlined_at = known;
+    }
+    marks_ = {position[2], location.line == 0};
+    // Code that the back end made up, such as the loop for a memcpy, keeps the line before it.
+    if (location.line != 0)
+      location_ = locations_[position] = &body_.locations.emplace_back(location);
   }
 
   void skip_to_semicolon() {
@@ -153,7 +173,7 @@ private:
   }
 
   void parse_statement() {
-    Statement statement{.function = &function_, .file = file_, .line = line_, .marks = marks_};
+    Statement statement{.function = &function_, .location = location_, .marks = marks_};
     if (lexer_.accept("@"))
       statement.guard = parse_simple();
     statement.mnemonic = lexer_.expect(Token::Kind::Word, "an instruction");
@@ -212,10 +232,9 @@ private:
     if (name) {
       argument.kind = name->kind;
       argument.index = name->index;
-    } else if (const auto symbol = module_.symbols.find(argument.name);
-               symbol != module_.symbols.end()) {
-      argument.kind = symbol->second.is_function ? Kind::Function : Kind::Variable;
-      argument.index = symbol->second.index;
+    } else if (const Symbol *symbol = module_.find(argument.name, function_.unit)) {
+      argument.kind = symbol->is_function ? Kind::Function : Kind::Variable;
+      argument.index = symbol->index;
     } else if (argument.name == "WARP_SZ") {
       argument = {.kind = Kind::Literal, .literal = {.bits = 32}};
     } else if (argument.name != "_") {
@@ -259,8 +278,8 @@ private:
   std::vector<uint32_t> label_scopes_;
   std::vector<std::pair<size_t, uint32_t>> forward_references_; ///< Statement and scope.
   uint32_t scope_ = 0;
-  uint32_t file_ = 0;
-  uint32_t line_ = 0;
+  std::map<Position, const Location *> locations_; ///< The latest at each position.
+  const Location *location_ = nullptr;
   LineMarks marks_;
 };
 

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
+#include <unordered_set>
 
 namespace gridtest::simulator::ptx {
 namespace {
@@ -79,6 +81,13 @@ std::string unquoted(std::string_view text) {
   return result;
 }
 
+unsigned capability_of(std::string_view target) {
+  unsigned capability = 0;
+  if (target.starts_with("sm_"))
+    std::from_chars(target.begin() + 3, target.end(), capability);
+  return capability;
+}
+
 class ModuleParser {
 public:
   ModuleParser(std::string_view text, Module &module) : lexer_(text, text), module_(module) {
@@ -93,16 +102,21 @@ public:
   }
 
 private:
+  Unit &unit() { return module_.units.back(); }
+
   void parse_header() {
+    module_.units.emplace_back();
     lexer_.expect(".version");
     const std::string_view version = lexer_.expect(Number, "a version");
     unsigned major = 0;
     const char *dot = std::from_chars(version.begin(), version.end(), major).ptr;
     if (version.end() - dot != 2 || *dot != '.' || major > 99)
       return lexer_.fail("the version is malformed");
-    module_.version = major * 10 + (dot[1] - '0');
+    module_.version = std::max(module_.version, major * 10 + (dot[1] - '0'));
     lexer_.expect(".target");
-    module_.target = lexer_.expect(Word, "a target");
+    const std::string_view target = lexer_.expect(Word, "a target");
+    if (module_.target.empty() || capability_of(target) > module_.capability())
+      module_.target = target;
     while (lexer_.accept(","))
       lexer_.next();
     lexer_.expect(".address_size");
@@ -110,18 +124,20 @@ private:
   }
 
   void parse_item() {
-    bool is_extern = false;
+    linkage_ = {};
     while (lexer_.at(".visible") || lexer_.at(".weak") || lexer_.at(".common") ||
            lexer_.at(".extern"))
-      is_extern |= lexer_.next() == ".extern";
+      linkage_ = lexer_.next();
 
-    if (lexer_.at(".func") || lexer_.at(".entry")) {
+    if (lexer_.at(".version")) {
+      parse_header();
+    } else if (lexer_.at(".func") || lexer_.at(".entry")) {
       parse_function();
     } else if (const auto space = state_space_named(lexer_.peek().text);
                space && *space <= StateSpace::Shared) {
       lexer_.next();
       Variable variable = parse_variable(lexer_, *space);
-      variable.is_extern = is_extern;
+      variable.is_extern = linkage_ == ".extern";
       lexer_.expect(";");
       declare(module_.variables, std::move(variable),
               [](const Variable &v) { return !v.is_extern; });
@@ -130,8 +146,10 @@ private:
     } else if (lexer_.accept(".file")) {
       parse_file();
     } else if (lexer_.accept(".section")) {
-      lexer_.next();
-      lexer_.skip_braces();
+      const bool has_strings = lexer_.next() == ".debug_str";
+      const std::string_view section = lexer_.skip_braces();
+      if (has_strings)
+        parse_strings(section);
     } else if (lexer_.accept(".pragma")) {
       skip_pragma();
     } else {
@@ -139,18 +157,44 @@ private:
     }
   }
 
+  /// Each is a label and then bytes. They only name frames, so what cannot be read is left out.
+  void parse_strings(std::string_view section) {
+    Lexer lexer(module_.text, section);
+    for (std::string *text = nullptr; !lexer.at_end();)
+      if (lexer.at(Word))
+        text = &unit().strings[lexer.next()];
+      else if (!lexer.at(Number))
+        lexer.next();
+      else if (const uint64_t byte = lexer.integer(UINT8_MAX); text != nullptr && byte != 0)
+        *text += static_cast<char>(byte);
+  }
+
   template <typename Item, typename IsDefinition>
   void declare(std::vector<Item> &items, Item item, IsDefinition is_definition) {
     constexpr bool k_is_function = std::is_same_v<Item, Function>;
-    const auto [found, is_new] = module_.symbols.try_emplace(
-        item.name, Symbol{k_is_function, static_cast<uint32_t>(items.size())});
+    item.unit = module_.units.size() - 1;
+    const bool is_own = unit().own_symbols.contains(item.name) ||
+                        (linkage_.empty() && !shared_here_.contains({item.unit, item.name}));
+    if (!is_own)
+      shared_here_.emplace(item.unit, item.name);
+    const bool is_weak = linkage_ == ".weak" || linkage_ == ".common";
+    const auto [found, is_new] =
+        (is_own ? unit().own_symbols : module_.symbols)
+            .try_emplace(item.name, Symbol{k_is_function, static_cast<uint32_t>(items.size())});
     const Symbol symbol = found->second;
+    const bool defines = is_definition(item);
+    const bool clashes = !is_new && (symbol.is_function != k_is_function ||
+                                     (defines && is_definition(items[symbol.index])));
+    if (clashes && symbol.is_function == k_is_function && !is_own && is_weak &&
+        items[symbol.index].unit != item.unit)
+      return;
+    if (clashes && (is_own || symbol.is_function != k_is_function || weak_.erase(item.name) == 0))
+      return lexer_.fail("'" + std::string(item.name) + "' is defined twice");
+    if (defines && is_weak && !is_own)
+      weak_.insert(item.name);
     if (is_new)
       items.push_back(std::move(item));
-    else if (symbol.is_function != k_is_function ||
-             (is_definition(item) && is_definition(items[symbol.index])))
-      lexer_.fail("'" + std::string(item.name) + "' is defined twice");
-    else if (is_definition(item))
+    else if (defines)
       items[symbol.index] = std::move(item);
   }
 
@@ -210,18 +254,17 @@ private:
   }
 
   void parse_alias() {
-    const auto alias = module_.symbols.find(lexer_.next());
+    const Symbol *alias = module_.find(lexer_.next(), module_.units.size() - 1);
     lexer_.expect(",");
-    const auto original = module_.symbols.find(lexer_.next());
-    if (alias == module_.symbols.end() || original == module_.symbols.end() ||
-        !alias->second.is_function || !original->second.is_function)
+    const Symbol *original = module_.find(lexer_.next(), module_.units.size() - 1);
+    if (alias == nullptr || original == nullptr || !alias->is_function || !original->is_function)
       return lexer_.fail("an alias must name two declared functions");
-    alias->second = original->second;
+    *const_cast<Symbol *>(alias) = *original;
     lexer_.expect(";");
   }
 
   void parse_file() {
-    std::string &path = module_.files[lexer_.integer(UINT32_MAX)];
+    std::string &path = unit().files[lexer_.integer(UINT32_MAX)];
     path = unquoted(lexer_.expect(String, "a file's name"));
     if (lexer_.at(String)) {
       const std::string name = unquoted(lexer_.next());
@@ -233,9 +276,28 @@ private:
 
   Lexer lexer_;
   Module &module_;
+  std::string_view linkage_;                                    ///< Of the item being read.
+  std::set<std::pair<uint32_t, std::string_view>> shared_here_; ///< By unit.
+  std::unordered_set<std::string_view> weak_; ///< Definitions that give way to another.
 };
 
 } // namespace
+
+unsigned Module::capability() const { return capability_of(target); }
+
+const Symbol *Module::find(std::string_view name, uint32_t unit) const {
+  for (const auto *table : {&units[unit].own_symbols, &symbols})
+    if (const auto found = table->find(name); found != table->end())
+      return &found->second;
+  return nullptr;
+}
+
+const Symbol *Module::find(std::string_view name) const {
+  const Symbol *symbol = nullptr;
+  for (uint32_t unit = 0; unit < units.size() && symbol == nullptr; ++unit)
+    symbol = find(name, unit);
+  return symbol;
+}
 
 uint64_t Type::encode(Literal literal) const {
   if (literal.kind == Literal::Kind::Integer)
@@ -277,6 +339,11 @@ Variable parse_variable(Lexer &lexer, StateSpace space) {
         lexer.fail("an alignment must be a power of two");
       else if (!describes_pointee)
         variable.alignment = alignment;
+    } else if (directive == ".attribute") {
+      lexer.expect("(");
+      lexer.expect(".managed");
+      lexer.expect(")");
+      variable.is_managed = true;
     } else if (directive == ".ptr") {
       describes_pointee = true;
     } else if (directive == ".v2" || directive == ".v4") {

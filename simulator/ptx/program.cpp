@@ -79,7 +79,7 @@ std::string Program::check_symbols() const {
     return "'" + std::string(name) + "' is not defined";
   };
   for (const Function &function : module_.functions) {
-    const Function &meant = module_.functions[module_.symbols.at(function.name).index];
+    const Function &meant = module_.functions[module_.find(function.name, function.unit)->index];
     if (!meant.is_defined && !is_driver_function(function.name))
       return undefined(function.name);
   }
@@ -87,11 +87,10 @@ std::string Program::check_symbols() const {
     if (variable.is_extern && variable.space != StateSpace::Shared)
       return undefined(variable.name);
     for (const Relocation &relocation : variable.relocations) {
-      const auto found = module_.symbols.find(relocation.symbol);
-      if (found == module_.symbols.end())
+      const Symbol *found = module_.find(relocation.symbol, variable.unit);
+      if (found == nullptr)
         return undefined(relocation.symbol);
-      if (!found->second.is_function &&
-          module_.variables[found->second.index].space == StateSpace::Shared)
+      if (!found->is_function && module_.variables[found->index].space == StateSpace::Shared)
         return "'" + std::string(variable.name) + "' starts with an address of shared memory";
     }
   }
@@ -107,10 +106,12 @@ bool Program::load(uint64_t devices) {
     const uint64_t size = std::max<uint64_t>(variable.size, 1);
     allocations[index] =
         memory().allocate({.size = size,
+                           .placement = variable.is_managed ? Placement::Host : Placement::Device,
                            .name = std::string(variable.name),
                            .zeroed = true,
                            .read_only_bytes = variable.space == StateSpace::Constant ? size : 0,
-                           .devices = devices});
+                           .devices = devices,
+                           .is_managed = variable.is_managed});
     if (!allocations[index])
       return false;
     addresses_[index] = allocations[index]->base();
@@ -123,7 +124,7 @@ bool Program::load(uint64_t devices) {
     std::memcpy(bytes, variable.initial.data(), variable.initial.size());
     for (const Relocation &relocation : variable.relocations) {
       const uint64_t value =
-          (address_of(module_.symbols.at(relocation.symbol)) + relocation.addend) >>
+          (address_of(*module_.find(relocation.symbol, variable.unit)) + relocation.addend) >>
           8 * relocation.first_byte;
       std::memcpy(bytes + relocation.offset, &value, relocation.bytes);
     }
@@ -132,7 +133,6 @@ bool Program::load(uint64_t devices) {
 }
 
 void Program::unload() {
-  driver_heap_.clear();
   for (uint64_t &address : addresses_)
     if (address != 0)
       memory().release(std::exchange(address, 0));
@@ -182,7 +182,7 @@ std::vector<const Function *> Program::address_taken_functions() {
   std::vector<const Function *> taken;
   for (const Variable &variable : module_.variables)
     for (const Relocation &relocation : variable.relocations)
-      if (const Symbol symbol = module_.symbols.at(relocation.symbol); symbol.is_function)
+      if (const Symbol symbol = *module_.find(relocation.symbol, variable.unit); symbol.is_function)
         taken.push_back(&module_.functions[symbol.index]);
   for (const Function &function : module_.functions)
     for (const Statement &statement : body(function).statements)
@@ -259,7 +259,8 @@ const Routine &Program::decode(const Function &function, Mode mode) {
   return *routine;
 }
 
-Outcome Program::run(const Function &kernel, Launch launch, std::vector<std::byte> parameters) {
+Outcome Program::run(const Function &kernel, Launch launch, std::vector<std::byte> parameters,
+                     DriverHeap &heap) {
   const Routine &entry = routine(kernel, launch.threads.count() == 1 ? Mode::Single : Mode::Warp);
   if (!entry.error.empty() || kernel.needs_clusters) {
     report(protocol::FindingKind::Unsupported,
@@ -270,7 +271,7 @@ Outcome Program::run(const Function &kernel, Launch launch, std::vector<std::byt
 
   PtxKernel ptx_kernel;
   KernelCall &call = ptx_kernel.call;
-  call = {this, &kernel, std::move(parameters), 0, launch.shared_bytes, {}};
+  call = {this, &kernel, std::move(parameters), 0, launch.shared_bytes, {}, &heap};
   lay_out_shared(resources(kernel), launch, call);
   if (entry.takes_parameter_address && !call.parameters.empty()) {
     const uint64_t size = call.parameters.size();
@@ -280,11 +281,16 @@ Outcome Program::run(const Function &kernel, Launch launch, std::vector<std::byt
       memory().write(copy->base(), call.parameters.data(), size);
     }
   }
+  if (launch.is_cooperative)
+    if (const auto workspace =
+            memory().allocate({.size = 64, .name = "the grid's barrier", .zeroed = true}))
+      call.workspace_address = workspace->base();
   launch.kernel = &ptx_kernel;
   launch.code = shared_from_this();
   const Outcome outcome = run_grid(launch);
-  if (call.parameter_address != 0)
-    memory().release(call.parameter_address);
+  for (const uint64_t address : {call.parameter_address, call.workspace_address})
+    if (address != 0)
+      memory().release(address);
   return outcome;
 }
 
@@ -292,10 +298,18 @@ void Program::describe(uint64_t pc, std::vector<SourceFrame> &frames) const {
   const auto *statement = reinterpret_cast<const Statement *>(pc);
   if (statement == nullptr)
     return;
-  const auto file = module_.files.find(statement->file);
-  const bool has_line = file != module_.files.end() && statement->line != 0;
-  frames.push_back({std::string(statement->function->name), has_line ? file->second : "",
-                    has_line ? statement->line : 0});
+  const Unit &unit = module_.units[statement->function->unit];
+  const Location *location = statement->location;
+  do {
+    SourceFrame &frame = frames.emplace_back(std::string(statement->function->name));
+    if (location == nullptr)
+      return;
+    if (const auto name = unit.strings.find(location->function); name != unit.strings.end())
+      frame.function = name->second;
+    if (const auto file = unit.files.find(location->file); file != unit.files.end())
+      frame = {frame.function, file->second, location->line};
+    location = location->inlined_at;
+  } while (location != nullptr);
 }
 
 } // namespace gridtest::simulator::ptx

@@ -36,7 +36,6 @@ public:
   void unload();
 
   std::string_view text() const { return text_; }
-  DriverHeap &driver_heap() { return driver_heap_; }
   const Module &module() const { return module_; }
   uint64_t address_of(Symbol symbol) const;
   const Function *function_at(uint64_t address) const;
@@ -54,7 +53,8 @@ public:
   }
 
   /// `launch` has the grid, the device, the dynamic shared bytes and the stack size.
-  Outcome run(const Function &kernel, Launch launch, std::vector<std::byte> parameters);
+  Outcome run(const Function &kernel, Launch launch, std::vector<std::byte> parameters,
+              DriverHeap &heap);
 
   void describe(uint64_t pc, std::vector<SourceFrame> &frames) const override;
   LineMarks marks(uint64_t pc) const override {
@@ -80,7 +80,6 @@ private:
 
   std::string text_;
   Module module_;
-  DriverHeap driver_heap_;
   std::vector<uint64_t> addresses_; ///< Of each variable; 0 for a shared one.
   std::optional<bool> mentions_shared_;
   mutable std::mutex mutex_; ///< Guards what is made on first use.

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "simulator/core/warp.h"
+#include "simulator/ptx/driver_functions.h"
 #include "simulator/ptx/instruction.h"
 
 namespace gridtest::simulator::ptx {
@@ -23,6 +24,8 @@ struct KernelCall {
   uint64_t parameter_address = 0; ///< Of a copy in memory, if the kernel needs one.
   uint32_t dynamic_shared_bytes = 0;
   std::vector<std::pair<const Variable *, uint32_t>> shared_offsets;
+  DriverHeap *heap = nullptr;
+  uint64_t workspace_address = 0; ///< In a cooperative launch: where its blocks meet.
 };
 
 /// One call of a function, by the lanes that made it together.

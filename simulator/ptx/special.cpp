@@ -45,6 +45,8 @@ constexpr Special k_specials[] = {
     {"%smid", [](W &w, unsigned) { return w.block().number() % k_multiprocessors; }},
     {"%nsmid", [](W &, unsigned) -> u64 { return k_multiprocessors; }},
     {"%dynamic_smem_size", dynamic_shared_bytes},
+    {"%envreg1", [](W &w, unsigned) { return w.call().workspace_address >> 32; }},
+    {"%envreg2", [](W &w, unsigned) { return w.call().workspace_address & UINT32_MAX; }},
     {"%clock", read_clock},
     {"%clock64", read_clock},
     {"%globaltimer", read_clock},

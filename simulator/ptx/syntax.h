@@ -7,6 +7,7 @@
 #include "simulator/ptx/lexer.h"
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -48,6 +49,8 @@ struct Variable {
   std::string_view name;
   StateSpace space = StateSpace::Global;
   bool is_extern = false;
+  bool is_managed = false;
+  uint32_t unit = 0;
   uint32_t alignment = 1;
   uint64_t size = 0;
   std::vector<uint8_t> initial; ///< Zeros follow.
@@ -64,6 +67,7 @@ struct Function {
   uint32_t min_blocks = 0;           ///< From .minnctapersm; 0 without it.
   uint32_t required_threads[3] = {}; ///< From .reqntid; 0 without it.
   bool needs_clusters = false;
+  uint32_t unit = 0;
   std::string_view body;
 };
 
@@ -72,14 +76,29 @@ struct Symbol {
   uint32_t index;
 };
 
+/// What one compilation wrote. A linked module's text is several of these, one after another.
+struct Unit {
+  std::unordered_map<std::string_view, Symbol> own_symbols; ///< Those that no other unit sees.
+  std::map<uint32_t, std::string> files;
+  std::unordered_map<std::string_view, std::string> strings; ///< Of .debug_str, by label.
+};
+
 struct Module {
   std::string_view text;
   unsigned version = 0; ///< 73 for PTX 7.3.
   std::string_view target;
   std::vector<Variable> variables;
   std::vector<Function> functions;
-  std::unordered_map<std::string_view, Symbol> symbols;
-  std::map<uint32_t, std::string> files;
+  std::unordered_map<std::string_view, Symbol> symbols; ///< Those that units share.
+  std::vector<Unit> units;
+
+  /// 75 for sm_75; 0 if the target is none.
+  unsigned capability() const;
+
+  /// What a name means in a unit, or null.
+  const Symbol *find(std::string_view name, uint32_t unit) const;
+  /// The same for the host, which sees every unit's.
+  const Symbol *find(std::string_view name) const;
 };
 
 struct Argument {
@@ -105,13 +124,20 @@ struct Argument {
   std::vector<Argument> parts;
 };
 
+/// A line of source, perhaps in a function that was inlined.
+struct Location {
+  uint32_t file = 0;
+  uint32_t line = 0;
+  std::string_view function = {}; ///< If it was inlined: the label of its name.
+  const Location *inlined_at = nullptr;
+};
+
 struct Statement {
   std::string_view mnemonic; ///< With its modifiers: "ld.global.b32".
   std::optional<Argument> guard;
   std::vector<Argument> arguments;
   const Function *function = nullptr;
-  uint32_t file = 0;
-  uint32_t line = 0;
+  const Location *location = nullptr;
   LineMarks marks;
 };
 
@@ -129,6 +155,7 @@ struct Body {
   std::vector<uint32_t> variable_scopes;
   std::vector<Label> labels;
   std::vector<Statement> statements;
+  std::deque<Location> locations;
 };
 
 /// The most that one variable may hold.

@@ -20,24 +20,42 @@
   X(InvalidContext, CUDA_ERROR_INVALID_CONTEXT, 201)                                               \
   X(NoBinaryForGpu, CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                                             \
   X(UnsupportedLimit, CUDA_ERROR_UNSUPPORTED_LIMIT, 215)                                           \
+  X(PeerAccessUnsupported, CUDA_ERROR_PEER_ACCESS_UNSUPPORTED, 217)                                \
   X(InvalidPtx, CUDA_ERROR_INVALID_PTX, 218)                                                       \
   X(JitCompilerNotFound, CUDA_ERROR_JIT_COMPILER_NOT_FOUND, 221)                                   \
   X(UnsupportedPtxVersion, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                                \
   X(JitCompilationDisabled, CUDA_ERROR_JIT_COMPILATION_DISABLED, 223)                              \
+  X(FileNotFound, CUDA_ERROR_FILE_NOT_FOUND, 301)                                                  \
   X(InvalidHandle, CUDA_ERROR_INVALID_HANDLE, 400)                                                 \
+  X(IllegalState, CUDA_ERROR_ILLEGAL_STATE, 401)                                                   \
   X(NotFound, CUDA_ERROR_NOT_FOUND, 500)                                                           \
   X(NotReady, CUDA_ERROR_NOT_READY, 600)                                                           \
   X(IllegalAddress, CUDA_ERROR_ILLEGAL_ADDRESS, 700)                                               \
   X(LaunchOutOfResources, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, 701)                                 \
   X(LaunchTimeout, CUDA_ERROR_LAUNCH_TIMEOUT, 702)                                                 \
+  X(PeerAccessNotEnabled, CUDA_ERROR_PEER_ACCESS_NOT_ENABLED, 705)                                 \
   X(Assert, CUDA_ERROR_ASSERT, 710)                                                                \
+  X(AlreadyRegistered, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, 712)                             \
+  X(NotRegistered, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED, 713)                                     \
   X(HardwareStackError, CUDA_ERROR_HARDWARE_STACK_ERROR, 714)                                      \
   X(IllegalInstruction, CUDA_ERROR_ILLEGAL_INSTRUCTION, 715)                                       \
   X(MisalignedAddress, CUDA_ERROR_MISALIGNED_ADDRESS, 716)                                         \
   X(InvalidAddressSpace, CUDA_ERROR_INVALID_ADDRESS_SPACE, 717)                                    \
   X(InvalidPc, CUDA_ERROR_INVALID_PC, 718)                                                         \
   X(LaunchFailed, CUDA_ERROR_LAUNCH_FAILED, 719)                                                   \
+  X(CooperativeLaunchTooLarge, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, 720)                       \
+  X(NotPermitted, CUDA_ERROR_NOT_PERMITTED, 800)                                                   \
   X(NotSupported, CUDA_ERROR_NOT_SUPPORTED, 801)                                                   \
+  X(CaptureUnsupported, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900)                                \
+  X(CaptureInvalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, 901)                                \
+  X(CaptureMerge, CUDA_ERROR_STREAM_CAPTURE_MERGE, 902)                                            \
+  X(CaptureUnmatched, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED, 903)                                    \
+  X(CaptureUnjoined, CUDA_ERROR_STREAM_CAPTURE_UNJOINED, 904)                                      \
+  X(CaptureIsolation, CUDA_ERROR_STREAM_CAPTURE_ISOLATION, 905)                                    \
+  X(CaptureImplicit, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, 906)                                      \
+  X(CapturedEvent, CUDA_ERROR_CAPTURED_EVENT, 907)                                                 \
+  X(CaptureWrongThread, CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD, 908)                               \
+  X(GraphUpdateFailure, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, 910)                                 \
   X(Unknown, CUDA_ERROR_UNKNOWN, 999)
 
 #define GRIDTEST_CUDA_DEVICE_ATTRIBUTES(X)                                                         \
@@ -66,7 +84,10 @@
   X(ConstantBytes, CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES, 2)                                          \
   X(LocalBytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                                             \
   X(Registers, CU_FUNC_ATTRIBUTE_NUM_REGS, 4)                                                      \
-  X(MaxDynamicSharedBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)
+  X(PtxVersion, CU_FUNC_ATTRIBUTE_PTX_VERSION, 5)                                                  \
+  X(BinaryVersion, CU_FUNC_ATTRIBUTE_BINARY_VERSION, 6)                                            \
+  X(MaxDynamicSharedBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                     \
+  X(Carveout, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 9)
 
 #define GRIDTEST_CUDA_JIT_OPTIONS(X)                                                               \
   X(MaxRegisters, CU_JIT_MAX_REGISTERS, 0)                                                         \
@@ -75,10 +96,12 @@
   X(ErrorLog, CU_JIT_ERROR_LOG_BUFFER, 5)                                                          \
   X(ErrorLogSize, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)
 
-#define GRIDTEST_CUDA_JIT_INPUTS(X) X(Ptx, CU_JIT_INPUT_PTX, 1)
+#define GRIDTEST_CUDA_JIT_INPUTS(X)                                                                \
+  X(Ptx, CU_JIT_INPUT_PTX, 1) X(FatBinary, CU_JIT_INPUT_FATBINARY, 2)
 
 #define GRIDTEST_CUDA_LIMITS(X)                                                                    \
-  X(StackSize, CU_LIMIT_STACK_SIZE, 0) X(HeapSize, CU_LIMIT_MALLOC_HEAP_SIZE, 2)
+  X(StackSize, CU_LIMIT_STACK_SIZE, 0)                                                             \
+  X(PrintfSize, CU_LIMIT_PRINTF_FIFO_SIZE, 1) X(HeapSize, CU_LIMIT_MALLOC_HEAP_SIZE, 2)
 
 // X(exported name, parameters...); all return a Result.
 #define GRIDTEST_CUDA_FUNCTIONS(X)                                                                 \
