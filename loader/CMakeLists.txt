@@ -18,6 +18,7 @@ set_target_properties(gridtest-loader PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATC
 
 add_subdirectory(reporters)
 add_subdirectory(test_execution)
+add_subdirectory(host_programs)
 
 add_library(gridtest-loader-run STATIC run_program.cpp)
 target_link_libraries(gridtest-loader-run PUBLIC gridtest-test-execution)

@@ -1,5 +1,7 @@
 #include "loader/launch.h"
 
+#include "loader/support/error.h"
+
 #include "llvm/Support/MathExtras.h"
 
 namespace gridtest::loader {
@@ -19,6 +21,10 @@ uint64_t Grid::thread_count() const {
 
 std::string InnerLaunch::description() const {
   return kernel + (file.empty() ? "" : ", launched at " + file + ":" + std::to_string(line));
+}
+
+std::string Finding::shown() const {
+  return printable((file.empty() ? "" : file + ":" + std::to_string(line) + ": ") + text + "\n");
 }
 
 std::string DeviceInfo::description() const {

@@ -105,6 +105,9 @@ struct Finding {
   uint32_t line = 0;
   std::string file;
   std::string text;
+
+  /// For a terminal: "file:line: text", and a newline.
+  std::string shown() const;
 };
 
 /// What a simulator has counted since it was opened.

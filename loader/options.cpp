@@ -162,8 +162,10 @@ std::vector<Flag> loader_flags(Options &options) {
   return flags;
 }
 
-Error read_environment(Options &options) {
-  for (const Flag &flag : setting_flags(options)) {
+Error read_environment(Options &options) { return read_environment(setting_flags(options)); }
+
+Error read_environment(llvm::ArrayRef<Flag> flags) {
+  for (const Flag &flag : flags) {
     std::string variable = "GRIDTEST" + StringRef(flag.name).drop_front().upper();
     llvm::replace(variable, '-', '_');
     if (const StringRef text = std::getenv(variable.c_str()); !text.empty())

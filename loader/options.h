@@ -52,6 +52,8 @@ std::vector<Flag> loader_flags(Options &options);
 
 /// Changes the defaults as the `GRIDTEST_<FLAG>` variables say.
 llvm::Error read_environment(Options &options);
+/// The same, for a command that has only some of the flags.
+llvm::Error read_environment(llvm::ArrayRef<Flag> flags);
 
 /// Reads `PROGRAM [flags] IMAGE [arguments]`.
 llvm::Expected<Options> parse_options(llvm::ArrayRef<std::string> command);

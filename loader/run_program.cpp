@@ -45,9 +45,7 @@ private:
 
   void on_finding(const Finding &finding) override {
     failed_ |= finding.kind == protocol::FindingKind::Checker;
-    std::string place =
-        finding.file.empty() ? "" : finding.file + ":" + std::to_string(finding.line) + ": ";
-    llvm::consumeError(on_output(OutputStream::Error, printable(place + finding.text + "\n")));
+    llvm::consumeError(on_output(OutputStream::Error, finding.shown()));
   }
 
   double time_left() const {

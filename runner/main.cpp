@@ -6,6 +6,7 @@
 #include "loader/support/signals.h"
 #include "runner/cc/cc.h"
 #include "runner/devices.h"
+#include "runner/exec.h"
 #include "runner/run/run.h"
 
 namespace gridtest::runner {
@@ -20,6 +21,7 @@ struct Subcommand {
 constexpr Subcommand k_subcommands[] = {
     {"cc", "Compile and link an image", run_cc},
     {"run", "Build and run many tests, on several architectures", run_run},
+    {"exec", "Run a CUDA or HIP program on the simulator", run_exec},
     {"cases", "Generate, run and compare kernel cases with reference data", cases::run_cases},
     {"devices", "List the GPUs and the simulated devices", run_devices},
 };

@@ -14,6 +14,9 @@ namespace gridtest::loader {
 char NoDriver::ID;
 
 llvm::Expected<Library> Library::open(const std::string &name) {
+  // Where `gridtest exec` runs a loader, the loader's own findings and rules are still its own.
+  unsetenv(protocol::k_agent_variable);
+  unsetenv("GRIDTEST_SIM_HOST_PROGRAM");
   Library library;
   library.name_ = name;
   library.handle_ = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);

@@ -3,9 +3,6 @@
 #include "loader/supervisor/lines.h"
 #include "loader/support/error.h"
 
-#include "llvm/Support/Format.h"
-#include "llvm/Support/raw_ostream.h"
-
 #include <cmath>
 
 namespace gridtest::loader {
@@ -15,12 +12,6 @@ namespace {
 constexpr double k_last_words_s = 2;
 /// Bounds the delay when a signal comes just before a wait begins.
 constexpr double k_longest_wait_s = 0.1;
-
-std::string seconds_text(double seconds) {
-  std::string text;
-  llvm::raw_string_ostream(text) << llvm::format("%g s", std::round(seconds * 1000) / 1000);
-  return text;
-}
 
 double after(double seconds) { return seconds > 0 ? now() + seconds : INFINITY; }
 

@@ -1,9 +1,9 @@
 #include "loader/supervisor/worker_process.h"
 
 #include "loader/support/error.h"
+#include "loader/support/subprocess.h"
 #include "loader/worker/worker.h"
 
-#include <cstring>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -85,12 +85,7 @@ void WorkerProcess::kill() {
 std::string WorkerProcess::reap() {
   std::optional<int> status = alive() ? wait(k_teardown_s) : std::nullopt;
   kill();
-  if (!status)
-    return "stopped answering";
-  if (WIFSIGNALED(*status))
-    return "was killed by signal " + std::to_string(WTERMSIG(*status)) + " (" +
-           strsignal(WTERMSIG(*status)) + ")";
-  return "exited with status " + std::to_string(WEXITSTATUS(*status));
+  return status ? ending_text(*status) : "stopped answering";
 }
 
 } // namespace gridtest::loader

@@ -10,6 +10,8 @@ namespace gridtest::loader {
 
 /// Seconds on a steady clock.
 double now();
+/// "1.5 s"
+std::string seconds_text(double seconds);
 
 /// Owns a file descriptor.
 class Descriptor {

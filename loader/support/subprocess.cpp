@@ -17,10 +17,7 @@ namespace gridtest::loader {
 namespace {
 
 llvm::Expected<pid_t> spawn(llvm::ArrayRef<std::string> words, int output) {
-  std::vector<char *> pointers;
-  for (const std::string &word : words)
-    pointers.push_back(const_cast<char *>(word.c_str()));
-  pointers.push_back(nullptr);
+  const std::vector<char *> pointers = pointers_to(words);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
@@ -41,18 +38,36 @@ llvm::Expected<pid_t> spawn(llvm::ArrayRef<std::string> words, int output) {
   return child;
 }
 
-/// Takes what is in the pipe now, and no more: a process that is left behind may hold it open.
-bool drain(int pipe, std::string &output) {
-  int size = 0;
-  ioctl(pipe, FIONREAD, &size);
-  std::string chunk(size, '\0');
-  if (size == 0 || read(pipe, chunk.data(), size) != size)
-    return false;
+bool take_output(int pipe, std::string &output) {
+  const std::string chunk = drain(pipe);
   append_bounded(output, chunk);
-  return true;
+  return !chunk.empty();
 }
 
 } // namespace
+
+std::string drain(int pipe) {
+  int size = 0;
+  ioctl(pipe, FIONREAD, &size);
+  std::string chunk(size, '\0');
+  chunk.resize(size == 0 ? 0 : std::max<ssize_t>(read(pipe, chunk.data(), size), 0));
+  return chunk;
+}
+
+std::vector<char *> pointers_to(llvm::ArrayRef<std::string> words) {
+  std::vector<char *> pointers;
+  for (const std::string &word : words)
+    pointers.push_back(const_cast<char *>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::string ending_text(int wait_status) {
+  if (WIFSIGNALED(wait_status))
+    return "was killed by signal " + std::to_string(WTERMSIG(wait_status)) + " (" +
+           strsignal(WTERMSIG(wait_status)) + ")";
+  return "exited with status " + std::to_string(WEXITSTATUS(wait_status));
+}
 
 llvm::Expected<Finished> run_captured(llvm::ArrayRef<std::string> words, double timeout_s) {
   int ends[2];
@@ -73,10 +88,10 @@ llvm::Expected<Finished> run_captured(llvm::ArrayRef<std::string> words, double 
     }
     // Once the pipe is closed there is nothing to wait on, and the end is usually near.
     if (pollfd request{reader.get(), POLLIN, 0};
-        poll(&request, 1, 20) > 0 && !drain(reader.get(), finished.output))
+        poll(&request, 1, 20) > 0 && !take_output(reader.get(), finished.output))
       usleep(pause_us = std::min(pause_us * 2, 10'000U));
   }
-  drain(reader.get(), finished.output);
+  take_output(reader.get(), finished.output);
   finished.wait_status = status;
   return finished;
 }

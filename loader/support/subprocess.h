@@ -15,4 +15,13 @@ struct Finished {
 /// A timeout of 0 is no limit.
 llvm::Expected<Finished> run_captured(llvm::ArrayRef<std::string> words, double timeout_s = 0);
 
+/// Takes what is in a pipe now, and no more: a process that is left behind may hold it open.
+std::string drain(int pipe);
+
+/// For `argv`, with its final null.
+std::vector<char *> pointers_to(llvm::ArrayRef<std::string> words);
+
+/// How a process ended, as a phrase: "exited with status 3".
+std::string ending_text(int wait_status);
+
 } // namespace gridtest::loader

@@ -7,11 +7,13 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Format.h"
 #include "llvm/Support/Path.h"
 
 #include <cerrno>
 #include <chrono>
 #include <climits>
+#include <cmath>
 #include <cstring>
 #include <fcntl.h>
 #include <poll.h>
@@ -76,6 +78,12 @@ std::string well_formed(llvm::StringRef text) {
 
 double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+std::string seconds_text(double seconds) {
+  std::string text;
+  llvm::raw_string_ostream(text) << llvm::format("%g s", std::round(seconds * 1000) / 1000);
+  return text;
 }
 
 Descriptor::~Descriptor() {

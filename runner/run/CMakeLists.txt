@@ -3,5 +3,5 @@ add_library(gridtest-runner-run STATIC
   builds.cpp failures.cpp image_job.cpp jobs.cpp pool.cpp report.cpp retries.cpp run.cpp settings.cpp
   summary.cpp work_folder.cpp)
 target_link_libraries(gridtest-runner-run PUBLIC gridtest-runner-cc gridtest-loader-run
-                                                 "${GRIDTEST_PUGIXML}")
+                                                 gridtest-host-programs "${GRIDTEST_PUGIXML}")
 set_target_properties(gridtest-runner-run PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)

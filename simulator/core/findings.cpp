@@ -130,6 +130,10 @@ SourceFrame Positions::odd_one_out() const {
 }
 
 void FindingLog::add(Finding finding) {
+  if (const auto receive = receiver_.load()) {
+    const protocol::Finding view = finding.view();
+    return receive(&view);
+  }
   const std::lock_guard lock(mutex_);
   if (findings_.size() == k_findings_kept)
     findings_.pop_back();

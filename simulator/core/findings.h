@@ -4,6 +4,7 @@
 #include "gridtest/protocol/simulator.h"
 #include "simulator/core/launch.h"
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <set>
@@ -18,6 +19,8 @@ struct Finding {
   std::string file;
   uint32_t line = 0;
   std::string text;
+
+  protocol::Finding view() const { return {kind, line, file.c_str(), text.c_str()}; }
 };
 
 /// A thread at an instruction. Cheap to keep; it is turned into source lines only for a report.
@@ -75,8 +78,11 @@ public:
   void begin_scope();
 
   std::vector<Finding> take();
+  /// Later findings go there at once, and are not kept.
+  void forward_to(void (*receive)(const protocol::Finding *)) { receiver_ = receive; }
 
 private:
+  std::atomic<void (*)(const protocol::Finding *)> receiver_ = nullptr;
   std::mutex mutex_;
   std::vector<Finding> findings_;
   std::set<std::string> keys_;

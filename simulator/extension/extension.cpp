@@ -3,6 +3,9 @@
 #include "simulator/checkers/checkers.h"
 
 #include <charconv>
+#include <cstdio>
+#include <cstdlib>
+#include <dlfcn.h>
 
 namespace gridtest::simulator {
 namespace {
@@ -61,8 +64,7 @@ void sample_positions() {
 
 void take_findings(void (*receive)(void *, const protocol::Finding *), void *context) {
   for (const Finding &finding : machine().findings.take()) {
-    const protocol::Finding view{finding.kind, finding.line, finding.file.c_str(),
-                                 finding.text.c_str()};
+    const protocol::Finding view = finding.view();
     receive(context, &view);
   }
 }
@@ -76,6 +78,25 @@ void read_counters(protocol::Counters *all, protocol::Counters *overlapped) {
   *overlapped = read(machine().totals.guests);
 }
 
+void forward_findings(void (*receive)(const protocol::Finding *)) {
+  machine().findings.forward_to(receive);
+}
+
+/// Without its agent a program's findings would be lost, so it must not run.
+[[gnu::constructor]] void load_agent() {
+  const char *path = std::getenv(protocol::k_agent_variable);
+  if (path == nullptr)
+    return;
+  void *agent = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  void *entry = agent != nullptr ? dlsym(agent, protocol::k_agent_entry) : nullptr;
+  Dl_info self;
+  if (entry == nullptr || dladdr(&processor_check, &self) == 0) {
+    std::fprintf(stderr, "gridtest: error: cannot load the simulator's agent: %s\n", dlerror());
+    std::_Exit(125);
+  }
+  reinterpret_cast<protocol::AgentEntry>(entry)(self.dli_fname);
+}
+
 } // namespace
 
 const protocol::Simulator *extension_table(uint32_t version, ProcessorCheck check) {
@@ -84,7 +105,8 @@ const protocol::Simulator *extension_table(uint32_t version, ProcessorCheck chec
                                                mark_scope,
                                                sample_positions,
                                                take_findings,
-                                               read_counters};
+                                               read_counters,
+                                               forward_findings};
   processor_check = check;
   return version == protocol::k_simulator_version ? &k_table : nullptr;
 }

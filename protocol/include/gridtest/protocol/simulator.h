@@ -9,7 +9,7 @@
 
 namespace gridtest::protocol {
 
-inline constexpr uint32_t k_simulator_version = 2;
+inline constexpr uint32_t k_simulator_version = 3;
 inline constexpr char k_simulator_entry[] = "gridtest_simulator";
 
 enum class FindingKind : uint32_t {
@@ -57,10 +57,21 @@ struct Simulator {
 
   /// Of all launches, and of those that ran while another waited for the host.
   void (*read_counters)(Counters *all, Counters *overlapped);
+
+  /// From now on each finding goes to `receive`, on the thread that makes it, and none is kept.
+  /// That thread may hold the driver's locks, so `receive` must not call the driver.
+  void (*forward_findings)(void (*receive)(const Finding *finding));
 };
 
 /// The type of `gridtest_simulator`. It returns null for a version that it does not serve.
 using SimulatorEntry = const Simulator *(*)(uint32_t version);
+
+/// A host program opens the driver itself, and knows nothing of the table. So if this variable
+/// names a library, a simulator loads it as it is loaded itself, and calls its `gridtest_attach`
+/// with the simulator's own path.
+inline constexpr char k_agent_variable[] = "GRIDTEST_SIM_AGENT";
+inline constexpr char k_agent_entry[] = "gridtest_attach";
+using AgentEntry = void (*)(const char *simulator);
 
 /// The device heap calls these no-op functions, and a simulator intercepts the calls:
 ///   void __gridtest_note_heap(void *base, size_t size);   once, before the first block

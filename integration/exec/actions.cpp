@@ -1,0 +1,57 @@
+// Does what its arguments say, in order.
+#include "integration/exec/kernels.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+using namespace gridtest::protocol::cuda;
+
+static struct Owner {
+  DevicePointer words = 0;
+  ~Owner() {
+    if (words != 0)
+      cuMemFree_v2(words);
+  }
+} owner;
+
+static void print_device() {
+  char name[64] = "no device";
+  cuInit(0);
+  cuDeviceGetName(name, sizeof name, 0);
+  puts(name);
+}
+
+static void open_library(const char *name) {
+  void *library = dlopen(name, RTLD_NOW);
+  puts(!library ? dlerror() : dlsym(library, "gridtest_simulator") ? "simulator" : "other");
+}
+
+int main(int, char **word) {
+  setvbuf(stdout, nullptr, _IOLBF, 0);
+  while (*++word != nullptr) {
+    const auto is = [&](const char *name) { return strcmp(*word, name) == 0; };
+    if (is("device"))
+      print_device();
+    else if (is("open"))
+      open_library(*++word);
+    else if (is("launch"))
+      launch(*++word, allocate());
+    else if (is("leak"))
+      allocate();
+    else if (is("own"))
+      owner.words = allocate();
+    else if (is("abort"))
+      abort();
+    else if (is("_exit"))
+      _exit(0);
+    else if (is("fail"))
+      return 7;
+    else if (is("pause"))
+      pause();
+    else
+      printf("%u\n", run(*word, is("race") ? 32 : 1));
+  }
+}
