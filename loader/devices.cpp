@@ -1,5 +1,6 @@
 #include "loader/devices.h"
 
+#include "loader/backends/driver.h"
 #include "loader/supervisor/exchange.h"
 #include "loader/support/error.h"
 
@@ -14,9 +15,10 @@ llvm::Expected<std::vector<DeviceInfo>> list_devices(Vendor vendor, const Option
                   .bytes = processor,
                   .options = options};
   double deadline = 0;
-  Reply reply;
-  GRIDTEST_TRY(checked(exchange(worker, request, {options.setup_timeout_s, deadline}, nullptr))
-                   .moveInto(reply));
+  Reply reply = exchange(worker, request, {options.setup_timeout_s, deadline}, nullptr);
+  if (reply.numbers == std::vector<uint64_t>{1})
+    return llvm::make_error<NoDriver>(reply.error);
+  GRIDTEST_TRY(checked(std::move(reply)).moveInto(reply));
   return std::move(reply.devices);
 }
 

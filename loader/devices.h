@@ -7,7 +7,7 @@
 namespace gridtest::loader {
 
 /// One vendor's GPUs or, if `options` asks for the simulator, its devices for `processor`. The
-/// error says why the driver cannot be used.
+/// error says why the driver cannot be used, and is a `NoDriver` if there is none.
 llvm::Expected<std::vector<DeviceInfo>> list_devices(Vendor vendor, const Options &options,
                                                      const std::string &processor = "");
 

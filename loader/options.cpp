@@ -125,17 +125,6 @@ std::vector<Flag> setting_flags(Options &o) {
   };
 }
 
-/// CTest names the resources that it has set aside for a test: "id:1,slots:1".
-llvm::Error take_resource_group(Options &options) {
-  StringRef group = std::getenv("CTEST_RESOURCE_GROUP_0_GPUS");
-  if (group.empty() || options.device_index || options.device == DeviceKind::Simulator)
-    return llvm::Error::success();
-  StringRef id = group.split(',').first;
-  if (id.consume_front("id:") && read_device_index(options, id))
-    return llvm::Error::success();
-  return fail("CTest's resource '" + group + "' is not a GPU; make each id a GPU's number");
-}
-
 } // namespace
 
 Words Options::flags_to_repeat(std::optional<uint64_t> seed) const {
@@ -172,6 +161,16 @@ Error read_environment(llvm::ArrayRef<Flag> flags) {
       GRIDTEST_TRY(flag.action({variable, text, {}}));
   }
   return Error::success();
+}
+
+llvm::Error take_resource_group(Options &options) {
+  StringRef group = std::getenv("CTEST_RESOURCE_GROUP_0_GPUS");
+  if (group.empty() || options.device_index || options.device == DeviceKind::Simulator)
+    return llvm::Error::success();
+  StringRef id = group.split(',').first;
+  if (id.consume_front("id:") && read_device_index(options, id))
+    return llvm::Error::success();
+  return fail("CTest's resource '" + group + "' is not a GPU; make each id a GPU's number");
 }
 
 llvm::Expected<Options> parse_options(llvm::ArrayRef<std::string> command) {

@@ -8,6 +8,8 @@
 
 namespace gridtest::loader {
 
+inline constexpr double k_default_test_timeout_s = 60;
+
 enum class DeviceKind : uint8_t { Auto, Gpu, Simulator };
 
 struct Options {
@@ -43,6 +45,7 @@ struct Options {
   std::string image;
   Words arguments; ///< What follows the image.
 
+  bool wants_simulator() const { return !check.empty() || schedule_seed; }
   /// The flags that give a run with these options and that seed.
   Words flags_to_repeat(std::optional<uint64_t> seed) const;
 };
@@ -54,6 +57,9 @@ std::vector<Flag> loader_flags(Options &options);
 llvm::Error read_environment(Options &options);
 /// The same, for a command that has only some of the flags.
 llvm::Error read_environment(llvm::ArrayRef<Flag> flags);
+
+/// CTest names the resources that it has set aside for a test: "id:1,slots:1".
+llvm::Error take_resource_group(Options &options);
 
 /// Reads `PROGRAM [flags] IMAGE [arguments]`.
 llvm::Expected<Options> parse_options(llvm::ArrayRef<std::string> command);

@@ -8,8 +8,9 @@ foreach(target exec-vendor exec-actions exec-suite)
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
                         LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/vendor")
   target_compile_options(${target} PRIVATE -O0 -gline-tables-only -fno-sanitize=all)
-  target_link_options(${target} PRIVATE -fno-sanitize=all LINKER:--disable-new-dtags)
+  target_link_options(${target} PRIVATE -fno-sanitize=all)
 endforeach()
+target_link_options(exec-actions PRIVATE LINKER:--disable-new-dtags)
 target_link_libraries(exec-actions PRIVATE exec-vendor ${CMAKE_DL_LIBS})
 target_link_libraries(exec-suite PRIVATE exec-vendor)
 

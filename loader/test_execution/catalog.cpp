@@ -114,8 +114,7 @@ private:
     test.file = record.file;
     test.line = record.line;
     test.id = catalog_.cases.size();
-    test.disabled = matches_filter("DISABLED_*:*/DISABLED_*", suite.name) ||
-                    StringRef(test.name).starts_with("DISABLED_");
+    test.disabled = is_disabled(suite.name) || StringRef(test.name).starts_with("DISABLED_");
     catalog_.cases.push_back(how);
     if (suite_name == k_verification_suite)
       return;
@@ -280,6 +279,13 @@ bool is_death_suite(StringRef name) { return matches_any("*DeathTest:*DeathTest/
 bool matches_filter(StringRef filter, StringRef name) {
   const auto [wanted, unwanted] = filter.split('-');
   return (filter.starts_with("-") || matches_any(wanted, name)) && !matches_any(unwanted, name);
+}
+
+bool is_disabled(StringRef name) { return matches_filter("DISABLED_*:*/DISABLED_*", name); }
+
+std::string pattern_for(std::string name) {
+  std::ranges::replace_if(name, [](char c) { return c == '-' || c == ':' || c == '*'; }, '?');
+  return name;
 }
 
 size_t select_tests(RunResult &run, const TestFlags &flags) {

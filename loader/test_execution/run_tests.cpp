@@ -89,15 +89,6 @@ std::optional<Entry> obstacle(const Result &set_up, bool can_go_on, const std::s
                .text = "Not run: " + what + " failed."};
 }
 
-/// A launcher names the variables that it has set for the test.
-std::string variables_to_repeat() {
-  std::string text;
-  for (StringRef name : llvm::split(getenv("GRIDTEST_LAUNCHER_VARIABLES"), ' '))
-    if (const char *value = getenv(name.str().c_str()))
-      text += shell_word(name) + "=" + shell_word(value) + " ";
-  return text;
-}
-
 class Runner {
 public:
   Runner(const Image &image, const Options &options, Session &session, const TestFlags &flags,
@@ -194,9 +185,7 @@ private:
     llvm::append_range(words, options_.flags_to_repeat(schedule_seed_));
     words.push_back(as_operand(options_.image));
     llvm::append_range(words, flags_.program_arguments);
-    std::string pattern = suite.name + "." + test.name;
-    std::ranges::replace_if(pattern, [](char c) { return c == '-' || c == ':'; }, '?');
-    words.push_back("--gtest_filter=" + pattern);
+    words.push_back("--gtest_filter=" + pattern_for(suite.name + "." + test.name));
     if (flags_.benchmarks)
       words.emplace_back("--benchmark");
     if (test.disabled)
@@ -425,6 +414,14 @@ llvm::Expected<int> list_tests(const Image &image, const Options &options, const
 }
 
 } // namespace
+
+std::string variables_to_repeat() {
+  std::string text;
+  for (StringRef name : llvm::split(getenv("GRIDTEST_LAUNCHER_VARIABLES"), ' '))
+    if (const char *value = getenv(name.str().c_str()))
+      text += shell_word(name) + "=" + shell_word(value) + " ";
+  return text;
+}
 
 bool is_test_image(const Image &image) {
   return image.find_global(protocol::k_runs_tests_symbol) || has_records(image);

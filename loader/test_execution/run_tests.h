@@ -6,6 +6,9 @@
 
 namespace gridtest::loader {
 
+/// "NAME=value " for each variable that a launcher says it has set for the test.
+std::string variables_to_repeat();
+
 /// Whether the image has tests, or a `main` that would run them.
 bool is_test_image(const Image &image);
 

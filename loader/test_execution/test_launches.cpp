@@ -9,7 +9,6 @@ using llvm::Error;
 using llvm::StringRef;
 using protocol::Action;
 
-constexpr double k_default_timeout_s = 60;
 constexpr int64_t k_max_phases = 1'000'000;
 
 template <size_t Size> void copy_text(char (&field)[Size], StringRef text) {
@@ -37,7 +36,7 @@ void TestLaunches::set_seeds(uint32_t random, std::optional<uint64_t> schedule) 
 }
 
 double TestLaunches::default_timeout_s() const {
-  return options_.timeout_s.value_or(k_default_timeout_s);
+  return options_.timeout_s.value_or(k_default_test_timeout_s);
 }
 
 Settings TestLaunches::settings(Action action, uint32_t index) const {

@@ -2,6 +2,7 @@
 
 #include "loader/support/error.h"
 #include "loader/support/paths.h"
+#include "loader/support/signals.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -31,10 +32,6 @@ llvm::Expected<Library> open_library(Vendor vendor, const Options &options) {
   return library;
 }
 
-bool wants_simulator(const Options &options) {
-  return !options.check.empty() || options.schedule_seed;
-}
-
 /// The devices that may run the image. If there is none, the error is a `NoDriver`.
 llvm::Expected<std::vector<DeviceInfo>> candidates(const Driver &driver, const Image &image,
                                                    const Options &options) {
@@ -60,7 +57,7 @@ llvm::Expected<std::vector<DeviceInfo>> candidates(const Driver &driver, const I
 
 llvm::Expected<std::vector<DeviceInfo>> find_devices(const Image &image, Options options,
                                                      ChosenDevice &chosen) {
-  if (options.device == DeviceKind::Auto && options.driver.empty() && wants_simulator(options))
+  if (options.device == DeviceKind::Auto && options.driver.empty() && options.wants_simulator())
     options.device = DeviceKind::Simulator;
   if (options.device == DeviceKind::Simulator && image.format() == ImageFormat::Cubin)
     return fail(image.path() + " is a cubin, which only a GPU can run" +
@@ -143,6 +140,8 @@ llvm::Expected<DeviceInfo> take_slot(llvm::ArrayRef<DeviceInfo> devices, const S
       note = "waiting for one of " + std::to_string(kind.limit) + " " + kind.name + " on " +
              llvm::join(busy, "; or ");
     }
+    if (interrupting_signal())
+      return fail("the run was interrupted while it waited for a job slot");
     waiting(note);
     std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(waited / 8, 0.001, 0.05)));
   }
@@ -174,12 +173,22 @@ llvm::Expected<OpenDriver> open_driver(Vendor vendor, const Options &options,
       if (const char *why =
               value.empty() ? nullptr : opened.simulator->configure(key, value.c_str()))
         return fail(why);
-  } else if (wants_simulator(options)) {
+  } else if (options.wants_simulator()) {
     return fail("--check and --schedule-seed work on the simulator only; use --device sim");
   }
   GRIDTEST_TRY((vendor == Vendor::Nvidia ? open_cuda(*library) : open_hsa(*library))
                    .moveInto(opened.driver));
   return opened;
+}
+
+uint32_t job_limit(const Options &options, const DeviceInfo &device) {
+  return options.device_jobs.value_or(device.simulated ? 0 : 1);
+}
+
+llvm::Expected<DeviceInfo> take_job_slot(llvm::ArrayRef<DeviceInfo> devices, uint32_t limit,
+                                         llvm::function_ref<void(llvm::StringRef)> waiting,
+                                         JobSlot &held) {
+  return take_slot(devices, {"", "job slots (--device-jobs)", limit}, waiting, held);
 }
 
 llvm::Error take_device(const Image &image, const Options &options, const JitRequest &jit,
@@ -189,10 +198,9 @@ llvm::Error take_device(const Image &image, const Options &options, const JitReq
   if (!chosen.device)
     GRIDTEST_TRY(find_devices(image, options, chosen).moveInto(devices));
   chosen.info = devices.front();
-  const SlotKind running = {"", "job slots (--device-jobs)",
-                            options.device_jobs.value_or(chosen.info.simulated ? 0 : 1)};
+  const uint32_t limit = job_limit(options, chosen.info);
 
-  if (running.limit != 0 && image.format() == ImageFormat::Ptx && compiled.processor.empty()) {
+  if (limit != 0 && image.format() == ImageFormat::Ptx && compiled.processor.empty()) {
     chosen.slot = {};
     JobSlot turn;
     GRIDTEST_TRY(take_slot(chosen.info, k_compiling, waiting, turn).takeError());
@@ -200,13 +208,13 @@ llvm::Error take_device(const Image &image, const Options &options, const JitReq
     if (!llvm::errorToBool(open_device(chosen)))
       GRIDTEST_TRY(compile(image, jit, chosen, compiled));
   }
-  if (running.limit != 0 && !chosen.slot.is_held()) {
+  if (limit != 0 && !chosen.slot.is_held()) {
     const auto wait_without_context = [&](llvm::StringRef note) {
       chosen.device.reset();
       waiting(note);
     };
     GRIDTEST_TRY(
-        take_slot(devices, running, wait_without_context, chosen.slot).moveInto(chosen.info));
+        take_job_slot(devices, limit, wait_without_context, chosen.slot).moveInto(chosen.info));
     if (chosen.info.index != devices.front().index)
       chosen.device.reset();
   }

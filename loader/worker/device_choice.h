@@ -1,4 +1,4 @@
-// Turns `--device`, `--driver` and `--device-jobs` into an open device. For workers only.
+// Turns `--device`, `--driver` and `--device-jobs` into an open device. Only a worker may open one.
 #pragma once
 
 #include "loader/backends/driver.h"
@@ -27,6 +27,14 @@ struct ChosenDevice {
 /// The vendor's driver, or the library named by `options`. A simulator is set up for `processor`.
 llvm::Expected<OpenDriver> open_driver(Vendor vendor, const Options &options,
                                        const std::string &processor);
+
+/// 0 is no limit.
+uint32_t job_limit(const Options &options, const DeviceInfo &device);
+
+/// Returns the device on which it has taken `held`. `waiting` is as below. Opens no driver.
+llvm::Expected<DeviceInfo> take_job_slot(llvm::ArrayRef<DeviceInfo> devices, uint32_t limit,
+                                         llvm::function_ref<void(llvm::StringRef note)> waiting,
+                                         JobSlot &held);
 
 /// Finds a device for the image, unless `chosen` has one, and takes a slot there. PTX is compiled
 /// first, with no slot held, unless `compiled` already suits the device. `waiting` is called again

@@ -32,7 +32,7 @@ struct Request {
     Read,          ///< `size` bytes at address `number`
     MarkScope,     ///< `number` is 1 if it is checked
     ReadCounters,
-    ListDevices, ///< of vendor `number`, by `options`
+    ListDevices, ///< of vendor `number`, by `options`. A `NoDriver` makes the reply's number 1
   };
   Kind kind = Kind::Start;
   uint64_t number = 0;

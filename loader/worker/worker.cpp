@@ -104,8 +104,12 @@ private:
       return llvm::Error::success();
     }
     case Request::Kind::ListDevices:
-      GRIDTEST_TRY(open_driver(static_cast<Vendor>(request.number), request.options, request.bytes)
-                       .moveInto(chosen_.driver));
+      if (llvm::Error error =
+              open_driver(static_cast<Vendor>(request.number), request.options, request.bytes)
+                  .moveInto(chosen_.driver)) {
+        result = error.isA<NoDriver>() ? 1 : 0;
+        return error;
+      }
       launcher_.watch(chosen_.driver);
       reply.devices = chosen_.driver.driver->devices();
       return llvm::Error::success();

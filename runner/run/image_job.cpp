@@ -3,64 +3,12 @@
 #include "loader/run_program.h"
 #include "loader/support/paths.h"
 #include "loader/test_execution/run_tests.h"
+#include "runner/run/job_reporter.h"
 
 namespace gridtest::runner {
 namespace {
 
 using namespace loader;
-
-class JobReporter final : public Reporter {
-public:
-  /// Benchmarks' figures are their output, so with `keeps_output` that of a passing test is kept.
-  JobReporter(JobResult &result, bool keeps_output)
-      : result_(result), keeps_output_(keeps_output) {}
-
-  std::string output; ///< Since the last test ended.
-
-private:
-  void tests_selected(const RunResult &run) override {
-    llvm::StringSet<> planned; // Tests in two files of one image may have one name.
-    for (const SuiteResult &suite : run.suites) {
-      for (const TestResult &test : suite.tests) {
-        const std::string &name = result_.known.emplace_back(suite.name + "." + test.name);
-        if (test.planned && planned.insert(name).second)
-          result_.planned.add(name);
-        if (test.runs)
-          result_.share.push_back(name);
-      }
-    }
-  }
-
-  void test_started(const SuiteResult &, const TestResult &) override { output.clear(); }
-
-  void test_ended(const SuiteResult &suite, const TestResult &test) override {
-    if (test.status() == Status::NotRun)
-      return result_.tests.push_back(make_result(suite.name + "." + test.name, Status::NotRun,
-                                                 "--gtest_fail_fast stopped the run before it."));
-    add(suite.name + "." + test.name, test).command = test.command;
-    output.clear();
-  }
-
-  void run_ended(const RunResult &run) override {
-    for (const SuiteResult &suite : run.suites)
-      if (suite.failed())
-        add(k_suite_stand_in + suite.name + ")", suite);
-    if (run.failed())
-      add(k_program_stand_in, run);
-  }
-
-  TestResult &add(std::string name, const Result &result) {
-    TestResult &test = result_.tests.emplace_back();
-    static_cast<Result &>(test) = result;
-    test.name = std::move(name);
-    if (test.failed() || (keeps_output_ && test.status() == Status::Passed))
-      test.output = output;
-    return test;
-  }
-
-  JobResult &result_;
-  bool keeps_output_;
-};
 
 Show keep_in(std::string &text) {
   return [&text](OutputStream, llvm::StringRef more) {
@@ -122,9 +70,7 @@ JobResult run_image_job(Options options, TestFlags flags, const Selection &selec
   options.skip_status = 0;
   // A selection may fit no test of one image. The run as a whole still needs one.
   options.allow_no_tests |= is_filtered || selection.names;
-  flags.shard = selection.shard.index;
-  flags.shards = selection.shard.count;
-  flags.only = selection.names ? &*selection.names : nullptr;
+  selection.apply_to(flags);
 
   Session session(*image, options, worker);
   session.silence();

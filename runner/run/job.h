@@ -2,6 +2,7 @@
 #pragma once
 
 #include "loader/supervisor/worker_process.h"
+#include "loader/test_execution/test_flags.h"
 #include "runner/run/builds.h"
 #include "runner/run/report.h"
 
@@ -25,6 +26,12 @@ namespace gridtest::runner {
 struct Selection {
   Shard shard;                            ///< A job that is a single test runs it in shard 0.
   std::optional<llvm::StringSet<>> names; ///< Only these. The shard is then the whole.
+
+  void apply_to(loader::TestFlags &flags) const {
+    flags.shard = shard.index;
+    flags.shards = shard.count;
+    flags.only = names ? &*names : nullptr;
+  }
 };
 
 struct JobResult {

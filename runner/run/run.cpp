@@ -1,7 +1,9 @@
-// Turns sources, images and folders into jobs.
+// Turns sources, images, host programs and folders into jobs.
 #include "runner/run/run.h"
 
+#include "loader/host_programs/elf_file.h"
 #include "loader/support/files.h"
+#include "runner/host_tests/host_job.h"
 #include "runner/run/image_job.h"
 #include "runner/run/jobs.h"
 
@@ -25,7 +27,8 @@ using loader::is_source;
 constexpr char k_run_help[] =
     "Usage: gridtest run [flags] PATH... [--gtest_FLAG...] [-- program arguments]\n\n"
     "Builds each source for each architecture, runs those images and the ones that are named, and\n"
-    "sums up. A folder stands for the sources and images in it.\n\n";
+    "sums up. A folder stands for the sources and images in it. A CUDA or HIP program with\n"
+    "GoogleTest's tests runs too, if it is named.\n\n";
 
 struct Wishes {
   Words compiler_flags;
@@ -85,12 +88,18 @@ llvm::Expected<std::vector<Job>> make_jobs(const Settings &settings, const Wishe
   std::erase_if(files, [&](StringRef file) {
     return llvm::any_of(wishes.linked, [&](StringRef with) { return fs::equivalent(with, file); });
   });
+  // A folder may hold programs that do anything at all, so only one that is named is ever run.
+  llvm::StringSet<> programs;
+  for (const std::string &named : settings.paths)
+    if (loader::is_host_elf(named))
+      programs.insert(path::remove_leading_dotslash(named));
   Words architectures;
   if (llvm::any_of(files, is_source))
     GRIDTEST_TRY(settings.chosen_architectures().moveInto(architectures));
-  else if (!files.empty() && (!settings.architectures.empty() || !wishes.linked.empty()))
-    return fail((wishes.linked.empty() ? "--arch" : "--with") +
-                llvm::Twine(" is for sources, and only images were named; leave it out"));
+  else if (!files.empty() && !wishes.linked.empty())
+    return fail("--with is for sources, and only images were named; leave it out");
+  else if (!files.empty() && programs.empty() && !settings.architectures.empty())
+    return fail("--arch is for sources, and only images were named; leave it out");
 
   const auto run = [&](const ImageFile &image, const Selection &selection,
                        loader::WorkerProcess &worker) {
@@ -101,6 +110,10 @@ llvm::Expected<std::vector<Job>> make_jobs(const Settings &settings, const Wishe
   };
   std::vector<Job> jobs;
   for (const std::string &file : files) {
+    if (programs.contains(file)) {
+      GRIDTEST_TRY(add_host_jobs(file, settings, wishes.arguments, wishes.test_flags, jobs));
+      continue;
+    }
     if (!is_source(file)) {
       // What is wrong with a bad image becomes its job's result.
       const std::optional<loader::Image> image =

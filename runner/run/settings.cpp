@@ -123,6 +123,7 @@ llvm::Expected<std::optional<std::string>> parse_settings(llvm::ArrayRef<std::st
     GRIDTEST_TRY(std::move(errors));
     return help;
   }
+  errors = joinErrors(std::move(errors), loader::take_resource_group(settings.loader));
   errors = joinErrors(std::move(errors), choose_shard(settings));
   loader::Words inputs = settings.paths;
   llvm::append_range(inputs, settings.other_inputs);
