@@ -1,5 +1,5 @@
-# What find_package(Gridtest) reads: gridtest_add_test, gridtest_add_integration_test and the check
-# targets. Device code is built by custom commands, so the project's own compiler does not matter.
+# What find_package(Gridtest) reads: the functions that add tests, and the check targets.
+# Device code is built by custom commands, so the project's own compiler does not matter.
 include_guard(GLOBAL)
 if(CMAKE_VERSION VERSION_LESS 3.25)
   message(FATAL_ERROR "Gridtest needs CMake 3.25 or later")

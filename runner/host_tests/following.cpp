@@ -67,7 +67,7 @@ struct Account {
 class Follower final : HostListener {
 public:
   Follower(const Following &how, RunResult &run)
-      : how_(how), simulation_(how.simulation), run_(run), program_{&run} {
+      : how_(how), simulation_(how.simulation), run_(run), program_{.result = &run} {
     for (SuiteResult &suite : run.suites)
       for (TestResult &test : suite.tests)
         if (is_awaited(test))
@@ -300,7 +300,7 @@ private:
   }
 
   static Entry obstacle(const Account &set_up, const std::string &what) {
-    const bool has_error = Result{set_up.entries}.has_error();
+    const bool has_error = Result{.entries = set_up.entries}.has_error();
     return {.status = has_error ? Status::Error : Status::Failed,
             .text = "Not run: " + what + " failed."};
   }
