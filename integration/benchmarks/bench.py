@@ -57,6 +57,16 @@ TEST(Launch, Often) {
 }
 """
 
+SMALL_CUDA_SOURCE = """__global__ void fill(int *to) { to[threadIdx.x] = threadIdx.x; }
+int main() {
+  int *words, last = 0;
+  cudaMalloc(&words, 1024);
+  fill<<<1, 256>>>(words);
+  cudaMemcpy(&last, words + 255, 4, cudaMemcpyDeviceToHost);
+  return cudaFree(words) != cudaSuccess || last != 255;
+}
+"""
+
 
 @dataclass
 class Command:
@@ -87,7 +97,7 @@ class Bench:
         for name, text in [("one.cpp", tests_source(1)), ("many.cpp", tests_source(200)),
                            ("more.cpp", tests_source(2000)), ("wide.cpp", WIDE_SOURCE),
                            ("traps.cpp", tests_source(200, True)), ("many.cu", nvcc_source(200)),
-                           ("launches.cpp", LAUNCHES_SOURCE),
+                           ("launches.cpp", LAUNCHES_SOURCE), ("small.cu", SMALL_CUDA_SOURCE),
                            ("workloads.cpp", (HERE / "workloads.cpp").read_text())]:
             (self.folder / name).write_text(text)
 
@@ -95,7 +105,7 @@ class Bench:
         compilers: dict[str, list[str | Path]] = {
             "host": ["clang++-22", "-std=c++20", "-fuse-ld=lld", "-lgtest", "-lgtest_main"],
             "scalar": ["clang++-22", "-std=c++20", "-fno-vectorize", "-fno-slp-vectorize"],
-            "nvcc": [NVCC or "nvcc", "-arch=sm_75", "-lgtest", "-lgtest_main"]}
+            "nvcc": [NVCC or "nvcc", "-arch=sm_75", "-cudart=shared", "-lgtest", "-lgtest_main"]}
         words = compilers.get(arch, [self.bin / "gridtest", "cc", "--arch", arch])
         exact = ["-ffp-contract=off"] if name == "workloads" else []
         source = self.folder / (name + (".cu" if arch == "nvcc" else ".cpp"))
@@ -107,7 +117,7 @@ class Bench:
         if path not in self.built:
             self.compile(name, arch).run()
             self.built.add(path)
-        if arch in ("host", "scalar"):
+        if arch in ("host", "scalar", "nvcc"):
             return Command([path, *arguments])
         loader = "nvptx-loader" if arch.startswith("sm_") else "amdhsa-loader"
         block = min(threads, 256)
@@ -246,6 +256,8 @@ def counted_rows(name: str, bench: Bench, architectures: list[str],
         return [["1,000 launches from one test", "1 s",
                  *(f"{median_wall(bench.program('launches', arch), repeats) * 1000:.0f} ms"
                    for arch in architectures)]]
+    if name == "exec":
+        return host_program_rows(bench, architectures, repeats) if NVCC else []
     rows = [("-O2", False, "2 s"), ("-O0", False, "4 s"), ("-O2", True, "")] if NVCC else []
     return [[f"Compile 200 tests at load, {level}{', as a whole program' * whole}", target,
              *(f"{compile_at_load(bench, level, whole, 1 if whole else repeats):.1f} s"
@@ -253,12 +265,22 @@ def counted_rows(name: str, bench: Bench, architectures: list[str],
             for level, whole, target in rows]
 
 
+def host_program_rows(bench: Bench, architectures: list[str], repeats: int) -> list[list[str]]:
+    def row(title: str, target: str, name: str, *words: str | Path) -> list[str]:
+        command = Command([bench.bin / "gridtest", *words, *bench.program(name, "nvcc").words])
+        return [title, target, *(f"{median_wall(command, repeats) * 1000:.0f} ms"
+                                 if arch.startswith("sm_") else "" for arch in architectures)]
+    return [row("A small CUDA program under `gridtest exec`", "50 ms", "small", "exec"),
+            row("200 host tests, a kernel each, under `gridtest run`", "", "many", "run",
+                "--device=sim", "--work-dir", bench.folder / "work")]
+
+
 def median_wall(command: Command, repeats: int) -> float:
     return statistics.median(command.run()[0] for _ in range(repeats))
 
 
 def main() -> None:
-    known = [*ROWS, "memory", "traffic", "launches", "load"]
+    known = [*ROWS, "memory", "traffic", "launches", "exec", "load"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("rows", nargs="*", help="some of: " + ", ".join(known))

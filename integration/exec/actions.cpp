@@ -2,6 +2,7 @@
 #include "integration/exec/kernels.h"
 
 #include <dlfcn.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,21 @@ static void print_device() {
   puts(name);
 }
 
+/// The name of the last agent, which is a GPU.
+static void print_agent() {
+  using Visit = int (*)(uint64_t, void *);
+  static void *hsa = dlopen("libhsa-runtime64.so.1", RTLD_NOW);
+  char name[64] = "no agent";
+  reinterpret_cast<int (*)()>(dlsym(hsa, "hsa_init"))();
+  reinterpret_cast<int (*)(Visit, void *)>(dlsym(hsa, "hsa_iterate_agents"))(
+      [](uint64_t agent, void *to) {
+        using Ask = int (*)(uint64_t, int, void *);
+        return reinterpret_cast<Ask>(dlsym(hsa, "hsa_agent_get_info"))(agent, 0, to);
+      },
+      name);
+  puts(name);
+}
+
 static void open_library(const char *name) {
   void *library = dlopen(name, RTLD_NOW);
   puts(!library ? dlerror() : dlsym(library, "gridtest_simulator") ? "simulator" : "other");
@@ -35,6 +51,8 @@ int main(int, char **word) {
     const auto is = [&](const char *name) { return strcmp(*word, name) == 0; };
     if (is("device"))
       print_device();
+    else if (is("agent"))
+      print_agent();
     else if (is("open"))
       open_library(*++word);
     else if (is("launch"))
@@ -52,6 +70,6 @@ int main(int, char **word) {
     else if (is("pause"))
       pause();
     else
-      printf("%u\n", run(*word, is("race") ? 32 : 1));
+      printf("%u\n", run(*word, is("race") || is("last_wins") ? 32 : 1));
   }
 }

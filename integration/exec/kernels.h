@@ -40,6 +40,10 @@ inline constexpr char k_kernels[] = R"(
 again:
   ld.volatile.global.u32 t, [a]; setp.ne.u32 p, t, 12345; @p bra again; ret;
 }
+.visible .entry last_wins(.param .u64 to) {
+  .reg .u64 a; .reg .u32 t;
+  ld.param.u64 a, [to]; mov.u32 t, %ctaid.x; atom.global.exch.b32 t, [a], t; ret;
+}
 .visible .entry stop(.param .u64 to) {
   .loc 1 50 1
   trap;

@@ -103,7 +103,7 @@ int main(int count, char **words) {
   testing::TestEventListeners &listeners = testing::UnitTest::GetInstance()->listeners();
   if (has_trouble("no-printer"))
     delete listeners.Release(listeners.default_result_printer());
-  if (has_trouble("own-filter"))
+  if (has_trouble("own-filter") && !GTEST_FLAG_GET(list_tests))
     GTEST_FLAG_SET(filter, "Last.*");
   if (has_trouble("runs-nothing") && !GTEST_FLAG_GET(list_tests))
     return 0;

@@ -247,3 +247,40 @@ def test_fetch_content(tools):
     succeeds(project.configure(f"-DGRIDTEST_REPOSITORY=file://{tools.source}",
                                "-DCMAKE_CXX_COMPILER=g++"))
     passes_then_fails(project, ["sm_75", "gfx942", "gfx1100"])
+
+
+def test_host_tests(tools, prefix):
+    project = Project(tools, """
+find_package(Gridtest REQUIRED)
+find_package(GTest REQUIRED)
+add_library(tests OBJECT host_test.cpp)
+foreach(name passes fails must_fail)
+  add_executable(${name} $<TARGET_OBJECTS:tests>)
+  target_link_libraries(${name} GTest::gtest_main)
+endforeach()
+gridtest_add_host_test(passes ARCHITECTURES sm_80 ENV "DEVICE=Simulated sm_80" TIMEOUT 50)
+gridtest_add_host_test(fails ARGS --gtest_filter=Host.* LOADER_ARGS --check all)
+gridtest_add_host_test(must_fail WILL_FAIL)
+""")
+    (project.source / "host_test.cpp").write_text("""
+#include <dlfcn.h>
+#include <gtest/gtest.h>
+TEST(Host, SeesItsDevice) {
+  char name[64] = "";
+  void *cuda = dlopen("libcuda.so.1", RTLD_NOW);
+  ((int (*)(int))dlsym(cuda, "cuInit"))(0);
+  ((int (*)(char *, int, int))dlsym(cuda, "cuDeviceGetName"))(name, sizeof name, 0);
+  EXPECT_STREQ(name, getenv("DEVICE"));
+}
+""")
+    succeeds(project.configure(f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_COMPILER=g++"))
+    assert "1 passed on simulated sm_80" in succeeds(project.make("check-passes")).stdout
+    for target in ["check", "check-host"]:
+        failed = project.make(target)
+        assert failed.returncode != 0 and "host_test.cpp:9: Failure" in failed.stdout
+    succeeds(project.make("all"))
+    assert project.ctest("-L", "host") == {"host/passes": "run", "host/fails": "fail",
+                                           "host/must_fail": "run"}
+    (project.source / "CMakeLists.txt").write_text(
+        "project(P NONE)\nfind_package(Gridtest)\ngridtest_add_host_test(absent)\n")
+    assert "not an executable target" in project.configure().stderr

@@ -89,7 +89,7 @@ llvm::Error check_simulated(const std::string &processor) {
       path_of(vendor_of(processor) == Vendor::Nvidia ? k_cuda_driver : k_hsa_runtime));
   if (!library)
     return fail(toString(library.takeError()));
-  const char *why = library->simulator()->configure("processor", processor.c_str());
+  const char *why = library->simulator()->configure("try-processor", processor.c_str());
   return why ? fail(why) : llvm::Error::success();
 }
 

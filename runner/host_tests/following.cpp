@@ -163,7 +163,8 @@ private:
   bool take_from_console(const Entry &part, StringRef word) {
     const std::string shown = part.location() + ": " + word.str() + "\n" + part.text + "\n";
     const size_t start = output_.rfind(shown);
-    if (start == std::string::npos || !StringRef(output_).substr(start + shown.size()).trim().empty())
+    if (start == std::string::npos ||
+        !StringRef(output_).substr(start + shown.size()).trim().empty())
       return false;
     output_.resize(start);
     return true;
@@ -257,7 +258,7 @@ private:
   /// `how` follows the name of what was running, and ends the sentence.
   void lose(const std::string &how) {
     is_lost_in_set_up_ = !test_ && (suite_ ? suite_->tests.empty() : suites_.empty());
-    const std::string what = test_ ? test_->result ? "The test" : "The test " + test_->name
+    const std::string what = test_     ? test_->result ? "The test" : "The test " + test_->name
                              : !suite_ ? "Outside its tests, the program"
                              : is_lost_in_set_up_ ? "SetUpTestSuite"
                                                   : "TearDownTestSuite";
@@ -336,7 +337,7 @@ private:
           test.overrule(verdict->second);
         // GoogleTest skips the tests after a failed set-up, with a part that has no text.
         if (test.parts.size() == 1 && test.parts.front().text.empty() && suite.is_blocked &&
- (suite.has_failed_part() || program_.has_failed_part()))
+            (suite.has_failed_part() || program_.has_failed_part()))
           test.parts = {obstacle(suite, suite.has_failed_part() ? "SetUpTestSuite of " + suite.name
                                                                 : "the set-up of an environment")};
         book(test);

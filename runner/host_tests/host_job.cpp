@@ -47,7 +47,8 @@ public:
   ~Scratch() { std::ignore = llvm::sys::fs::remove_directories(path_); }
 
   llvm::Error create() const {
-    const std::error_code code = llvm::sys::fs::create_directory(path_, false, llvm::sys::fs::owner_all);
+    const std::error_code code =
+        llvm::sys::fs::create_directory(path_, false, llvm::sys::fs::owner_all);
     return code ? fail("cannot make the folder " + path_ + ": " + code.message() + "; see TMPDIR")
                 : llvm::Error::success();
   }
@@ -79,11 +80,12 @@ public:
     if (std::optional<RunResult> run = ending ? read_listing(how_.report) : std::nullopt)
       return *run;
     return fail("cannot list its tests: it " +
-                (ending                  ? ending_text(*ending) + " and wrote no list. Does main "
+                (ending ? ending_text(*ending) + " and wrote no list. Does main "
                                                  "pass its arguments to InitGoogleTest?"
-                 : interrupting_signal() ? "was interrupted."
-                                         : "was still starting after " +
-                                      seconds_text(how_.start_limit_s) + " (--setup-timeout).") +
+                 : interrupting_signal()
+                     ? "was interrupted."
+                     : "was still starting after " + seconds_text(how_.start_limit_s) +
+                           " (--setup-timeout).") +
                 (output_.empty() ? "" : "\nIt printed:\n" + output_));
   }
 
@@ -208,7 +210,8 @@ private:
       filter = "--gtest_flagfile=" + file;
     }
     const bool runs_disabled = flags_.also_run_disabled_tests || flags_.only;
-    llvm::append_values(how.command.words, filter, "--gtest_also_run_disabled_tests=" + std::to_string(runs_disabled),
+    llvm::append_values(how.command.words, filter,
+                        "--gtest_also_run_disabled_tests=" + std::to_string(runs_disabled),
                         "--gtest_repeat=1", "--gtest_fail_fast=0", "--gtest_color=no",
                         "--gtest_random_seed=" + std::to_string(flags_.seed),
                         "--gtest_output=xml:" + how.report,
@@ -306,14 +309,14 @@ llvm::Error add_host_jobs(const std::string &file, const Settings &settings, con
     processors = {""};
   for (const std::string &processor : processors) {
     const HostProgram program{file, *code, processor, settings.loader, arguments};
-    jobs.push_back({file, processor.empty() ? architecture_of(*code) : processor, content, nullptr,
-                    [program, &flags](const ImageFile &, const Selection &selection,
-                                      WorkerProcess &worker) {
-                      worker.stop(); // It may hold the slot that this job needs.
-                      TestFlags chosen = flags;
-                      selection.apply_to(chosen);
-                      return HostJob(program, chosen).run();
-                    }});
+    jobs.push_back(
+        {file, processor.empty() ? architecture_of(*code) : processor, content, nullptr,
+         [program, &flags](const ImageFile &, const Selection &selection, WorkerProcess &worker) {
+           worker.stop(); // It may hold the slot that this job needs.
+           TestFlags chosen = flags;
+           selection.apply_to(chosen);
+           return HostJob(program, chosen).run();
+         }});
   }
   return llvm::Error::success();
 }

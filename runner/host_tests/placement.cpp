@@ -84,8 +84,8 @@ llvm::Expected<Placement> place_program(const ProgramCode &code, const std::stri
   if (devices.empty()) {
     placement.simulation = {processor, options.check, options.schedule_seed, true, false};
     GRIDTEST_TRY(placement.simulation->prepare(code, command));
-    const Vendor vendor = processor.empty() ? code.vendor().value_or(Vendor::Nvidia)
-                                            : vendor_of(processor);
+    const Vendor vendor =
+        processor.empty() ? code.vendor().value_or(Vendor::Nvidia) : vendor_of(processor);
     std::string chosen;
     GRIDTEST_TRY(code.choose_processor(vendor, processor).moveInto(chosen));
     placement.device = DeviceInfo{.processor = chosen, .simulated = true}.description();

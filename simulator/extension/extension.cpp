@@ -13,9 +13,9 @@ namespace {
 std::atomic<ProcessorCheck> processor_check;
 
 std::string apply(Settings &settings, std::string_view key, std::string_view value) {
-  if (key == "processor") {
+  if (key == "processor" || key == "try-processor") {
     std::string refusal = processor_check.load()(value);
-    if (refusal.empty())
+    if (refusal.empty() && key == "processor")
       settings.processor = value;
     return refusal;
   }

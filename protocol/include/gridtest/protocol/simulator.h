@@ -41,6 +41,7 @@ struct Simulator {
 
   /// Sets an option, before the driver is initialised. Returns null, or why it is refused.
   ///   "processor"      what the devices are, such as "sm_80" or "gfx1100"
+  ///   "try-processor"  is refused as that would be, and sets nothing
   ///   "check"          the value of --check
   ///   "schedule-seed"  a decimal number; may also be set between launches, or to "" for none
   const char *(*configure)(const char *key, const char *value);
