@@ -125,17 +125,6 @@ std::vector<Flag> setting_flags(Options &o) {
   };
 }
 
-/// CTest names the resources that it has set aside for a test: "id:1,slots:1".
-llvm::Error take_resource_group(Options &options) {
-  StringRef group = std::getenv("CTEST_RESOURCE_GROUP_0_GPUS");
-  if (group.empty() || options.device_index || options.device == DeviceKind::Simulator)
-    return llvm::Error::success();
-  StringRef id = group.split(',').first;
-  if (id.consume_front("id:") && read_device_index(options, id))
-    return llvm::Error::success();
-  return fail("CTest's resource '" + group + "' is not a GPU; make each id a GPU's number");
-}
-
 } // namespace
 
 Words Options::flags_to_repeat(std::optional<uint64_t> seed) const {
@@ -162,14 +151,26 @@ std::vector<Flag> loader_flags(Options &options) {
   return flags;
 }
 
-Error read_environment(Options &options) {
-  for (const Flag &flag : setting_flags(options)) {
+Error read_environment(Options &options) { return read_environment(setting_flags(options)); }
+
+Error read_environment(llvm::ArrayRef<Flag> flags) {
+  for (const Flag &flag : flags) {
     std::string variable = "GRIDTEST" + StringRef(flag.name).drop_front().upper();
     llvm::replace(variable, '-', '_');
     if (const StringRef text = std::getenv(variable.c_str()); !text.empty())
       GRIDTEST_TRY(flag.action({variable, text, {}}));
   }
   return Error::success();
+}
+
+llvm::Error take_resource_group(Options &options) {
+  StringRef group = std::getenv("CTEST_RESOURCE_GROUP_0_GPUS");
+  if (group.empty() || options.device_index || options.device == DeviceKind::Simulator)
+    return llvm::Error::success();
+  StringRef id = group.split(',').first;
+  if (id.consume_front("id:") && read_device_index(options, id))
+    return llvm::Error::success();
+  return fail("CTest's resource '" + group + "' is not a GPU; make each id a GPU's number");
 }
 
 llvm::Expected<Options> parse_options(llvm::ArrayRef<std::string> command) {
