@@ -92,6 +92,7 @@ CASE(NextOfAFreedNode) {
     free(node);
 }
 
+#ifndef __CUDACC__ // Its kernels have no C++ library.
 CASE(PointerIntoAGrownVector) {
   std::vector<int> values(1);
   const int *first = opaque(values.data());
@@ -99,6 +100,7 @@ CASE(PointerIntoAGrownVector) {
   // BUG: freed heap block
   opaque(*(k_fixed ? values.data() : first));
 }
+#endif
 
 CASE(EveryThreadFrees, .threads = 2) {
   static int *buffer;
@@ -127,11 +129,13 @@ CASE(AllocationNotChecked) {
 }
 
 CASE(VectorLoadAtAnOddElement) {
-  using Four [[clang::ext_vector_type(4)]] = int;
+  struct alignas(16) Four {
+    int x, y, z, w;
+  };
   alignas(16) static int values[8];
   const auto *place = reinterpret_cast<const Four *>(opaque(&values[k_fixed ? 4 : 1]));
   // BUG on sm_75: Misaligned read of 16 bytes
-  opaque(__builtin_reduce_add(*place));
+  opaque(place->x + place->y + place->z + place->w);
 }
 
 CASE(AtomicInAPackedRecord) {
@@ -140,8 +144,9 @@ CASE(AtomicInAPackedRecord) {
   ATOMIC_ADD(reinterpret_cast<int *>(opaque(&record[k_fixed ? 4 : 1])), 1);
 }
 
+static const __gpu_constant int k_table[2] = {1, 2};
+
 CASE(WriteToAConstantTable) {
-  static const __gpu_constant int k_table[2] = {1, 2};
   static int copy[2];
   // BUG: which is constant
   opaque(k_fixed ? &copy[0] : const_cast<int *>((const int *)&k_table[0]))[1] = 3;
@@ -154,12 +159,12 @@ CASE(LocalArrayOverrun) {
 }
 
 // BUG in RecursionTooDeep: Stack overflow
-[[gnu::noinline]] static int depth_of(int n) { return n == 0 ? 0 : opaque(depth_of(n - 1)) + 1; }
+[[gnu::noinline]] DEVICE static int depth(int n) { return n == 0 ? 0 : opaque(depth(n - 1)) + 1; }
 
-CASE(RecursionTooDeep) { opaque(depth_of(opaque(k_fixed ? 10 : 3000))); }
+CASE(RecursionTooDeep) { opaque(depth(opaque(k_fixed ? 10 : 3000))); }
 
 CASE(CallbackNeverSet) {
-  int (*callback)(int) = opaque(k_fixed ? depth_of : nullptr);
+  int (*callback)(int) = opaque(k_fixed ? depth : nullptr);
   // BUG: 0x0
   opaque(callback(1));
 }

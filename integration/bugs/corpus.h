@@ -6,9 +6,13 @@
 // show.
 #pragma once
 
+#include <stdlib.h>
+
+#ifdef __CUDACC__
+#include "as_program.h"
+#else
 #include <gpuintrin.h>
 #include <gridtest/gridtest.h>
-#include <stdlib.h>
 
 #define CASE(name, ...)                                                                            \
   template <bool k_fixed> static void name();                                                      \
@@ -17,18 +21,20 @@
   template <bool k_fixed> static void name()
 
 #define SHARED [[clang::loader_uninitialized]] static __gpu_local
+#define DEVICE
 
 using gridtest::barrier;
+#endif
 
-inline int thread() { return __gpu_thread_id(0); }
-inline int block() { return __gpu_block_id(0); }
-inline int lane() { return __gpu_lane_id(); }
-inline int lanes() { return __gpu_num_lanes(); }
-inline uint64_t all_lanes() { return ~uint64_t{0} >> (64 - lanes()); }
+DEVICE inline int thread() { return __gpu_thread_id(0); }
+DEVICE inline int block() { return __gpu_block_id(0); }
+DEVICE inline int lane() { return __gpu_lane_id(); }
+DEVICE inline int lanes() { return __gpu_num_lanes(); }
+DEVICE inline uint64_t all_lanes() { return ~uint64_t{0} >> (64 - lanes()); }
 
 /// The value, which the compiler must compute and can then assume nothing about.
-template <typename T> T opaque(T value) {
-#ifdef __NVPTX__
+template <typename T> DEVICE T opaque(T value) {
+#if defined(__NVPTX__) || defined(__CUDACC__)
   if constexpr (sizeof(T) == 8) // NOLINT(bugprone-branch-clone): the constraints differ.
     asm volatile("" : "+l"(value) : : "memory");
   else
@@ -39,7 +45,9 @@ template <typename T> T opaque(T value) {
   return value;
 }
 
-inline int *allocate(int count) { return opaque(static_cast<int *>(malloc(count * sizeof(int)))); }
+DEVICE inline int *allocate(int count) {
+  return opaque(static_cast<int *>(malloc(count * sizeof(int))));
+}
 
 // A function would be blamed instead of its caller.
 #define ATOMIC_ADD(place, value) __atomic_fetch_add(place, value, __ATOMIC_RELAXED)

@@ -51,6 +51,7 @@ CASE(MallocTakenForCalloc) {
   free(counts);
 }
 
+#ifndef __CUDACC__ // These are about the C++ library.
 // Optimised code loads a short string's unwritten pointer, and then does not use it.
 TEST(Fixed, ShortStringOnTheHeap) {
   const std::string *text = opaque(new std::string("ab"));
@@ -99,10 +100,11 @@ TEST(Fixed, CopyThatTheCompilerMakesALoop) {
   delete first;
   delete second;
 }
+#endif
 
 CASE(ShuffleInAPartialWarp, .threads = 20) {
   static int output[20];
-#ifdef __NVPTX__
+#if defined(__NVPTX__) || defined(__CUDACC__)
   // BUG on sm_75: a shuffle reads a lane that is not active
   const int next = __nvvm_shfl_sync_idx_i32(0xfffff, thread(), thread() + 1, 31);
 #else
@@ -183,6 +185,7 @@ CASE(GridBarrierMadeOfAtomics, .blocks = 64, .phases = 2, .timeout_s = 1) {
     }
 }
 
+#ifndef __CUDACC__
 // No checker is on for this one: the default schedule happens to lose nothing.
 TEST(Schedule, LosesAnUpdate, .blocks = 2, .phases = 2) {
   static int count;
@@ -191,3 +194,4 @@ TEST(Schedule, LosesAnUpdate, .blocks = 2, .phases = 2) {
   else if (block() == 0)
     EXPECT_EQ(__atomic_exchange_n(&count, 0, __ATOMIC_RELAXED), 2);
 }
+#endif

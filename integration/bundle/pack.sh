@@ -5,10 +5,10 @@ here=$(cd "$(dirname "$0")" && pwd)
 cd "$1"
 bundle=gridtest-bundle
 rm -rf $bundle
-mkdir -p $bundle/bin $bundle/lib/gridtest
+mkdir -p $bundle/bin $bundle/lib/gridtest/cudart
 
 for program in bin/gridtest bin/amdhsa-loader bin/nvptx-loader bin/bare-launch \
-  lib/gridtest/libgridtest-sim-*.so; do
+  lib/gridtest/lib*.so lib/gridtest/cudart/*; do
   llvm-strip-22 -o "$bundle/$program" "$program"
 done
 while IFS= read -r case; do
@@ -17,7 +17,11 @@ while IFS= read -r case; do
 done <cases/list
 cp -r --parents cases/list cases/data lib/gridtest/kernels $bundle
 for arch in "$bundle"/images/*; do cp "images/${arch##*/}/bench-one" "images/${arch##*/}/questions" "$arch"; done
-cp "$here/run" "$here/questions" "$here/bench" "$here/../run_case.sh" "$here/../../LICENSE" $bundle
+if [ -e programs/answers ]; then
+  cp -rL --parents programs/answers programs/libraries programs/driver programs/lib $bundle
+  llvm-strip-22 $bundle/programs/answers $bundle/programs/libraries $bundle/programs/driver
+fi
+cp "$here/run" "$here/run_program" "$here/questions" "$here/bench" "$here/../run_case.sh" "$here/../../LICENSE" $bundle
 echo "Gridtest bundle, format 1, of $(git -C "$here" describe --always --dirty 2>/dev/null ||
   echo "an unknown commit")" >$bundle/VERSION
 

@@ -5,7 +5,8 @@
 #include "simulator/cuda/api.h"
 
 /// Exports `name` as another name for a function of this library, whatever its parameters. C++ has
-/// no way to alias a template's instance, so the assembler does it.
+/// no way to alias a template's instance, so the assembler does it. The function must be local to
+/// its file, or the linker may drop it for another file's copy, and the name with it.
 #define GRIDTEST_EXPORT(name, ...)                                                                 \
   [[gnu::used]] static void export_##name() {                                                      \
     asm(".globl " #name "\n.type " #name ", @function\n.set " #name ", %c0" ::"i"(__VA_ARGS__));   \
@@ -22,6 +23,8 @@ namespace gridtest::protocol::cuda {
 /// Each library defines it: what a function that it lacks does.
 Result lack(const char *name);
 
+namespace {
+
 /// `call` is the function, but for a null stream meaning the calling thread's own.
 template <auto Function> struct OnThreadStream;
 template <typename... Parameters, Result (*Function)(Parameters...)>
@@ -34,4 +37,5 @@ struct OnThreadStream<Function> {
   }
 };
 
+} // namespace
 } // namespace gridtest::protocol::cuda

@@ -5,20 +5,20 @@
 
 namespace gridtest::protocol::cuda::older {
 
-inline Location location_of(Device device) {
+static inline Location location_of(Device device) {
   return {device == -1 ? Location::Type::Host : Location::Type::Device, device};
 }
 
-inline Result prefetch(DevicePointer address, size_t size, Device device, Stream stream) {
+static inline Result prefetch(DevicePointer address, size_t size, Device device, Stream stream) {
   return cuMemPrefetchAsync_v2(address, size, location_of(device), 0, stream);
 }
 
-inline Result advise(DevicePointer address, size_t size, int advice, Device device) {
+static inline Result advise(DevicePointer address, size_t size, int advice, Device device) {
   return cuMemAdvise_v2(address, size, advice, location_of(device));
 }
 
-inline Result get_capture_info(Stream stream, CaptureStatus *status, uint64_t *id, Graph *graph,
-                               const void ***dependencies, size_t *count) {
+static inline Result get_capture_info(Stream stream, CaptureStatus *status, uint64_t *id,
+                                      Graph *graph, const void ***dependencies, size_t *count) {
   return cuStreamGetCaptureInfo_v3(stream, status, id, graph, dependencies, nullptr, count);
 }
 

@@ -23,6 +23,8 @@ Result prepare(Needs needs);
 /// Keeps a failure for `cudaGetLastError`.
 Result remember(Result result);
 
+namespace {
+
 template <auto Function, Needs Needed = Needs::Context> struct Entry;
 template <typename... Parameters, Result (*Function)(Parameters...), Needs Needed>
 struct Entry<Function, Needed> {
@@ -31,6 +33,8 @@ struct Entry<Function, Needed> {
     return remember(ready != Result::Success ? ready : Function(arguments...));
   }
 };
+
+} // namespace
 
 /// A row of a table of exports: NVIDIA's name, our function and, if not a context, what it needs.
 #define GRIDTEST_CUDART(name, ...) GRIDTEST_EXPORT(name, Entry<__VA_ARGS__>::call)

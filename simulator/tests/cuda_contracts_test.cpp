@@ -329,8 +329,10 @@ std::pair<Result, std::string> link(const Api &api, const std::string &tuning, u
   EXPECT_EQ(api.cuLinkCreate_v2(cap != 0 ? 5 : 4, options, values, &state), Success);
   EXPECT_EQ(api.cuLinkAddData_v2(state, JitInput::Ptx, text.data(), text.size(), "", 0, {}, {}),
             InvalidValue);
-  const Result result =
-      api.cuLinkAddData_v2(state, JitInput::Ptx, text.data(), text.size() + 1, "", 0, {}, {});
+  EXPECT_EQ(api.cuLinkAddData_v2(state, JitInput::Ptx, text.data(), text.size() + 1, "", 0, {}, {}),
+            Success);
+  void *cubin = nullptr;
+  const Result result = api.cuLinkComplete(state, &cubin, nullptr);
   return {result, result == Success ? info : errors};
 }
 
