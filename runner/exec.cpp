@@ -45,7 +45,6 @@ llvm::Expected<FlagTable> exec_flags(ExecRequest &request) {
       flags.back().help = help;
   }
   GRIDTEST_TRY(read_environment(flags));
-  request.processor = llvm::StringRef(std::getenv("GRIDTEST_SIM_PROCESSOR"));
   FlagTable table({{"--arch", Form::Value, "NAME",
                     "The processor to simulate (the newest that the program has code for)",
                     set_text(request.processor)}});
@@ -101,7 +100,6 @@ public:
     ProgramCode code;
     GRIDTEST_TRY(ProgramCode::of_program(command_.path).moveInto(code));
     GRIDTEST_TRY(simulation_.prepare(code, command_));
-    command_.variables["GRIDTEST_SIM_PROCESSOR"] = std::nullopt;
     HostProcess process(*this);
     GRIDTEST_TRY(process.start(command_));
     pass_signals_to(process.id());

@@ -136,6 +136,7 @@ def test_a_loader_keeps_its_own_findings(tools):
     command = [tools.loader("sm_75"), tools.image("sm_75", "loader-suite")]
     alone, inside = tools.run(*command), execute(tools, *command)
     assert (inside.returncode, inside.stderr) == (alone.returncode, alone.stderr)
+    assert execute(tools, tools.gridtest, "--version").returncode == 0
 
 
 @pytest.mark.parametrize("ptx, flags, processor", [

@@ -51,6 +51,8 @@ def test_what_is_not_a_program(tools):
     refused(execute(tools, tools.image("sm_75", "loader-suite")), "use 'gridtest run'")
     static = compile_c(tools, "static", "void _start(void) {}", "-static", "-nostdlib")
     refused(execute(tools, static), "without -static")
+    foreign = compile_c(tools, "foreign", "int main(void) {}", "-Wl,-I/lib/ld-musl-x86_64.so.1")
+    refused(execute(tools, foreign), "build it for glibc")
 
 
 @pytest.mark.parametrize("code, flags, phrases", [

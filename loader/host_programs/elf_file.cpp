@@ -55,11 +55,15 @@ public:
     llvm::ArrayRef<HostElf::Elf_Phdr> segments;
     GRIDTEST_TRY(file_.program_headers().moveInto(segments));
     for (const HostElf::Elf_Phdr &segment : segments) {
-      facts_.is_dynamic |= segment.p_type == elf::PT_INTERP;
+      if (segment.p_type == elf::PT_INTERP) {
+        llvm::ArrayRef<uint8_t> name;
+        GRIDTEST_TRY(file_.getSegmentContents(segment).moveInto(name));
+        facts_.dynamic_linker = llvm::toStringRef(name).split('\0').first;
+      }
       if (segment.p_type == elf::PT_TLS)
         tls_bytes_ = segment.p_memsz + segment.p_align;
     }
-    facts_.is_program = facts_.is_dynamic || file_.getHeader().e_type == elf::ET_EXEC;
+    facts_.is_program = !facts_.dynamic_linker.empty() || file_.getHeader().e_type == elf::ET_EXEC;
     llvm::ArrayRef<HostElf::Elf_Shdr> sections;
     GRIDTEST_TRY(file_.sections().moveInto(sections));
     for (const HostElf::Elf_Shdr &section : sections)
@@ -75,8 +79,10 @@ private:
 
   /// They show the runtime in a stripped program with no kernels of its own.
   bool has_runtimes_texts() const {
-    return has_text(constants_, "cudaErrorInsufficientDriver") &&
-           has_text(constants_, "cuGetExportTable") && has_text(constants_, "cudaGetExportTable");
+    // Written so that they are not whole texts of Gridtest's own program too.
+    return llvm::all_of(
+        llvm::split("cudaErrorInsufficientDriver cuGetExportTable cudaGetExportTable ", ' '),
+        [&](StringRef text) { return has_text(constants_, text.str() + '\0'); });
   }
 
   llvm::Error read_section(const HostElf::Elf_Shdr &section) {

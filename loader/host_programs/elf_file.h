@@ -10,7 +10,7 @@ namespace gridtest::loader {
 struct ElfFacts {
   std::string path;
   bool is_program = false;
-  bool is_dynamic = false; ///< It is started by the dynamic linker.
+  std::string dynamic_linker; ///< Empty if it is linked statically.
   Words needed;
   Words cuda_imports; ///< The runtime's and the driver's functions that it must find.
   llvm::StringSet<> cuda_exports;

@@ -101,9 +101,12 @@ llvm::Expected<ProgramCode> ProgramCode::of_program(const std::string &path) {
   GRIDTEST_TRY(read_elf_facts(path).moveInto(facts));
   if (!facts.is_program)
     return fail(path + " is a library or an object file, not a program");
-  if (!facts.is_dynamic)
+  if (facts.dynamic_linker.empty())
     return fail(path + " is linked statically, so Gridtest cannot be loaded into it; link it "
                        "without -static");
+  if (!StringRef(facts.dynamic_linker).contains("/ld-linux"))
+    return fail(path + " is started by " + facts.dynamic_linker +
+                ", and Gridtest can only be loaded by glibc's linker; build it for glibc");
   if (const auto mode = fs::getPermissions(path);
       mode && (*mode & (fs::set_uid_on_exe | fs::set_gid_on_exe)))
     return fail(path + " is set-user-ID or set-group-ID, so Gridtest cannot be loaded into it; "

@@ -70,7 +70,12 @@ llvm::Expected<std::string> library_to_inject(StringRef name) {
   return path;
 }
 
-llvm::Error Simulation::prepare(const ProgramCode &code, HostCommand &command) const {
+llvm::Error Simulation::prepare(const ProgramCode &code, HostCommand &command) {
+  // In a simulator this variable would overrule the choice, and for both vendors.
+  constexpr char k_processor_variable[] = "GRIDTEST_SIM_PROCESSOR";
+  if (processor.empty())
+    processor = StringRef(std::getenv(k_processor_variable));
+  command.variables[k_processor_variable] = std::nullopt;
   GRIDTEST_TRY(code.check_for_simulator());
   const std::optional<Vendor> vendor = code.vendor();
   if (!processor.empty())

@@ -15,7 +15,7 @@ struct Simulation {
   bool is_checked = true; ///< Whether what a new process allocates from now on may be a leak.
 
   /// Fails if the program cannot be simulated. Otherwise changes the command so that it is.
-  llvm::Error prepare(const ProgramCode &code, HostCommand &command) const;
+  llvm::Error prepare(const ProgramCode &code, HostCommand &command);
 
   /// Answers any message but a test's event. A refusal is reported as an `Unsupported` finding.
   Texts answer(const Message &message, llvm::function_ref<void(const Finding &)> report) const;

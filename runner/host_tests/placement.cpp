@@ -84,10 +84,10 @@ llvm::Expected<Placement> place_program(const ProgramCode &code, const std::stri
   if (devices.empty()) {
     placement.simulation = {processor, options.check, options.schedule_seed, true, false};
     GRIDTEST_TRY(placement.simulation->prepare(code, command));
-    const Vendor vendor =
-        processor.empty() ? code.vendor().value_or(Vendor::Nvidia) : vendor_of(processor);
+    const std::string &wanted = placement.simulation->processor;
+    const Vendor vendor = wanted.empty() ? code.vendor().value_or(Vendor::Nvidia) : vendor_of(wanted);
     std::string chosen;
-    GRIDTEST_TRY(code.choose_processor(vendor, processor).moveInto(chosen));
+    GRIDTEST_TRY(code.choose_processor(vendor, wanted).moveInto(chosen));
     placement.device = DeviceInfo{.processor = chosen, .simulated = true}.description();
     if (options.device_jobs.value_or(0) == 0 && !options.device_index)
       return placement;
