@@ -85,7 +85,8 @@ llvm::Expected<Placement> place_program(const ProgramCode &code, const std::stri
     placement.simulation = {processor, options.check, options.schedule_seed, true, false};
     GRIDTEST_TRY(placement.simulation->prepare(code, command));
     const std::string &wanted = placement.simulation->processor;
-    const Vendor vendor = wanted.empty() ? code.vendor().value_or(Vendor::Nvidia) : vendor_of(wanted);
+    const Vendor vendor =
+        wanted.empty() ? code.vendor().value_or(Vendor::Nvidia) : vendor_of(wanted);
     std::string chosen;
     GRIDTEST_TRY(code.choose_processor(vendor, wanted).moveInto(chosen));
     placement.device = DeviceInfo{.processor = chosen, .simulated = true}.description();
