@@ -221,7 +221,8 @@ std::byte *Warp::locate_global(const Access &access, unsigned lane, uint64_t add
       !window->is_live(address, access.size))
     return locate_widened(Space::Global, access, lane, address);
   const Allocation &allocation = *window->allocation;
-  if (access.writes() && !window->writable)
+  // A runtime's own kernels copy for the host, which may write constants.
+  if (access.writes() && !window->writable && launch_->is_checked)
     return refuse_at(describe(allocation, address) + ", which is constant");
 
   std::byte *place = window->host + (address - window->begin);
