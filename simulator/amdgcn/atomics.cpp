@@ -1,4 +1,5 @@
 // Atomic updates of global, shared and private memory. Lanes take their turns from the lowest up.
+#include "simulator/amdgcn/dispatch.h"
 #include "simulator/core/atomics.h"
 #include "simulator/amdgcn/transfer.h"
 
@@ -97,7 +98,7 @@ template <bool k_crosses_pcie> const Step *update_all(Wave &wave, const Step &st
                                          "Invalid atomic update of 8 bytes: it is on the thread's "
                                          "stack, where only those of 4 bytes work."));
     // Only host memory is kept at its own address.
-    if (!k_crosses_pcie && !is_copied &&
+    if (!k_crosses_pcie && !is_copied && !wave.dispatch.platform().has_all_host_atomics &&
         reinterpret_cast<uintptr_t>(places[lane]) == addresses[lane])
       return wave.pause(&step, wave.fail(Termination::Misaligned, lane,
                                          "This atomic operation does not work on host memory: PCIe "

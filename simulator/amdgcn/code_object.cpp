@@ -19,6 +19,9 @@ using Elf = llvm::object::ELF64LEFile;
 
 constexpr u64 k_largest_image = u64{1} << 32;
 
+/// A kernel that wants arguments preloaded opens with code for firmware that cannot do so.
+constexpr u64 k_preload_prologue_bytes = 256;
+
 constexpr std::pair<std::string_view, unsigned> k_machines[] = {
     {"gfx942", EF_AMDGPU_MACH_AMDGCN_GFX942}, {"gfx1100", EF_AMDGPU_MACH_AMDGCN_GFX1100}};
 
@@ -66,6 +69,8 @@ KernelDescription describe(const kernel_descriptor_t &descriptor, const Processo
       .has_dynamic_stack = (properties & KERNEL_CODE_PROPERTY_USES_DYNAMIC_STACK) != 0,
       .properties = properties,
       .user_registers = field(second, COMPUTE_PGM_RSRC2_GFX6_GFX120_USER_SGPR_COUNT),
+      .preloaded_words = field(descriptor.kernarg_preload, KERNARG_PRELOAD_SPEC_LENGTH),
+      .first_preloaded_word = field(descriptor.kernarg_preload, KERNARG_PRELOAD_SPEC_OFFSET),
       .wants_block_position = {field(second, COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_X) != 0,
                                field(second, COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_Y) != 0,
                                field(second, COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_Z) != 0},
@@ -265,10 +270,11 @@ private:
       return refuse("'" + std::string(symbol.name) + "' lacks its descriptor or its metadata");
     kernel_descriptor_t descriptor;
     std::memcpy(&descriptor, &segment->bytes[symbol.offset - segment->offset], sizeof descriptor);
-    const u64 entry = symbol.offset + static_cast<u64>(descriptor.kernel_code_entry_byte_offset);
+    symbol.kernel = describe(descriptor, processor_);
+    const u64 entry = symbol.offset + static_cast<u64>(descriptor.kernel_code_entry_byte_offset) +
+                      (symbol.kernel->preloaded_words != 0 ? k_preload_prologue_bytes : 0);
     if (entry - object_.code_offset >= object_.code.size() || entry % 256 != 0)
       return refuse("the entry of '" + std::string(symbol.name) + "' is not in the code");
-    symbol.kernel = describe(descriptor, processor_);
     symbol.kernel->entry = entry;
     symbol.kernel->max_threads = bound->second;
     return true;

@@ -25,6 +25,8 @@ struct KernelDescription {
   bool has_dynamic_stack = false;
   u16 properties = 0; ///< Which user registers it wants, as in the descriptor.
   unsigned user_registers = 0;
+  unsigned preloaded_words = 0; ///< Of its arguments, which follow the other user registers.
+  unsigned first_preloaded_word = 0;
   bool wants_block_position[3] = {};
   unsigned thread_coordinates = 1;
   std::string refusal; ///< What it asks for that is not simulated. Empty if nothing.

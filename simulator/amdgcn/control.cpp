@@ -1,5 +1,5 @@
 // Branches, calls, barriers, traps, modes and clocks, and the instructions that need nothing here.
-#include "simulator/amdgcn/program.h"
+#include "simulator/amdgcn/dispatch.h"
 #include "simulator/amdgcn/translation.h"
 #include "simulator/core/findings.h"
 
@@ -201,10 +201,17 @@ void translate_indexing_on(Translation &x) {
   emit_mode(x, constant(indexed), Mode::k_indexing_shift, 4);
 }
 
+const Step *interrupt_host(Wave &wave, const Step &step, unsigned /*lane*/) {
+  wave.dispatch.platform().interrupt();
+  return &step + 1;
+}
+
 void translate_message(Translation &x) {
   const std::string_view message = x.statement.operands.back();
   if (message == "sendmsg(MSG_RTN_GET_REALTIME)")
     emit_clock(x, 64);
+  else if (message == "sendmsg(MSG_INTERRUPT)")
+    x.emit(chained<interrupt_host>);
   else if (message != "sendmsg(MSG_DEALLOC_VGPRS)")
     x.refuse("the message");
 }

@@ -3,10 +3,12 @@
 
 #include "simulator/amdgcn/wave.h"
 
+#include <algorithm>
+
 namespace gridtest::simulator::amdgcn {
 
-Dispatch::Dispatch(Program &program, const KernelDescription &kernel, const DispatchValues &values)
-    : program_(program), kernel_(kernel) {
+Dispatch::Dispatch(Program &program, const KernelDescription &kernel, const DispatchValues &values, Platform platform)
+    : program_(program), kernel_(kernel), platform_(platform) {
   struct UserValue {
     unsigned registers;
     u64 value;
@@ -23,7 +25,13 @@ Dispatch::Dispatch(Program &program, const KernelDescription &kernel, const Disp
   for (unsigned bit = 0; bit < std::size(offered); ++bit)
     for (unsigned i = 0; (kernel.properties >> bit & 1) != 0 && i < offered[bit].registers; ++i)
       user_registers_.push_back(static_cast<u32>(offered[bit].value >> i % 2 * 32));
-  // The rest are padding, or arguments that the kernel's own prologue preloads.
+  for (unsigned i = 0; i < kernel.preloaded_words; ++i) {
+    const size_t size = values.arguments.size();
+    const size_t offset = std::min<size_t>(4 * (kernel.first_preloaded_word + i), size);
+    std::copy_n(values.arguments.data() + offset, std::min<size_t>(4, size - offset),
+                reinterpret_cast<std::byte *>(&user_registers_.emplace_back(k_poison_word)));
+  }
+  // The rest are padding.
   user_registers_.resize(kernel.user_registers, k_poison_word);
 }
 

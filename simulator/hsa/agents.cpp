@@ -14,8 +14,11 @@ namespace {
 
 constexpr uint64_t k_isa_handle = 0x15a, k_generic_isa_handle = 0x15b;
 
-/// The rate of the device's clock. Newer headers call it HSA_AMD_AGENT_INFO_TIMESTAMP_FREQUENCY.
-constexpr unsigned k_clock_rate_attribute = 0xa016;
+/// Attributes that are newer than the headers, where their names begin with HSA_AMD_AGENT_INFO_.
+constexpr unsigned k_memory_avail = 0xa015, k_timestamp_frequency = 0xa016,
+                   k_num_sdma_eng = 0xa10a, k_num_xcc = 0xa111, k_memory_properties = 0xa114;
+
+constexpr uint32_t k_compute_units = 8;
 constexpr uint64_t k_device_ticks_per_second = 100'000'000;
 
 std::string uuid_of(unsigned device) {
@@ -78,7 +81,13 @@ std::optional<uint32_t> gpu_number(const Agent &agent, unsigned attribute) {
       {HSA_AMD_AGENT_INFO_DRIVER_NODE_ID, agent.device + 1},
       {HSA_AMD_AGENT_INFO_CHIP_ID, 0},
       {HSA_AMD_AGENT_INFO_CACHELINE_SIZE, 64},
-      {HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, 8},
+      {HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, k_compute_units},
+      {HSA_AMD_AGENT_INFO_COOPERATIVE_COMPUTE_UNIT_COUNT, k_compute_units},
+      {HSA_AMD_AGENT_INFO_ASIC_REVISION, 0},
+      {HSA_AMD_AGENT_INFO_MEMORY_WIDTH, 256},
+      {HSA_AMD_AGENT_INFO_MEMORY_MAX_FREQUENCY, 1000},
+      {k_num_sdma_eng, k_copy_engines},
+      {k_num_xcc, 1},
       {HSA_AMD_AGENT_INFO_NUM_SIMDS_PER_CU, 4},
       {HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU, 32},
       {HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY, k_device_ticks_per_second / 1'000'000},
@@ -114,8 +123,13 @@ hsa_status_t describe(const Agent &agent, unsigned attribute, void *value) {
   case HSA_AGENT_INFO_ISA: return answer(value, hsa_isa_t{agent.is_gpu() ? k_isa_handle : 0});
   case HSA_AGENT_INFO_VERSION_MAJOR:
   case HSA_AGENT_INFO_VERSION_MINOR: return answer<uint16_t>(value, 1);
-  case HSA_AMD_AGENT_INFO_COOPERATIVE_QUEUES: return answer(value, false);
-  case k_clock_rate_attribute: return answer(value, k_device_ticks_per_second);
+  case HSA_AGENT_INFO_EXTENSIONS: return answer(value, std::array<uint8_t, 128>{});
+  case HSA_AMD_AGENT_INFO_COOPERATIVE_QUEUES: return answer(value, agent.is_gpu());
+  case HSA_AMD_AGENT_INFO_SVM_DIRECT_HOST_ACCESS: return answer(value, false);
+  case HSA_AMD_AGENT_INFO_HDP_FLUSH: return answer(value, hsa_amd_hdp_flush_t{});
+  case k_memory_properties: return answer(value, std::array<uint8_t, 8>{});
+  case k_memory_avail: return answer(value, k_device_memory_bytes - memory().device_bytes_in_use());
+  case k_timestamp_frequency: return answer(value, k_device_ticks_per_second);
   default: return HSA_STATUS_ERROR_INVALID_ARGUMENT;
   }
 }
@@ -168,7 +182,10 @@ hsa_status_t hsa_agent_iterate_isas(hsa_agent_t agent, hsa_status_t (*callback)(
     return HSA_STATUS_ERROR_INVALID_AGENT;
   std::vector<uint64_t> isas;
   if (found->is_gpu())
-    isas = {k_isa_handle, k_generic_isa_handle};
+    isas = {k_isa_handle};
+  // HIP 6.3 refuses an agent with more. Later releases choose generic code for themselves.
+  if (found->is_gpu() && !bears_hip())
+    isas.push_back(k_generic_isa_handle);
   return iterate<hsa_isa_t>(call, isas, [&](auto each) { return callback(each, data); });
 }
 

@@ -96,7 +96,7 @@ hsa_status_t describe_kernel(const amdgcn::KernelDescription &kernel,
     return answer(value, kernel.private_bytes);
   case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_DYNAMIC_CALLSTACK:
     // AMD's runtime 5.2 loads such a kernel, and says no.
-    return answer(value, kernel.has_dynamic_stack && bears_llvm_offload());
+    return answer(value, kernel.has_dynamic_stack && (bears_llvm_offload() || bears_hip()));
   default: return HSA_STATUS_ERROR_INVALID_ARGUMENT;
   }
 }

@@ -54,8 +54,8 @@ hsa_status_t check_format(const Packet &packet) {
        "setup must hold 1, 2 or 3 dimensions"},
       {packet.reserved0 == 0 && packet.reserved2 == 0 && packet.header >> 13 == 0, k_malformed,
        "reserved fields must be zero"},
-      {has_system_scope(HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE) &&
-           has_system_scope(HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE),
+      {bears_hip() || (has_system_scope(HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE) &&
+           has_system_scope(HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE)),
        k_malformed, "without fences of system scope, host and kernel may see stale memory"},
       {threads != 0 && threads <= k_max_block_threads, HSA_STATUS_ERROR_INVALID_ARGUMENT,
        "a work-group must have 1 to 1024 work-items"},
@@ -75,7 +75,13 @@ hsa_status_t check_format(const Packet &packet) {
   });
 }
 
-hsa_status_t check_resources(const Packet &packet, const amdgcn::KernelDescription &kernel) {
+/// The HIP runtime copies, fills and waits with kernels of its own, all named in this way.
+bool is_runtimes_own(const amdgcn::Symbol &symbol) {
+  return bears_hip() && symbol.name.starts_with("__amd_rocclr_");
+}
+
+hsa_status_t check_resources(const Packet &packet, const amdgcn::Symbol &symbol) {
+  const amdgcn::KernelDescription &kernel = *symbol.kernel;
   if (!kernel.refusal.empty()) {
     report(protocol::FindingKind::Unsupported,
            "The simulator does not support " + kernel.refusal + ".");
@@ -83,7 +89,7 @@ hsa_status_t check_resources(const Packet &packet, const amdgcn::KernelDescripti
   }
   return enforce({
       {uint64_t{packet.workgroup_size_x} * packet.workgroup_size_y * packet.workgroup_size_z <=
-           kernel.max_threads,
+           kernel.max_threads || is_runtimes_own(symbol),
        HSA_STATUS_ERROR_INVALID_ARGUMENT,
        "the work-group is larger than the kernel's max_flat_workgroup_size"},
       {packet.group_segment_size >= kernel.shared_bytes, HSA_STATUS_ERROR_INVALID_ALLOCATION,
@@ -166,6 +172,11 @@ void write_core_file() {
     close(creat(("gpucore." + std::to_string(getpid())).c_str(), 0600));
 }
 
+void wake_host() {
+  const Lock lock(runtime().mutex);
+  runtime().notify();
+}
+
 /// Returns success for a kernel that completed, and `HSA_STATUS_INFO_BREAK` for one that did not
 /// but has nothing for the queue's callback.
 hsa_status_t dispatch(Lock &lock, Queue &queue, const Packet &packet, const std::byte *slot) {
@@ -176,25 +187,31 @@ hsa_status_t dispatch(Lock &lock, Queue &queue, const Packet &packet, const std:
     return refuse(HSA_STATUS_ERROR_INVALID_CODE_OBJECT,
                   "The packet is refused: it names no kernel of a frozen executable on its agent.");
   const std::shared_ptr<Loaded> loaded = found->second.loaded;
-  const amdgcn::KernelDescription &kernel = *found->second.symbol->kernel;
-  if (const hsa_status_t status = check_resources(packet, kernel); status != HSA_STATUS_SUCCESS)
+  const amdgcn::Symbol &symbol = *found->second.symbol;
+  const amdgcn::KernelDescription &kernel = *symbol.kernel;
+  if (const hsa_status_t status = check_resources(packet, symbol); status != HSA_STATUS_SUCCESS)
     return status;
 
   if (packet.private_segment_size * k_wave_slots * kernel.mode.lanes() > k_max_kept_scratch &&
       enter_call("single_use_scratch"))
     return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
 
+  const std::vector<std::byte> arguments = copy_arguments(packet, kernel.argument_bytes);
+  if (kernel.preloaded_words != 0 && arguments.empty())
+    return enforce({{false, k_aperture_violation, "no allocation holds its kernel arguments"}});
   amdgcn::Dispatch waves(*loaded->program, kernel,
                          {reinterpret_cast<uintptr_t>(slot), queue.header->base(),
                           reinterpret_cast<uintptr_t>(packet.kernarg_address), queue.read_index,
-                          packet.private_segment_size});
+                          packet.private_segment_size, arguments},
+                         {.has_all_host_atomics = bears_hip(), .interrupt = wake_host});
   Launch launch = launch_of(packet, kernel);
   launch.kernel = &waves;
   launch.code = loaded->program;
   launch.device = queue.agent->device;
   launch.faults_late = environment().fault_delay_ms != 0;
   launch.cancelled = &queue.inactive;
-  const std::vector<std::byte> arguments = copy_arguments(packet, kernel.argument_bytes);
+  launch.is_checked = !is_runtimes_own(symbol);
+  launch.is_cooperative = queue.is_cooperative;
   ++loaded->running_kernels;
   lock.unlock();
   const Outcome outcome = run_grid(launch);
@@ -221,6 +238,20 @@ hsa_status_t dispatch(Lock &lock, Queue &queue, const Packet &packet, const std:
   }
 }
 
+/// A store through the pointer to a signal's value tells nobody, so a barrier keeps looking.
+template <typename Condition> hsa_status_t await(Lock &lock, const Queue &queue, Condition is_met) {
+  while (!is_met()) {
+    if (queue.inactive)
+      return HSA_STATUS_INFO_BREAK;
+    runtime().wait(lock, std::chrono::milliseconds(5));
+  }
+  return HSA_STATUS_SUCCESS;
+}
+
+hsa_status_t refuse_missing_signal() {
+  return refuse(HSA_STATUS_ERROR_INVALID_SIGNAL, "A barrier names a signal that does not exist.");
+}
+
 hsa_status_t await_signals(Lock &lock, const Queue &queue, const Packet &packet, bool needs_all) {
   std::vector<std::shared_ptr<Signal>> awaited;
   const auto barrier = std::bit_cast<hsa_barrier_and_packet_t>(packet);
@@ -228,15 +259,38 @@ hsa_status_t await_signals(Lock &lock, const Queue &queue, const Packet &packet,
     if (signal.handle != 0)
       awaited.push_back(runtime().signals.find(signal.handle));
   if (std::ranges::count(awaited, nullptr) != 0)
-    return refuse(HSA_STATUS_ERROR_INVALID_SIGNAL, "A barrier names a signal that does not exist.");
-  const auto is_zero = [](const std::shared_ptr<Signal> &signal) { return signal->value == 0; };
-  while (!(needs_all ? std::ranges::all_of(awaited, is_zero)
-                     : std::ranges::any_of(awaited, is_zero))) {
-    if (queue.inactive)
-      return HSA_STATUS_INFO_BREAK;
-    runtime().wait(lock);
-  }
-  return HSA_STATUS_SUCCESS;
+    return refuse_missing_signal();
+  const auto is_zero = [](const std::shared_ptr<Signal> &signal) { return signal->value() == 0; };
+  return await(lock, queue, [&] {
+    return needs_all ? std::ranges::all_of(awaited, is_zero) : std::ranges::any_of(awaited, is_zero);
+  });
+}
+
+hsa_status_t await_value(Lock &lock, const Queue &queue, const Packet &packet) {
+  const auto barrier = std::bit_cast<hsa_amd_barrier_value_packet_t>(packet);
+  if (barrier.signal.handle == 0)
+    return HSA_STATUS_SUCCESS;
+  const std::shared_ptr<Signal> signal = runtime().signals.find(barrier.signal.handle);
+  if (!signal)
+    return refuse_missing_signal();
+  if (barrier.cond > HSA_SIGNAL_CONDITION_GTE)
+    return refuse(HSA_STATUS_ERROR_INVALID_PACKET_FORMAT, "A barrier's condition is not valid.");
+  const auto condition = static_cast<hsa_signal_condition_t>(barrier.cond);
+  return await(lock, queue,
+               [&] { return holds(signal->value() & barrier.mask, condition, barrier.value); });
+}
+
+hsa_status_t run_packet(Lock &lock, Queue &queue, const Packet &packet, const std::byte *slot) {
+  const unsigned type = packet.header & 0xff;
+  if (type == HSA_PACKET_TYPE_KERNEL_DISPATCH)
+    return dispatch(lock, queue, packet, slot);
+  if (type == HSA_PACKET_TYPE_BARRIER_AND || type == HSA_PACKET_TYPE_BARRIER_OR)
+    return await_signals(lock, queue, packet, type == HSA_PACKET_TYPE_BARRIER_AND);
+  if (type == HSA_PACKET_TYPE_VENDOR_SPECIFIC &&
+      (packet.setup & 0xff) == HSA_AMD_PACKET_TYPE_BARRIER_VALUE)
+    return await_value(lock, queue, packet);
+  return refuse(HSA_STATUS_ERROR_INVALID_PACKET_FORMAT,
+                "The packet is refused: a GPU takes none of type " + std::to_string(type) + ".");
 }
 
 } // namespace
@@ -244,17 +298,12 @@ hsa_status_t await_signals(Lock &lock, const Queue &queue, const Packet &packet,
 void process_packet(Lock &lock, Queue &queue, std::byte *slot) {
   Packet packet;
   std::memcpy(&packet, slot, sizeof packet);
-  const unsigned type = packet.header & 0xff;
-  const hsa_status_t status =
-      type == HSA_PACKET_TYPE_KERNEL_DISPATCH ? dispatch(lock, queue, packet, slot)
-      : type == HSA_PACKET_TYPE_BARRIER_AND || type == HSA_PACKET_TYPE_BARRIER_OR
-          ? await_signals(lock, queue, packet, type == HSA_PACKET_TYPE_BARRIER_AND)
-          : refuse(HSA_STATUS_ERROR_INVALID_PACKET_FORMAT,
-                   "The packet is refused: a GPU takes none of type " + std::to_string(type) + ".");
+  const uint64_t start = ticks_now();
+  const hsa_status_t status = run_packet(lock, queue, packet, slot);
   if (status == HSA_STATUS_SUCCESS) {
     store<uint32_t>(slot, HSA_PACKET_TYPE_INVALID);
     ++queue.read_index;
-    return complete(packet.completion_signal);
+    return complete(packet.completion_signal, start);
   }
   queue.suspended = true;
   runtime().notify();

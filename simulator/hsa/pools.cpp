@@ -1,7 +1,8 @@
-// Memory pools, allocations, access rights and copies.
+// Memory pools, allocations, access rights and locked host memory.
 //
 // The pools come in another order than in AMD's runtime, and the first of each agent is one that a
 // loader does not want, so that a program must choose by segment and flags.
+#include "simulator/core/host_stack.h"
 #include "simulator/hsa/runtime.h"
 
 #include <algorithm>
@@ -15,7 +16,11 @@ constexpr uint32_t k_kernarg = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT;
 constexpr uint32_t k_extended_scope = 8; ///< Newer than the headers.
 constexpr size_t k_granule = 4096;
 
-uint64_t address_of(const void *pointer) { return reinterpret_cast<uintptr_t>(pointer); }
+/// AMD's runtime aligns device memory of this size or more to it. HIP's heap counts on that.
+constexpr size_t k_large_page = size_t{2} << 20;
+
+/// Flags of an allocation that change nothing here: for PCIe, contiguous and executable.
+constexpr uint32_t k_placement_flags = 7;
 
 uint64_t owner_bit(const Pool &pool) {
   return pool.owner->is_gpu() ? uint64_t{1} << pool.owner->device : 0;
@@ -29,30 +34,39 @@ hsa_amd_memory_pool_access_t access_of(const Agent &agent, const Pool &pool) {
              : HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
 }
 
-/// Where the host keeps a range of an allocation, or of its own memory. Null if the range leaves
-/// its allocation, or is device memory that does not exist.
-std::byte *host_bytes(const void *pointer, size_t size) {
-  const uint64_t address = address_of(pointer);
-  const std::shared_ptr<Allocation> allocation = memory().find(address);
-  if (!allocation)
-    return is_device_address(address) ? nullptr : reinterpret_cast<std::byte *>(address);
-  return allocation->contains(address, size) ? allocation->bytes(address - allocation->base(), size)
-                                             : nullptr;
+/// All agents are one step apart, on a link that has atomics.
+hsa_amd_memory_pool_link_info_t link_between(const Agent &agent, const Pool &pool) {
+  return {.atomic_support_32bit = true,
+          .atomic_support_64bit = true,
+          .link_type = HSA_AMD_LINK_INFO_TYPE_PCIE,
+          .numa_distance = agent.is_gpu() && pool.owner->is_gpu() ? 40U : 20U};
 }
 
-/// The runtime copies and fills with kernels of its own, which a page fault has stopped for good.
-void hang_after_fault(Call &call) {
-  while (!call.failed() && runtime().has_faulted)
-    runtime().wait(call.lock);
+/// What the program registers keeps its address. What HIP locks for a copy gets one of the
+/// device's, since it takes whole pages, which overlap, and no other kernel should reach those.
+std::shared_ptr<Allocation> map_for_kernels(void *pointer, size_t size) {
+  AllocationRequest request{.size = size, .host_memory = pointer};
+  if (take_hip_allocation(size)) {
+    request.placement = Placement::Host;
+    request.origin = origin_here();
+    if (std::shared_ptr<Allocation> mapping = memory().allocate(request))
+      return mapping;
+    request.placement = Placement::Device;
+  }
+  return memory().allocate(request);
 }
 
-hsa_status_t copy(void *to, const void *from, size_t size) {
-  std::byte *target = host_bytes(to, size);
-  const std::byte *source = host_bytes(from, size);
-  if (target == nullptr || source == nullptr)
-    return refuse(HSA_STATUS_ERROR_INVALID_ARGUMENT,
-                  "A copy of " + std::to_string(size) + " bytes is not within its allocations.");
-  std::memmove(target, source, size);
+hsa_status_t lock_range(const char *name, void *pointer, size_t size, const hsa_agent_t *agents,
+                        int agent_count, void **result) {
+  const Call call(name);
+  if (call.failed() || pointer == nullptr || size == 0 || result == nullptr ||
+      (agents == nullptr) != (agent_count == 0))
+    return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+  const LockedRange range{size, bears_hip() ? map_for_kernels(pointer, size) : nullptr};
+  if (bears_hip() && !range.mapping)
+    return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+  runtime().locked_ranges.emplace(address_of(pointer), range);
+  *result = range.mapping ? reinterpret_cast<void *>(range.mapping->base()) : pointer;
   return HSA_STATUS_SUCCESS;
 }
 
@@ -126,15 +140,23 @@ hsa_status_t hsa_amd_agent_memory_pool_get_info(hsa_agent_t agent,
     return call.status;
   const std::shared_ptr<Agent> asking = runtime().agents.find(agent.handle);
   const std::shared_ptr<Pool> pool = runtime().pools.find(memory_pool.handle);
-  if (!asking || !pool || value == nullptr || attribute != HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS)
+  if (!asking || !pool || value == nullptr)
     return HSA_STATUS_ERROR_INVALID_ARGUMENT;
-  return answer(value, access_of(*asking, *pool));
+  const hsa_amd_memory_pool_access_t access = access_of(*asking, *pool);
+  const bool has_link = access == HSA_AMD_MEMORY_POOL_ACCESS_DISALLOWED_BY_DEFAULT;
+  switch (attribute) {
+  case HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS: return answer(value, access);
+  case HSA_AMD_AGENT_MEMORY_POOL_INFO_NUM_LINK_HOPS: return answer<uint32_t>(value, has_link);
+  case HSA_AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO:
+    return has_link ? answer(value, link_between(*asking, *pool)) : HSA_STATUS_SUCCESS;
+  default: return HSA_STATUS_ERROR_INVALID_ARGUMENT;
+  }
 }
 
 hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t memory_pool, size_t size,
                                           uint32_t flags, void **ptr) {
   const Call call(__func__);
-  if (call.failed() || size == 0 || flags != 0 || ptr == nullptr)
+  if (call.failed() || size == 0 || (flags & ~(bears_hip() ? k_placement_flags : 0)) != 0 || ptr == nullptr)
     return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
   const std::shared_ptr<Pool> pool = runtime().pools.find(memory_pool.handle);
   if (!pool)
@@ -143,12 +165,16 @@ hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t memory_pool, siz
     return HSA_STATUS_ERROR_INVALID_ALLOCATION;
   const bool on_device = pool->owner->is_gpu();
   const bool is_zeroed = bears_llvm_offload() && !on_device && pool->flags == k_fine;
+  const std::optional<HipAllocation> programs = take_hip_allocation(size);
   const std::shared_ptr<Allocation> allocation =
       memory().allocate({.size = size,
                          .placement = on_device ? Placement::Device : Placement::Host,
                          .zeroed = is_zeroed,
                          .devices = owner_bit(*pool),
-                         .coherent = (pool->flags & k_fine) != 0});
+                         .coherent = (pool->flags & k_fine) != 0 || bears_hip(),
+                         .is_managed = programs && programs->is_managed,
+                         .alignment = on_device && size >= k_large_page ? k_large_page : k_granule,
+                         .origin = programs ? origin_here() : nullptr});
   if (!allocation)
     return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
   runtime().allocations[allocation->base()] = pool;
@@ -162,7 +188,8 @@ hsa_status_t hsa_amd_memory_pool_free(void *ptr) {
     return call.status;
   if (runtime().allocations.erase(address_of(ptr)) == 0)
     return refuse(HSA_STATUS_ERROR_INVALID_ALLOCATION, "What is freed is not a pool's allocation.");
-  memory().release(address_of(ptr));
+  const bool is_programs = memory().find(address_of(ptr))->request().origin != nullptr;
+  memory().release(address_of(ptr), is_programs ? origin_here() : nullptr);
   return HSA_STATUS_SUCCESS;
 }
 
@@ -186,65 +213,16 @@ hsa_status_t hsa_amd_agents_allow_access(uint32_t num_agents, const hsa_agent_t 
   return HSA_STATUS_SUCCESS;
 }
 
-hsa_status_t hsa_memory_copy(void *dst, const void *src, size_t size) {
-  Call call(__func__);
-  hang_after_fault(call);
-  return call.failed() ? call.status : copy(dst, src, size);
-}
-
-hsa_status_t hsa_amd_memory_async_copy(void *dst, hsa_agent_t dst_agent, const void *src,
-                                       hsa_agent_t src_agent, size_t size, uint32_t num_dep_signals,
-                                       const hsa_signal_t *dep_signals,
-                                       hsa_signal_t completion_signal) {
-  const Call call(__func__);
-  if (call.failed())
-    return call.status;
-  if (host_bytes(dst, size) == nullptr || host_bytes(src, size) == nullptr ||
-      (num_dep_signals == 0) != (dep_signals == nullptr))
-    return HSA_STATUS_ERROR_INVALID_ARGUMENT;
-  if (!runtime().agents.find(dst_agent.handle) || !runtime().agents.find(src_agent.handle))
-    return HSA_STATUS_ERROR_INVALID_AGENT;
-  std::vector<std::shared_ptr<Signal>> awaited;
-  for (const hsa_signal_t signal : std::span(dep_signals, num_dep_signals))
-    awaited.push_back(runtime().signals.find(signal.handle));
-  if (std::ranges::count(awaited, nullptr) != 0 ||
-      !runtime().signals.find(completion_signal.handle))
-    return HSA_STATUS_ERROR_INVALID_SIGNAL;
-  add_task({[awaited] {
-              return std::ranges::all_of(awaited,
-                                         [](const auto &each) { return each->value == 0; });
-            },
-            [=](Lock &) {
-              copy(dst, src, size);
-              complete(completion_signal);
-              return false;
-            }});
-  return HSA_STATUS_SUCCESS;
-}
-
-hsa_status_t hsa_amd_memory_fill(void *ptr, uint32_t value, size_t count) {
-  Call call(__func__);
-  hang_after_fault(call);
-  if (call.failed() || ptr == nullptr || address_of(ptr) % 4 != 0)
-    return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
-  const bool fits = memory().find(address_of(ptr)) && count <= k_device_memory_bytes;
-  std::byte *bytes = fits ? host_bytes(ptr, count * 4) : nullptr;
-  if (bytes == nullptr)
-    return refuse(HSA_STATUS_ERROR_INVALID_ALLOCATION, "A fill is not within one allocation.");
-  std::fill_n(reinterpret_cast<uint32_t *>(bytes), count, value);
-  return HSA_STATUS_SUCCESS;
-}
-
-// Locked memory serves for copies. Kernels cannot reach it here.
+// Locked memory serves for copies. Only a host program's kernels can reach it.
 hsa_status_t hsa_amd_memory_lock(void *host_ptr, size_t size, hsa_agent_t *agents, int num_agent,
                                  void **agent_ptr) {
-  const Call call(__func__);
-  if (call.failed() || host_ptr == nullptr || size == 0 || agent_ptr == nullptr ||
-      (agents == nullptr) != (num_agent == 0))
-    return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
-  runtime().locked_ranges.emplace(address_of(host_ptr), size);
-  *agent_ptr = host_ptr;
-  return HSA_STATUS_SUCCESS;
+  return lock_range(__func__, host_ptr, size, agents, num_agent, agent_ptr);
+}
+
+hsa_status_t hsa_amd_memory_lock_to_pool(void *host_ptr, size_t size, hsa_agent_t *agents,
+                                         int num_agent, hsa_amd_memory_pool_t /*pool*/,
+                                         uint32_t /*flags*/, void **agent_ptr) {
+  return lock_range(__func__, host_ptr, size, agents, num_agent, agent_ptr);
 }
 
 hsa_status_t hsa_amd_memory_unlock(void *host_ptr) {
@@ -252,6 +230,8 @@ hsa_status_t hsa_amd_memory_unlock(void *host_ptr) {
   const auto found = runtime().locked_ranges.find(address_of(host_ptr));
   if (call.failed() || found == runtime().locked_ranges.end())
     return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+  if (const std::shared_ptr<Allocation> &mapping = found->second.mapping)
+    memory().release(mapping->base(), mapping->request().origin ? origin_here() : nullptr);
   runtime().locked_ranges.erase(found);
   return HSA_STATUS_SUCCESS;
 }
@@ -269,14 +249,21 @@ hsa_status_t hsa_amd_pointer_info(const void *ptr, hsa_amd_pointer_info_t *info,
     found.hostBaseAddress = is_device_address(base) ? nullptr : found.agentBaseAddress;
     found.sizeInBytes = size;
   };
-  for (const auto &[base, size] : runtime().locked_ranges)
-    if (address_of(ptr) - base < size)
-      describe(HSA_EXT_POINTER_TYPE_LOCKED, base, size);
-  if (const std::shared_ptr<Allocation> allocation = memory().find(address_of(ptr))) {
+  for (const auto &[base, range] : runtime().locked_ranges) {
+    const uint64_t mapped = range.mapping ? range.mapping->base() : base;
+    if (address_of(ptr) - base < range.size || address_of(ptr) - mapped < range.size) {
+      describe(HSA_EXT_POINTER_TYPE_LOCKED, mapped, range.size);
+      found.hostBaseAddress = reinterpret_cast<void *>(base);
+    }
+  }
+  if (const std::shared_ptr<Allocation> allocation = memory().find(address_of(ptr));
+      allocation && allocation->request().host_memory == nullptr) {
     describe(HSA_EXT_POINTER_TYPE_HSA, allocation->base(), allocation->size());
     if (const auto pool = runtime().allocations.find(allocation->base());
-        pool != runtime().allocations.end())
+        pool != runtime().allocations.end()) {
       found.agentOwner = {pool->second->owner->handle};
+      found.global_flags = pool->second->flags;
+    }
   }
   std::memcpy(info, &found, found.size);
   return HSA_STATUS_SUCCESS;

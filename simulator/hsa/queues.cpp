@@ -44,6 +44,14 @@ void process_packets(Queue &queue) {
   }
 }
 
+/// For settings that change only where and when a kernel runs, which no result may depend on.
+hsa_status_t accept_setting(const char *name, const hsa_queue_t *queue, bool is_valid) {
+  const Call call(name);
+  if (call.failed() || !runtime().queues.contains(queue))
+    return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_QUEUE;
+  return is_valid ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+}
+
 /// Returns the old value.
 template <typename Change> uint64_t change_write_index(const hsa_queue_t *handle, Change change) {
   const Lock lock(runtime().mutex);
@@ -100,7 +108,7 @@ hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32
                               uint32_t /*private_segment_size*/, uint32_t /*group_segment_size*/,
                               hsa_queue_t **queue) {
   const Call call(__func__);
-  if (call.failed() || queue == nullptr || type > HSA_QUEUE_TYPE_SINGLE)
+  if (call.failed() || queue == nullptr || type > HSA_QUEUE_TYPE_COOPERATIVE)
     return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
   if (!std::has_single_bit(size) || size < k_min_queue_size || size > k_max_queue_size)
     return refuse(HSA_STATUS_ERROR_INVALID_ARGUMENT,
@@ -124,7 +132,8 @@ hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32
   if (!made->header || !made->ring)
     return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
   made->size = size;
-  made->doorbell = state.signals.add(std::make_shared<Signal>(0, made));
+  made->doorbell = state.signals.add(std::make_shared<Signal>(made));
+  made->is_cooperative = type == HSA_QUEUE_TYPE_COOPERATIVE;
   made->on_error = callback;
   made->error_context = data;
   for (uint32_t index = 0; index < size; ++index)
@@ -158,6 +167,16 @@ hsa_status_t hsa_queue_inactivate(hsa_queue_t *queue) {
   existing(queue).inactive = true;
   runtime().notify();
   return HSA_STATUS_SUCCESS;
+}
+
+hsa_status_t hsa_amd_queue_set_priority(hsa_queue_t *queue, hsa_amd_queue_priority_t priority) {
+  return accept_setting(__func__, queue, priority <= HSA_AMD_QUEUE_PRIORITY_HIGH);
+}
+
+hsa_status_t hsa_amd_queue_cu_set_mask(const hsa_queue_t *queue, uint32_t num_cu_mask_count,
+                                       const uint32_t *cu_mask) {
+  return accept_setting(__func__, queue,
+                        num_cu_mask_count % 32 == 0 && (num_cu_mask_count == 0 || cu_mask != nullptr));
 }
 
 #define GRIDTEST_INDEX_LOADS(order)                                                                \

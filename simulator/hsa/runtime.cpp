@@ -1,4 +1,4 @@
-// Initialisation, shut-down, status texts, the runtime's own thread and the extension table.
+// Initialisation, shut-down, status texts, the runtime's own threads and the extension table.
 #include "simulator/hsa/runtime.h"
 #include "simulator/extension/extension.h"
 
@@ -52,26 +52,26 @@ std::string check_processor(std::string_view name) {
   return text;
 }
 
-void run_tasks() {
+void run_tasks(TaskThread &own) {
   Runtime &state = runtime();
   Lock lock(state.mutex);
-  while (state.task_thread.get_id() == std::this_thread::get_id()) {
+  while (own.thread.get_id() == std::this_thread::get_id()) {
     const auto ready =
-        std::ranges::find_if(state.tasks, [](const Task &task) { return task.is_ready(); });
-    if (ready == state.tasks.end()) {
+        std::ranges::find_if(own.tasks, [](const Task &task) { return task.is_ready(); });
+    if (ready == own.tasks.end()) {
       state.wait(lock);
       continue;
     }
     Task task = std::move(*ready);
-    state.tasks.erase(ready);
+    own.tasks.erase(ready);
     if (task.run(lock))
-      state.tasks.push_back(std::move(task));
+      own.tasks.push_back(std::move(task));
   }
 }
 
 bool is_runtime_thread(const Runtime &state) {
   const std::thread::id self = std::this_thread::get_id();
-  return state.task_thread.get_id() == self ||
+  return state.handlers.thread.get_id() == self ||
          std::ranges::any_of(state.queues, [&](const auto &entry) {
            return entry.second->processor.get_id() == self;
          });
@@ -80,17 +80,25 @@ bool is_runtime_thread(const Runtime &state) {
 void tear_down(Lock &lock, Runtime &state) {
   while (!state.queues.empty())
     destroy(lock, *state.queues.begin()->second);
-  if (std::thread thread = std::move(state.task_thread); thread.joinable()) {
-    state.notify();
-    lock.unlock();
-    thread.join();
-    lock.lock();
+  for (TaskThread *each : {&state.handlers, &state.copies}) {
+    if (std::thread thread = std::move(each->thread); thread.joinable()) {
+      state.notify();
+      lock.unlock();
+      thread.join();
+      lock.lock();
+    }
+    each->tasks.clear();
   }
   for (const auto &[handle, executable] : state.executables)
     unload(*executable);
   for (const auto &[base, pool] : state.allocations)
     memory().release(base);
-  state.tasks.clear();
+  for (const auto &[handle, signal] : state.signals)
+    if (signal->memory)
+      memory().release(handle);
+  for (const auto &[base, range] : state.locked_ranges)
+    if (range.mapping)
+      memory().release(range.mapping->base());
   state.executables.clear();
   state.readers.clear();
   state.signals.clear();
@@ -146,12 +154,11 @@ void crash(const std::string &why) {
   std::abort();
 }
 
-void add_task(Task task) {
-  Runtime &state = runtime();
-  state.tasks.push_back(std::move(task));
-  if (!state.task_thread.joinable())
-    state.task_thread = std::thread(run_tasks);
-  state.notify();
+void TaskThread::add(Task task) {
+  tasks.push_back(std::move(task));
+  if (!thread.joinable())
+    thread = std::thread(run_tasks, std::ref(*this));
+  runtime().notify();
 }
 
 } // namespace gridtest::simulator::hsa
@@ -207,17 +214,42 @@ hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void *value) {
   const Call call(__func__);
   if (call.failed() || value == nullptr)
     return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
-  const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
-  switch (attribute) {
+  // Newer than the headers.
+  constexpr unsigned k_has_dmabuf = 0x204, k_has_virtual_memory = 0x205, k_has_xnack = 0x206;
+  switch (std::bit_cast<unsigned>(attribute)) {
   case HSA_SYSTEM_INFO_VERSION_MAJOR:
   case HSA_SYSTEM_INFO_VERSION_MINOR: return answer<uint16_t>(value, 1);
-  case HSA_SYSTEM_INFO_TIMESTAMP: return answer<uint64_t>(value, now.count());
+  case HSA_SYSTEM_INFO_TIMESTAMP: return answer(value, ticks_now());
   case HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY: return answer(value, k_ticks_per_second);
   case HSA_SYSTEM_INFO_SIGNAL_MAX_WAIT: return answer<uint64_t>(value, UINT64_MAX);
   case HSA_SYSTEM_INFO_ENDIANNESS: return answer(value, HSA_ENDIANNESS_LITTLE);
   case HSA_SYSTEM_INFO_MACHINE_MODEL: return answer(value, HSA_MACHINE_MODEL_LARGE);
+  case HSA_AMD_SYSTEM_INFO_SVM_SUPPORTED:
+  case HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT:
+  case k_has_dmabuf:
+  case k_has_virtual_memory:
+  case k_has_xnack: return answer(value, false);
   default: return HSA_STATUS_ERROR_INVALID_ARGUMENT;
   }
+}
+
+// There are no extensions: neither images nor AMD's queries of the loader.
+
+hsa_status_t hsa_system_extension_supported(uint16_t, uint16_t, uint16_t, bool *result) {
+  const Call call(__func__);
+  if (call.failed() || result == nullptr)
+    return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+  return answer(result, false);
+}
+
+hsa_status_t hsa_agent_extension_supported(uint16_t extension, hsa_agent_t, uint16_t version_major,
+                                           uint16_t version_minor, bool *result) {
+  return hsa_system_extension_supported(extension, version_major, version_minor, result);
+}
+
+hsa_status_t hsa_system_get_major_extension_table(uint16_t, uint16_t, size_t, void *) {
+  const Call call(__func__);
+  return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
 }
 
 hsa_status_t hsa_amd_register_system_event_handler(hsa_amd_system_event_callback_t callback,

@@ -8,6 +8,7 @@
 #include "simulator/core/driver_support.h"
 
 #pragma GCC visibility push(default)
+#include <hsa/amd_hsa_signal.h>
 #include <hsa/hsa_ext_amd.h>
 #pragma GCC visibility pop
 
@@ -25,19 +26,31 @@ inline constexpr uint32_t k_max_shared_bytes = 64 << 10;
 inline constexpr uint32_t k_min_queue_size = 64;
 inline constexpr uint32_t k_max_queue_size = 128 << 10;
 inline constexpr uint32_t k_max_queues = 128;
+inline constexpr uint32_t k_copy_engines = 2;
 inline constexpr uint64_t k_ticks_per_second = 1'000'000'000;
 
 /// AMD's own codes are not members of the enumeration.
 constexpr hsa_status_t amd_status(unsigned code) { return static_cast<hsa_status_t>(code); }
 
+inline uint64_t address_of(const void *pointer) { return reinterpret_cast<uintptr_t>(pointer); }
+
+/// The system's timestamp.
+inline uint64_t ticks_now() {
+  static_assert(k_ticks_per_second == std::nano::den);
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 using Lock = std::unique_lock<std::mutex>;
 
-/// Objects by their handles, which are never reused.
+/// Objects by their handles. Those that are chosen here are never reused.
 template <typename T> class Handles {
 public:
   uint64_t add(std::shared_ptr<T> object) {
     objects_.emplace(++last_, std::move(object));
     return last_;
+  }
+  uint64_t add(std::shared_ptr<T> object, uint64_t handle) {
+    return objects_.emplace(handle, std::move(object)).first->first;
   }
   std::shared_ptr<T> find(uint64_t handle) const {
     const auto found = objects_.find(handle);
@@ -70,8 +83,14 @@ struct Pool {
 struct Queue;
 
 struct Signal {
-  hsa_signal_value_t value = 0;
   std::weak_ptr<Queue> rings; ///< If it is a doorbell.
+  /// In a host program, the `amd_signal_t` at which the handle points. Kernels may change it.
+  std::shared_ptr<Allocation> memory;
+  hsa_signal_value_t own_value = 0; ///< Unless it has `memory`.
+  hsa_amd_profiling_dispatch_time_t last_work = {};
+
+  std::byte *place();
+  hsa_signal_value_t value() { return load<hsa_signal_value_t>(place()); }
 };
 
 struct Queue {
@@ -79,6 +98,7 @@ struct Queue {
   std::shared_ptr<Allocation> header; ///< The `hsa_queue_t` that the program and kernels see.
   std::shared_ptr<Allocation> ring;
   uint32_t size = 0;
+  bool is_cooperative = false;
   uint64_t doorbell = 0;
   void (*on_error)(hsa_status_t, hsa_queue_t *, void *) = nullptr;
   void *error_context = nullptr;
@@ -120,10 +140,28 @@ struct ExecutableSymbol {
   const amdgcn::Symbol *symbol;
 };
 
-/// Work for the runtime's own thread. `run` may unlock for a while, and returns true to stay.
+/// Work for one of the runtime's own threads. `run` may unlock for a while, and returns true to stay.
 struct Task {
   std::function<bool()> is_ready;
   std::function<bool(Lock &)> run;
+};
+
+struct TaskThread {
+  std::list<Task> tasks;
+  std::thread thread;
+
+  void add(Task task);
+};
+
+struct LockedRange {
+  size_t size;
+  std::shared_ptr<Allocation> mapping; ///< Null if kernels cannot reach it.
+};
+
+/// A call in which the program asks the HIP runtime for memory.
+struct HipAllocation {
+  size_t size;
+  bool is_managed;
 };
 
 struct Runtime {
@@ -142,11 +180,11 @@ struct Runtime {
   std::map<uint64_t, ExecutableSymbol> kernels; ///< By the address of the descriptor.
   std::map<const hsa_queue_t *, std::shared_ptr<Queue>> queues;
   std::map<uint64_t, std::shared_ptr<Pool>> allocations; ///< By their base.
-  std::multimap<uint64_t, size_t> locked_ranges;
+  std::multimap<uint64_t, LockedRange> locked_ranges;
   std::vector<std::pair<hsa_amd_system_event_callback_t, void *>> event_handlers;
   bool has_faulted = false;
-  std::list<Task> tasks;
-  std::thread task_thread;
+  TaskThread handlers; ///< The program's, which may wait for a copy.
+  TaskThread copies;
 
   void notify();
   /// Returns after a change or the time, or earlier.
@@ -158,6 +196,12 @@ Runtime &runtime();
 /// LLVM's offload library counts on two things that HSA does not promise: it destroys a reader
 /// straight after the freeze, and takes fresh fine-grained host memory to be zero.
 inline bool bears_llvm_offload() { return std::getenv("GRIDTEST_SIM_LLVM_OFFLOAD") != nullptr; }
+
+/// The rules that AMD's HIP runtime breaks hold only for other clients.
+inline bool bears_hip() { return environment().is_host_program; }
+
+/// The first time that this thread allocates or locks enough inside such a call: that call.
+std::optional<HipAllocation> take_hip_allocation(size_t size);
 
 /// Injects faults, locks the runtime and checks that it is initialised.
 class Call {
@@ -196,11 +240,12 @@ hsa_status_t iterate(Call &call, const std::vector<uint64_t> &handles, Visit vis
 
 void add_agents();
 void add_pools(const std::shared_ptr<Agent> &agent);
-void add_task(Task task);
 void unload(Executable &executable);
 
-/// Decrements a completion signal. The null handle has none.
-void complete(hsa_signal_t signal);
+/// Decrements the completion signal of work that began at `start`. The null handle has none.
+void complete(hsa_signal_t signal, uint64_t start);
+
+bool holds(hsa_signal_value_t value, hsa_signal_condition_t condition, hsa_signal_value_t other);
 
 void ring_doorbell(Lock &lock, Queue &queue, hsa_signal_value_t index);
 

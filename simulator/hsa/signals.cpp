@@ -1,4 +1,7 @@
 // Signals. Every operation takes the runtime's mutex, so all memory orders are the strongest.
+//
+// A kernel changes a signal through AMD's layout, and then writes its mailbox and interrupts the
+// host. HIP's printf, assert and malloc call the host that way.
 #include "simulator/hsa/runtime.h"
 
 #include <algorithm>
@@ -20,22 +23,15 @@ std::shared_ptr<Signal> existing(hsa_signal_t handle) {
   return signal;
 }
 
-bool holds(Value value, hsa_signal_condition_t condition, Value other) {
-  return condition == HSA_SIGNAL_CONDITION_EQ   ? value == other
-         : condition == HSA_SIGNAL_CONDITION_NE ? value != other
-         : condition == HSA_SIGNAL_CONDITION_LT ? value < other
-                                                : value >= other;
-}
-
 Value sum(Value a, Value b) { return static_cast<Value>(static_cast<uint64_t>(a) + b); }
 
 /// Returns the old value.
 template <typename Change> Value modify(hsa_signal_t handle, Change change) {
   Lock lock(runtime().mutex);
   const std::shared_ptr<Signal> signal = existing(handle);
-  const Value old = std::exchange(signal->value, change(signal->value));
+  const auto old = update<Value>(signal->place(), change);
   if (const std::shared_ptr<Queue> queue = signal->rings.lock())
-    ring_doorbell(lock, *queue, signal->value);
+    ring_doorbell(lock, *queue, change(old));
   else
     runtime().notify();
   return old;
@@ -43,15 +39,14 @@ template <typename Change> Value modify(hsa_signal_t handle, Change change) {
 
 Value wait(hsa_signal_t handle, hsa_signal_condition_t condition, Value other, uint64_t ticks) {
   using Clock = std::chrono::steady_clock;
-  static_assert(k_ticks_per_second == std::nano::den);
   Lock lock(runtime().mutex);
   const std::shared_ptr<Signal> signal = existing(handle);
   release_packets();
   const Clock::time_point end =
       Clock::now() + std::chrono::nanoseconds(std::min<uint64_t>(ticks, k_longest_wait.count()));
-  while (!holds(signal->value, condition, other) && Clock::now() < end)
+  while (!holds(signal->value(), condition, other) && Clock::now() < end)
     runtime().wait(lock, end - Clock::now());
-  return signal->value;
+  return signal->value();
 }
 
 hsa_status_t create(const char *name, Value value, uint32_t consumer_count,
@@ -59,16 +54,42 @@ hsa_status_t create(const char *name, Value value, uint32_t consumer_count,
   const Call call(name);
   if (call.failed() || signal == nullptr || (consumer_count != 0 && consumers == nullptr))
     return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
-  signal->handle = runtime().signals.add(std::make_shared<Signal>(value));
+  const auto made = std::make_shared<Signal>(Signal{.own_value = value});
+  if (!bears_hip())
+    return answer(signal, runtime().signals.add(made));
+  made->memory = memory().allocate({.size = sizeof(amd_signal_t) + sizeof(uint64_t),
+                                    .placement = Placement::Host,
+                                    .name = "a signal",
+                                    .zeroed = true});
+  if (!made->memory)
+    return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+  auto &fields = *reinterpret_cast<amd_signal_t *>(made->memory->base());
+  fields.kind = AMD_SIGNAL_KIND_USER;
+  fields.value = value;
+  fields.event_mailbox_ptr = address_of(&fields + 1);
+  signal->handle = runtime().signals.add(made, made->memory->base());
   return HSA_STATUS_SUCCESS;
 }
 
 } // namespace
 
-void complete(hsa_signal_t signal) {
+std::byte *Signal::place() {
+  return memory ? memory->bytes(offsetof(amd_signal_t, value), sizeof(Value))
+                : reinterpret_cast<std::byte *>(&own_value);
+}
+
+bool holds(Value value, hsa_signal_condition_t condition, Value other) {
+  return condition == HSA_SIGNAL_CONDITION_EQ   ? value == other
+         : condition == HSA_SIGNAL_CONDITION_NE ? value != other
+         : condition == HSA_SIGNAL_CONDITION_LT ? value < other
+                                                : value >= other;
+}
+
+void complete(hsa_signal_t signal, uint64_t start) {
   if (signal.handle != 0) {
-    Value &value = existing(signal)->value;
-    value = sum(value, -1);
+    const std::shared_ptr<Signal> done = existing(signal);
+    done->last_work = {start, ticks_now()};
+    update<Value>(done->place(), [](Value old) { return sum(old, -1); });
   }
   runtime().notify();
 }
@@ -93,8 +114,22 @@ hsa_status_t hsa_signal_destroy(hsa_signal_t signal) {
   const Call call(__func__, CallKind::Teardown);
   if (call.failed() || signal.handle == 0)
     return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+  const std::shared_ptr<Signal> found = runtime().signals.find(signal.handle);
+  if (found && found->memory)
+    memory().release(signal.handle);
   return runtime().signals.remove(signal.handle) ? HSA_STATUS_SUCCESS
                                                  : HSA_STATUS_ERROR_INVALID_SIGNAL;
+}
+
+hsa_status_t hsa_amd_signal_value_pointer(hsa_signal_t signal, volatile Value **value_ptr) {
+  const Call call(__func__);
+  if (call.failed() || value_ptr == nullptr)
+    return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+  const std::shared_ptr<Signal> found = runtime().signals.find(signal.handle);
+  if (!found)
+    return HSA_STATUS_ERROR_INVALID_SIGNAL;
+  *value_ptr = reinterpret_cast<Value *>(found->place());
+  return HSA_STATUS_SUCCESS;
 }
 
 hsa_status_t hsa_amd_signal_async_handler(hsa_signal_t signal, hsa_signal_condition_t cond,
@@ -105,9 +140,9 @@ hsa_status_t hsa_amd_signal_async_handler(hsa_signal_t signal, hsa_signal_condit
   const std::shared_ptr<Signal> watched = runtime().signals.find(signal.handle);
   if (!watched)
     return HSA_STATUS_ERROR_INVALID_SIGNAL;
-  add_task({[=] { return holds(watched->value, cond, value); },
+  runtime().handlers.add({[=] { return holds(watched->value(), cond, value); },
             [=](Lock &lock) {
-              const Value seen = watched->value;
+              const Value seen = watched->value();
               lock.unlock();
               const bool stays = handler(seen, arg);
               lock.lock();
@@ -127,13 +162,16 @@ hsa_status_t hsa_amd_signal_async_handler(hsa_signal_t signal, hsa_signal_condit
 GRIDTEST_SIGNAL_READS(relaxed)
 GRIDTEST_SIGNAL_READS(scacquire)
 
-void hsa_signal_store_relaxed(hsa_signal_t signal, Value value) {
-  modify(signal, [=](Value) { return value; });
-}
-
-void hsa_signal_store_screlease(hsa_signal_t signal, Value value) {
-  modify(signal, [=](Value) { return value; });
-}
+// A silent store need not wake those that wait, but it may.
+#define GRIDTEST_SIGNAL_STORES(order) \
+  void hsa_signal_store_##order(hsa_signal_t signal, Value value) { \
+    modify(signal, [=](Value) { return value; }); \
+  } \
+  void hsa_signal_silent_store_##order(hsa_signal_t signal, Value value) { \
+    hsa_signal_store_##order(signal, value); \
+  }
+GRIDTEST_SIGNAL_STORES(relaxed)
+GRIDTEST_SIGNAL_STORES(screlease)
 
 #define GRIDTEST_SIGNAL_UPDATES(order)                                                             \
   void hsa_signal_add_##order(hsa_signal_t signal, Value value) {                                  \
