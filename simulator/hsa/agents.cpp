@@ -99,7 +99,22 @@ std::optional<uint32_t> gpu_number(const Agent &agent, unsigned attribute) {
   return std::nullopt;
 }
 
+/// A GPU has the extension for images, with every limit at zero. Without the extension, HIP knows
+/// no alignment for the rows of pitched memory, and cannot allocate any.
+constexpr std::pair<unsigned, unsigned> k_image_limit_words[] = {
+    {HSA_EXT_AGENT_INFO_IMAGE_1D_MAX_ELEMENTS, 1},  {HSA_EXT_AGENT_INFO_IMAGE_1DA_MAX_ELEMENTS, 1},
+    {HSA_EXT_AGENT_INFO_IMAGE_1DB_MAX_ELEMENTS, 1}, {HSA_EXT_AGENT_INFO_IMAGE_2D_MAX_ELEMENTS, 2},
+    {HSA_EXT_AGENT_INFO_IMAGE_2DA_MAX_ELEMENTS, 2}, {HSA_EXT_AGENT_INFO_IMAGE_3D_MAX_ELEMENTS, 3},
+    {HSA_EXT_AGENT_INFO_IMAGE_ARRAY_MAX_LAYERS, 1}, {HSA_EXT_AGENT_INFO_MAX_IMAGE_RD_HANDLES, 1},
+    {HSA_EXT_AGENT_INFO_MAX_IMAGE_RORW_HANDLES, 1}, {HSA_EXT_AGENT_INFO_MAX_SAMPLER_HANDLERS, 1}};
+
 hsa_status_t describe(const Agent &agent, unsigned attribute, void *value) {
+  for (const auto &[known, words] : k_image_limit_words) {
+    if (known == attribute) {
+      std::memset(value, 0, words * sizeof(uint32_t));
+      return HSA_STATUS_SUCCESS;
+    }
+  }
   if (const std::optional<uint32_t> number = gpu_number(agent, attribute))
     return answer(value, *number);
   const bool is_cpu = agent.type == HSA_DEVICE_TYPE_CPU;
@@ -123,7 +138,7 @@ hsa_status_t describe(const Agent &agent, unsigned attribute, void *value) {
   case HSA_AGENT_INFO_ISA: return answer(value, hsa_isa_t{agent.is_gpu() ? k_isa_handle : 0});
   case HSA_AGENT_INFO_VERSION_MAJOR:
   case HSA_AGENT_INFO_VERSION_MINOR: return answer<uint16_t>(value, 1);
-  case HSA_AGENT_INFO_EXTENSIONS: return answer(value, std::array<uint8_t, 128>{});
+  case HSA_AGENT_INFO_EXTENSIONS: return answer(value, std::array<uint8_t, 128>{static_cast<uint8_t>(agent.is_gpu() << HSA_EXTENSION_IMAGES)});
   case HSA_AMD_AGENT_INFO_COOPERATIVE_QUEUES: return answer(value, agent.is_gpu());
   case HSA_AMD_AGENT_INFO_SVM_DIRECT_HOST_ACCESS: return answer(value, false);
   case HSA_AMD_AGENT_INFO_HDP_FLUSH: return answer(value, hsa_amd_hdp_flush_t{});

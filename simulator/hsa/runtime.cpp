@@ -233,7 +233,7 @@ hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void *value) {
   }
 }
 
-// There are no extensions: neither images nor AMD's queries of the loader.
+// No extension has functions here: neither images nor AMD's queries of the loader.
 
 hsa_status_t hsa_system_extension_supported(uint16_t, uint16_t, uint16_t, bool *result) {
   const Call call(__func__);

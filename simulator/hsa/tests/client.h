@@ -18,6 +18,7 @@
 extern "C" const gridtest::protocol::Simulator *gridtest_simulator(uint32_t version);
 
 #define EXPECT_OK(call) EXPECT_EQ(call, HSA_STATUS_SUCCESS)
+#define EXPECT_FINDING(part) EXPECT_PRED_FORMAT2(testing::IsSubstring, part, findings())
 
 namespace gridtest::simulator::hsa {
 

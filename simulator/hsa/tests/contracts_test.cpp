@@ -4,8 +4,6 @@
 #include <dlfcn.h>
 #include <elf.h>
 
-#define EXPECT_FINDING(part) EXPECT_PRED_FORMAT2(testing::IsSubstring, part, findings())
-
 namespace gridtest::simulator::hsa {
 namespace {
 
@@ -208,7 +206,22 @@ TEST_F(Hsa, RefusesAnAtomicOrOnHostMemory) {
   EXPECT_EQ(run(packet_for("set_bit")), k_completed);
 }
 
+TEST_F(Hsa, KeepsKernelsFromLockedMemory) {
+  uint32_t own[2] = {};
+  void *locked = nullptr;
+  EXPECT_OK(hsa_amd_memory_lock(own, sizeof own, nullptr, 0, &locked));
+  point_at(locked);
+  handle_page_faults();
+  EXPECT_EQ(run(packet_for("count")), k_page_fault);
+}
+
 // Dispatch.
+
+TEST_F(Hsa, MakesNoExceptionForAKernelsName) {
+  Packet packet = packet_for("__amd_rocclr_race");
+  packet.grid_size_x = packet.workgroup_size_x = 256;
+  EXPECT_EQ(run(packet), HSA_STATUS_ERROR_INVALID_ARGUMENT);
+}
 
 TEST_F(Hsa, BoundsTheSizeOfAQueue) {
   for (const uint32_t size : {0, 32, 96, 1 << 18})

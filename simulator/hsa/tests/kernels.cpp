@@ -18,6 +18,7 @@ extern "C" {
 
 [[gnu::visibility("protected")]] uint32_t counter = 7;
 [[gnu::used]] uint32_t hidden = 1;
+[[gnu::visibility("protected")]] extern const uint32_t k_constants[2] = {1, 2};
 
 __gpu_kernel void count(uint32_t *words) {
   __atomic_fetch_add(words, 1, __ATOMIC_RELAXED);
@@ -54,6 +55,24 @@ __gpu_kernel void set_bit(uint32_t *words) { __atomic_fetch_or(words, 4, __ATOMI
 __gpu_kernel void recurse(uint32_t *words) { words[1] = depth_of(words[0]); }
 
 __gpu_kernel void hungry(uint32_t * /*words*/) { asm volatile("v_mov_b32 v100, 0" ::: "v100"); }
+
+/// As ROCm's device library adds to a signal, given the words of its `amd_signal_t`.
+__gpu_kernel void call_host(uint64_t *words) {
+  __atomic_fetch_add(&words[1], 1, __ATOMIC_RELEASE);
+  __atomic_store_n(reinterpret_cast<uint64_t *>(words[2]), 1, __ATOMIC_RELEASE);
+  __builtin_amdgcn_s_sendmsg(1, 0);
+}
+
+[[clang::amdgpu_flat_work_group_size(1, 128)]] __gpu_kernel void race(uint32_t *words) {
+  words[0] = __gpu_thread_id(0);
+}
+
+/// Named as the HIP runtime names its own.
+[[clang::amdgpu_flat_work_group_size(1, 128)]] __gpu_kernel void
+__amd_rocclr_race(uint32_t *words) {
+  words[0] = __gpu_thread_id(0) / 256 + 9;
+  words[1] = __gpu_thread_id(0);
+}
 
 } // extern "C"
 
