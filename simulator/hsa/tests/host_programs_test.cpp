@@ -15,7 +15,7 @@ namespace {
 class HostProgram : public Hsa {
 protected:
   void TearDown() override {
-    EXPECT_EQ(extension().configure("check", "none"), nullptr);
+    EXPECT_EQ(extension().configure("check", ""), nullptr);
     Hsa::TearDown();
   }
 
