@@ -92,7 +92,7 @@ def main() -> int:
         failures = list(pool.map(run, commands)).count(False)
 
     # Without a vendor's toolkit, the sources that need it are not part of the build.
-    unseen = {path for path in unseen if path.parent.name != "vendors" and
+    unseen = {path for path in unseen if path.parent.name not in ("vendors", "hip_programs") and
               not re.search(r"<cub/|<cuda\.h>", path.read_text())}
     for path in sorted(unseen):
         print(f"{path.relative_to(ROOT)}: no target compiles it, so clang-tidy cannot check it")

@@ -278,6 +278,18 @@ TEST(Kernels, Allocate) {
   }
 }
 
+__global__ void find_largest(float *largest) {
+  __hip_atomic_fetch_max(largest, static_cast<float>(threadIdx.x), __ATOMIC_RELAXED,
+                         __HIP_MEMORY_SCOPE_SYSTEM);
+}
+
+// The compiler makes a plain load and a loop of it.
+TEST(Kernels, UseAnAtomicThatTheProcessorLacks) {
+  const Buffer<float> largest(std::vector{0.0F});
+  find_largest<<<2, 256>>>(largest.get());
+  EXPECT_EQ(largest.read()[0], 255);
+}
+
 [[gnu::noinline]] __device__ int fibonacci(int n) {
   return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
 }

@@ -1,5 +1,5 @@
 # Files that share headers are compiled and linted together, which is several times as quick.
-set(reading code_object.cpp debug_info.cpp disassembler.cpp used_bytes.cpp)
+set(reading code_object.cpp debug_info.cpp disassembler.cpp update_loops.cpp used_bytes.cpp)
 set(translating control.cpp dispatch.cpp lanes.cpp modifiers.cpp program.cpp statement.cpp table.cpp
                 translation.cpp undefined.cpp wave.cpp)
 set(memory apply.cpp atomics.cpp transfer.cpp)

@@ -7,7 +7,9 @@
 #include "simulator/amdgcn/debug_info.h"
 #include "simulator/amdgcn/disassembler.h"
 #include "simulator/amdgcn/translation.h"
+#include "simulator/amdgcn/update_loops.h"
 #include "simulator/amdgcn/used_bytes.h"
+#include "simulator/core/driver_support.h"
 
 #include <cstring>
 #include <unordered_map>
@@ -65,16 +67,20 @@ public:
     return entry->second;
   }
 
-  /// The load has been translated, so there is a disassembler for its wave size.
   unsigned bytes_used(u64 pc, unsigned size) {
     const auto [known, is_new] = bytes_used_.try_emplace(pc);
     if (is_new)
       known->second =
-          find_bytes_used(object_, *disassemblers_[disassemblers_[0] ? 0 : 1], pc, size);
+          find_bytes_used(object_, used_disassembler(), pc, size);
     return known->second;
   }
 
+  bool begins_update(u64 pc) { return begins_update_loop(object_, used_disassembler(), pc); }
+
 private:
+  /// Whatever is asked about has been translated, so there is one for its wave size.
+  Disassembler &used_disassembler() { return *disassemblers_[disassemblers_[0] ? 0 : 1]; }
+
   void append(const Step &step, u32 pc, unsigned size) {
     Step &placed = steps_.emplace_back(step);
     placed.pc = pc;
@@ -171,6 +177,9 @@ unsigned Program::bytes_used(uint64_t pc, unsigned size) const {
 
 LineMarks Program::marks(uint64_t pc) const {
   const std::lock_guard lock(mutex_);
+  // A host program is built without the plugin, which would have marked that load.
+  if (environment().is_host_program && translator_->begins_update(pc))
+    return {.column = protocol::k_ordered_column};
   if (!debug_info_)
     debug_info_ = std::make_unique<DebugInfo>(*object_);
   return debug_info_->marks(pc);

@@ -92,6 +92,16 @@ TEST_F(HostProgram, HasOnlyTheRuntimesKernelsExcused) {
   EXPECT_EQ(run(packet_for("race")), k_page_fault);
 }
 
+TEST_F(HostProgram, HasNoRaceInALoopAroundACompareExchange) {
+  uint32_t *sum = allocate(gpu, k_coarse);
+  EXPECT_EQ(extension().configure("check", "race"), nullptr);
+  point_at(sum);
+  EXPECT_EQ(run(block_of("add_in_a_loop", 256)), k_completed);
+  EXPECT_EQ(findings(), "");
+  EXPECT_OK(hsa_memory_copy(words, sum, 4));
+  EXPECT_EQ(words[0], 512U);
+}
+
 TEST_F(HostProgram, HasSignalsThatKernelsChange) {
   hsa_signal_t signal = {};
   EXPECT_OK(hsa_signal_create(41, 0, nullptr, &signal));

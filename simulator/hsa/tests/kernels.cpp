@@ -67,6 +67,14 @@ __gpu_kernel void call_host(uint64_t *words) {
   words[0] = __gpu_thread_id(0);
 }
 
+/// Only the machine code shows that the load belongs to an atomic update.
+__gpu_kernel void add_in_a_loop(uint32_t *words) {
+  uint32_t seen = *words;
+  while (!__atomic_compare_exchange_n(words, &seen, seen + 2, true, __ATOMIC_RELAXED,
+                                      __ATOMIC_RELAXED)) {
+  }
+}
+
 /// Named as the HIP runtime names its own.
 [[clang::amdgpu_flat_work_group_size(1, 128)]] __gpu_kernel void
 __amd_rocclr_race(uint32_t *words) {
