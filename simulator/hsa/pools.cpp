@@ -6,6 +6,7 @@
 #include "simulator/hsa/runtime.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace gridtest::simulator::hsa {
 namespace {
@@ -42,11 +43,16 @@ hsa_amd_memory_pool_link_info_t link_between(const Agent &agent, const Pool &poo
           .numa_distance = agent.is_gpu() && pool.owner->is_gpu() ? 40U : 20U};
 }
 
+auto locked_at(const void *pointer) {
+  const auto [first, end] = runtime().locked_ranges.equal_range(address_of(pointer));
+  return std::ranges::subrange(first, end);
+}
+
 /// What the program registers keeps its address. What HIP locks for a copy gets one of the
 /// device's, since it takes whole pages, which overlap, and no other kernel should reach those.
-std::shared_ptr<Allocation> map_for_kernels(void *pointer, size_t size) {
+std::shared_ptr<Allocation> map_for_kernels(void *pointer, size_t size, bool is_registered) {
   AllocationRequest request{.size = size, .host_memory = pointer};
-  if (take_hip_allocation(size)) {
+  if (is_registered) {
     request.placement = Placement::Host;
     request.origin = origin_here();
     if (std::shared_ptr<Allocation> mapping = memory().allocate(request))
@@ -56,17 +62,31 @@ std::shared_ptr<Allocation> map_for_kernels(void *pointer, size_t size) {
   return memory().allocate(request);
 }
 
+/// Null if there is no room.
+const LockedRange *add_lock(void *pointer, size_t size) {
+  const bool is_registered = take_hip_allocation(size).has_value();
+  for (auto &[base, range] : locked_at(pointer)) {
+    if (range.size >= size && !is_registered) {
+      ++range.locks;
+      return &range;
+    }
+  }
+  const LockedRange range{size, bears_hip() ? map_for_kernels(pointer, size, is_registered) : nullptr};
+  if (bears_hip() && !range.mapping)
+    return nullptr;
+  return &runtime().locked_ranges.emplace(address_of(pointer), range)->second;
+}
+
 hsa_status_t lock_range(const char *name, void *pointer, size_t size, const hsa_agent_t *agents,
                         int agent_count, void **result) {
   const Call call(name);
   if (call.failed() || pointer == nullptr || size == 0 || result == nullptr ||
       (agents == nullptr) != (agent_count == 0))
     return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
-  const LockedRange range{size, bears_hip() ? map_for_kernels(pointer, size) : nullptr};
-  if (bears_hip() && !range.mapping)
+  const LockedRange *range = add_lock(pointer, size);
+  if (range == nullptr)
     return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
-  runtime().locked_ranges.emplace(address_of(pointer), range);
-  *result = range.mapping ? reinterpret_cast<void *>(range.mapping->base()) : pointer;
+  *result = range->mapping ? reinterpret_cast<void *>(range->mapping->base()) : pointer;
   return HSA_STATUS_SUCCESS;
 }
 
@@ -225,14 +245,21 @@ hsa_status_t hsa_amd_memory_lock_to_pool(void *host_ptr, size_t size, hsa_agent_
   return lock_range(__func__, host_ptr, size, agents, num_agent, agent_ptr);
 }
 
+// The call does not say which of the locks at an address ends, so all hold until the last has.
 hsa_status_t hsa_amd_memory_unlock(void *host_ptr) {
   const Call call(__func__, CallKind::Teardown);
-  const auto found = runtime().locked_ranges.find(address_of(host_ptr));
-  if (call.failed() || found == runtime().locked_ranges.end())
+  const auto ranges = locked_at(host_ptr);
+  if (call.failed() || ranges.empty())
     return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
-  if (const std::shared_ptr<Allocation> &mapping = found->second.mapping)
-    memory().release(mapping->base(), mapping->request().origin ? origin_here() : nullptr);
-  runtime().locked_ranges.erase(found);
+  const auto is_held = [](const auto &entry) { return entry.second.locks != 0; };
+  --std::ranges::find_if(ranges, is_held)->second.locks;
+  if (std::ranges::any_of(ranges, is_held))
+    return HSA_STATUS_SUCCESS;
+  for (const auto &[base, range] : ranges)
+    if (range.mapping)
+      memory().release(range.mapping->base(),
+                       range.mapping->request().origin ? origin_here() : nullptr);
+  runtime().locked_ranges.erase(address_of(host_ptr));
   return HSA_STATUS_SUCCESS;
 }
 

@@ -156,6 +156,7 @@ struct TaskThread {
 struct LockedRange {
   size_t size;
   std::shared_ptr<Allocation> mapping; ///< Null if kernels cannot reach it.
+  unsigned locks = 1;
 };
 
 /// A call in which the program asks the HIP runtime for memory.

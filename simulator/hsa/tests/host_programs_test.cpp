@@ -168,8 +168,10 @@ TEST_F(HostProgram, LocksOverlappingRangesForKernels) {
   on_hip_call = [](void *pointer, size_t size) -> int {
     return hsa_amd_memory_lock_to_pool(pointer, size, nullptr, 0, {}, 0, &mapped);
   };
-  EXPECT_OK(on_hip_call(own, 12));
+  EXPECT_OK(on_hip_call(own, 8));
   point_at(mapped);
+  EXPECT_OK(on_hip_call(own, 12));
+  EXPECT_OK(hsa_amd_memory_unlock(own));
   EXPECT_EQ(run(packet_for("count")), k_completed);
   EXPECT_OK(hipHostRegister(own + 2, 8, 0));
   point_at(own + 2);
