@@ -3,7 +3,7 @@
 
 #include <hip/hip_cooperative_groups.h>
 
-#include <atomic>
+#include <chrono>
 #include <thread>
 
 __device__ int counter = 5;
@@ -178,6 +178,23 @@ TEST(Streams, WaitForEachOthersEvents) {
   EXPECT_HIP(hipEventDestroy(start));
   EXPECT_HIP(hipEventDestroy(end));
   EXPECT_HIP(hipHostFree(flag));
+}
+
+TEST(Streams, AreAwaitedForAsLongAsItTakes) {
+  int *words = nullptr;
+  EXPECT_HIP(hipHostMalloc(&words, 2 * sizeof *words));
+  words[0] = 0;
+  words[1] = 4;
+  await_flag<<<1, 1>>>(words, words + 1);
+  std::thread later([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+    __atomic_store_n(words, 1, __ATOMIC_RELEASE);
+  });
+  int result = 0;
+  EXPECT_HIP(hipMemcpy(&result, words + 1, sizeof result, hipMemcpyDeviceToHost));
+  EXPECT_EQ(result, 40);
+  later.join();
+  EXPECT_HIP(hipHostFree(words));
 }
 
 TEST(Streams, CallTheHostInOrder) {

@@ -1,7 +1,7 @@
 // Tells the program's allocations from the HIP runtime's own, which HSA's calls do not show.
 //
-// The library is preloaded, so the program reaches these functions before the runtime's. Each notes
-// what is being asked for, and passes the call on as it is.
+// The runtime offers profilers a callback at the start of each of its calls, after it has set
+// itself up. The first memory that the thread then allocates or locks is what the program asked for.
 #include "simulator/hsa/runtime.h"
 
 #include <dlfcn.h>
@@ -10,52 +10,55 @@
 namespace gridtest::simulator::hsa {
 namespace {
 
-thread_local std::optional<HipAllocation> pending_allocation;
+constexpr uint32_t k_hip_calls_domain = 3; ///< ACTIVITY_DOMAIN_HIP_API
+constexpr int k_not_traced = -1;
 
-/// A runtime that the program has opened for itself does not come next in the search.
-void *hips_function(const char *name) {
-  if (void *function = dlsym(RTLD_NEXT, name))
-    return function;
-  for (const char *soname : {"libamdhip64.so.7", "libamdhip64.so.6"})
-    if (void *library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD))
-      return dlsym(library, name);
-  crash(std::string(name) + " is called, and no HIP runtime is loaded");
-}
+// hipMallocAsync is left out, since its pool keeps what the program frees, and hands it out again.
+constexpr std::pair<std::string_view, HipMemory> k_allocating_calls[] = {
+    {"hipMalloc", HipMemory::Plain},
+    {"hipExtMallocWithFlags", HipMemory::Plain},
+    {"hipMallocPitch", HipMemory::Plain},
+    {"hipMemAllocPitch", HipMemory::Plain},
+    {"hipMalloc3D", HipMemory::Plain},
+    {"hipHostMalloc", HipMemory::Plain},
+    {"hipHostAlloc", HipMemory::Plain},
+    {"hipMallocHost", HipMemory::Plain},
+    {"hipMemAllocHost", HipMemory::Plain},
+    {"hipMallocManaged", HipMemory::Managed},
+    {"hipHostRegister", HipMemory::Registered}};
 
-template <typename... Arguments>
-int pass_on(void *function, HipAllocation allocation, Arguments... arguments) {
-  // The runtime allocates for itself when it starts, which is in its first call.
-  [[maybe_unused]] static const int k_started =
-      reinterpret_cast<int (*)(unsigned)>(hips_function("hipInit"))(0);
-  pending_allocation = allocation;
-  const int status = reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
-  pending_allocation.reset();
-  return status;
+const char *(*name_of_hip_call)(uint32_t) = nullptr;
+thread_local std::optional<uint32_t> current_hip_call;
+
+int note_hip_call(uint32_t domain, uint32_t call, void * /*record*/) {
+  if (domain == k_hip_calls_domain)
+    current_hip_call = call;
+  return k_not_traced;
 }
 
 } // namespace
 
-std::optional<HipAllocation> take_hip_allocation(size_t size) {
-  const bool is_it = pending_allocation && size >= pending_allocation->size;
-  return is_it ? std::exchange(pending_allocation, std::nullopt) : std::nullopt;
+void watch_hip_calls(const void *caller) {
+  Dl_info file{};
+  void *library =
+      dladdr(caller, &file) != 0 ? dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  void *scope = library != nullptr ? library : RTLD_DEFAULT;
+  void *name = dlsym(scope, "hipApiName");
+  void *subscribe = dlsym(scope, "hipRegisterTracerCallback");
+  if (name != nullptr && subscribe != nullptr) {
+    name_of_hip_call = reinterpret_cast<decltype(name_of_hip_call)>(name);
+    reinterpret_cast<void (*)(decltype(&note_hip_call))>(subscribe)(note_hip_call);
+  }
+  if (library != nullptr)
+    dlclose(library);
 }
 
-#define GRIDTEST_WATCH(name, parameters, bytes, is_managed, ...) \
-  extern "C" [[gnu::visibility("default")]] int name parameters { \
-    static void *const k_function = hips_function(#name); \
-    return pass_on(k_function, {bytes, is_managed}, __VA_ARGS__); \
-  }
-
-// NOLINTBEGIN(readability-identifier-naming)
-GRIDTEST_WATCH(hipMalloc, (void **p, size_t n), n, false, p, n)
-GRIDTEST_WATCH(hipExtMallocWithFlags, (void **p, size_t n, unsigned f), n, false, p, n, f)
-GRIDTEST_WATCH(hipMallocPitch, (void **p, size_t *q, size_t w, size_t h), w * h, false, p, q, w, h)
-GRIDTEST_WATCH(hipMallocManaged, (void **p, size_t n, unsigned f), n, true, p, n, f)
-GRIDTEST_WATCH(hipHostMalloc, (void **p, size_t n, unsigned f), n, false, p, n, f)
-GRIDTEST_WATCH(hipHostAlloc, (void **p, size_t n, unsigned f), n, false, p, n, f)
-GRIDTEST_WATCH(hipMallocHost, (void **p, size_t n), n, false, p, n)
-GRIDTEST_WATCH(hipHostRegister, (void *p, size_t n, unsigned f), n, false, p, n, f)
-// NOLINTEND(readability-identifier-naming)
-#undef GRIDTEST_WATCH
+HipMemory take_hip_allocation() {
+  if (const std::optional<uint32_t> call = std::exchange(current_hip_call, std::nullopt))
+    for (const auto &[name, kind] : k_allocating_calls)
+      if (name == name_of_hip_call(*call))
+        return kind;
+  return HipMemory::RuntimesOwn;
+}
 
 } // namespace gridtest::simulator::hsa

@@ -238,12 +238,11 @@ hsa_status_t dispatch(Lock &lock, Queue &queue, const Packet &packet, const std:
   }
 }
 
-/// A store through the pointer to a signal's value tells nobody, so a barrier keeps looking.
 template <typename Condition> hsa_status_t await(Lock &lock, const Queue &queue, Condition is_met) {
   while (!is_met()) {
     if (queue.inactive)
       return HSA_STATUS_INFO_BREAK;
-    runtime().wait(lock, std::chrono::milliseconds(5));
+    runtime().wait(lock, k_signal_poll);
   }
   return HSA_STATUS_SUCCESS;
 }

@@ -64,7 +64,7 @@ std::shared_ptr<Allocation> map_for_kernels(void *pointer, size_t size, bool is_
 
 /// Null if there is no room.
 const LockedRange *add_lock(void *pointer, size_t size) {
-  const bool is_registered = take_hip_allocation(size).has_value();
+  const bool is_registered = take_hip_allocation() == HipMemory::Registered;
   for (auto &[base, range] : locked_at(pointer)) {
     if (range.size >= size && !is_registered) {
       ++range.locks;
@@ -185,16 +185,16 @@ hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t memory_pool, siz
     return HSA_STATUS_ERROR_INVALID_ALLOCATION;
   const bool on_device = pool->owner->is_gpu();
   const bool is_zeroed = bears_llvm_offload() && !on_device && pool->flags == k_fine;
-  const std::optional<HipAllocation> programs = take_hip_allocation(size);
+  const HipMemory kind = take_hip_allocation();
   const std::shared_ptr<Allocation> allocation =
       memory().allocate({.size = size,
                          .placement = on_device ? Placement::Device : Placement::Host,
                          .zeroed = is_zeroed,
                          .devices = owner_bit(*pool),
                          .coherent = (pool->flags & k_fine) != 0 || bears_hip(),
-                         .is_managed = programs && programs->is_managed,
+                         .is_managed = kind == HipMemory::Managed,
                          .alignment = on_device && size >= k_large_page ? k_large_page : k_granule,
-                         .origin = programs ? origin_here() : nullptr});
+                         .origin = kind != HipMemory::RuntimesOwn ? origin_here() : nullptr});
   if (!allocation)
     return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
   runtime().allocations[allocation->base()] = pool;

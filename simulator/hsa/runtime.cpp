@@ -176,6 +176,8 @@ hsa_status_t hsa_init() {
     return HSA_STATUS_ERROR_OUT_OF_RESOURCES; // As for a user who may not open /dev/kfd.
   if (!environment().error.empty())
     return refuse(HSA_STATUS_ERROR, environment().error);
+  if (bears_hip())
+    watch_hip_calls(__builtin_return_address(0));
   Runtime &state = runtime();
   const Lock lock(state.mutex);
   if (state.initializations == 0) {

@@ -27,6 +27,8 @@ inline constexpr uint32_t k_min_queue_size = 64;
 inline constexpr uint32_t k_max_queue_size = 128 << 10;
 inline constexpr uint32_t k_max_queues = 128;
 inline constexpr uint32_t k_copy_engines = 2;
+/// A store through the pointer to a signal's value tells nobody, so a wait looks this often.
+inline constexpr std::chrono::nanoseconds k_signal_poll = std::chrono::milliseconds(5);
 inline constexpr uint64_t k_ticks_per_second = 1'000'000'000;
 
 /// AMD's own codes are not members of the enumeration.
@@ -159,12 +161,6 @@ struct LockedRange {
   unsigned locks = 1;
 };
 
-/// A call in which the program asks the HIP runtime for memory.
-struct HipAllocation {
-  size_t size;
-  bool is_managed;
-};
-
 struct Runtime {
   std::mutex mutex;
   std::condition_variable changed;
@@ -201,8 +197,13 @@ inline bool bears_llvm_offload() { return std::getenv("GRIDTEST_SIM_LLVM_OFFLOAD
 /// The rules that AMD's HIP runtime breaks hold only for other clients.
 inline bool bears_hip() { return environment().is_host_program; }
 
-/// The first time that this thread allocates or locks enough inside such a call: that call.
-std::optional<HipAllocation> take_hip_allocation(size_t size);
+enum class HipMemory : uint8_t { RuntimesOwn, Plain, Managed, Registered };
+
+/// Does nothing unless the code at `caller` is the HIP runtime's.
+void watch_hip_calls(const void *caller);
+
+/// What the memory is that this thread is about to allocate or lock.
+HipMemory take_hip_allocation();
 
 /// Injects faults, locks the runtime and checks that it is initialised.
 class Call {

@@ -12,8 +12,9 @@ namespace {
 
 using Value = hsa_signal_value_t;
 
-/// A wait may end before its condition holds or its time is up. Here a long one always does.
-constexpr std::chrono::nanoseconds k_longest_wait = std::chrono::milliseconds(50);
+/// A wait may end before its condition holds or its time is up. Here a long one always does, but
+/// not for HIP, which would go on as if its work were done.
+constexpr uint64_t k_longest_wait = k_ticks_per_second / 20;
 
 /// Operations on signals return no status.
 std::shared_ptr<Signal> existing(hsa_signal_t handle) {
@@ -38,14 +39,15 @@ template <typename Change> Value modify(hsa_signal_t handle, Change change) {
 }
 
 Value wait(hsa_signal_t handle, hsa_signal_condition_t condition, Value other, uint64_t ticks) {
-  using Clock = std::chrono::steady_clock;
   Lock lock(runtime().mutex);
   const std::shared_ptr<Signal> signal = existing(handle);
   release_packets();
-  const Clock::time_point end =
-      Clock::now() + std::chrono::nanoseconds(std::min<uint64_t>(ticks, k_longest_wait.count()));
-  while (!holds(signal->value(), condition, other) && Clock::now() < end)
-    runtime().wait(lock, end - Clock::now());
+  const uint64_t start = ticks_now();
+  const uint64_t longest = bears_hip() ? ticks : std::min(ticks, k_longest_wait);
+  for (uint64_t spent = 0; !holds(signal->value(), condition, other) && spent < longest;
+       spent = ticks_now() - start)
+    runtime().wait(lock, std::chrono::nanoseconds(
+                             std::min<uint64_t>(longest - spent, k_signal_poll.count())));
   return signal->value();
 }
 

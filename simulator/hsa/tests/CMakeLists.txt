@@ -7,9 +7,7 @@ target_compile_definitions(hsa-contracts-test PRIVATE GRIDTEST_KERNELS="${kernel
 # As the HIP runtime's own kernels are on gfx942, these are built to have their arguments preloaded.
 gridtest_add_image(hsa-test-preloading ARCH gfx942 OUTPUT "${kernels}-preloading" SOURCES kernels.cpp
                    LINK_OPTIONS -Wl,-mllvm,-amdgpu-kernarg-preload-count=16)
-add_library(hsa-test-hip SHARED fake_hip.cpp)
-set_target_properties(hsa-test-hip PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
-                                              CXX_VISIBILITY_PRESET default)
 gridtest_host_test(hsa-host-programs-test SOURCES host_programs_test.cpp
-                   LIBRARIES gridtest-sim-hsa hsa-test-hip DEPENDS hsa-test-preloading)
+                   LIBRARIES gridtest-sim-hsa DEPENDS hsa-test-preloading)
+set_target_properties(hsa-host-programs-test PROPERTIES ENABLE_EXPORTS ON)
 target_compile_definitions(hsa-host-programs-test PRIVATE GRIDTEST_KERNELS="${kernels}-preloading")

@@ -1,10 +1,29 @@
 // What AMD's HIP runtime needs of the simulated HSA runtime, asked for here without it.
 #include "simulator/hsa/tests/client.h"
-#include "simulator/hsa/tests/fake_hip.h"
 
+#include <algorithm>
 #include <dlfcn.h>
 #include <hsa/amd_hsa_signal.h>
 #include <numeric>
+
+namespace {
+
+constexpr const char *k_hip_calls[] = {"hipMemcpy", "hipMalloc", "hipHostRegister"};
+int (*tracer)(uint32_t domain, uint32_t call, void *record) = nullptr;
+
+/// As the HIP runtime begins each of its calls.
+void enter_hip(std::string_view name) {
+  EXPECT_NE(tracer(3, std::ranges::find(k_hip_calls, name) - k_hip_calls, nullptr), 0);
+}
+
+} // namespace
+
+// NOLINTBEGIN(readability-identifier-naming, misc-use-internal-linkage)
+#pragma GCC visibility push(default)
+extern "C" const char *hipApiName(uint32_t call) { return k_hip_calls[call]; }
+extern "C" void hipRegisterTracerCallback(decltype(tracer) function) { tracer = function; }
+#pragma GCC visibility pop
+// NOLINTEND(readability-identifier-naming, misc-use-internal-linkage)
 
 namespace gridtest::simulator::hsa {
 namespace {
@@ -114,6 +133,16 @@ TEST_F(HostProgram, HasSignalsThatKernelsChange) {
   EXPECT_EQ(fields->value, 7);
 }
 
+TEST_F(HostProgram, IsNotWokenEarly) {
+  const std::jthread later([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(80));
+    hsa_signal_store_screlease(done, 0);
+  });
+  EXPECT_EQ(hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_LT, 1, UINT64_MAX,
+                                      HSA_WAIT_STATE_BLOCKED),
+            0);
+}
+
 TEST_F(HostProgram, WaitsForAMaskedValueAndTimesThePacket) {
   hsa_amd_barrier_value_packet_t barrier{
       .header = {HSA_PACKET_TYPE_VENDOR_SPECIFIC, HSA_AMD_PACKET_TYPE_BARRIER_VALUE, 0},
@@ -164,16 +193,17 @@ TEST_F(HostProgram, CopiesARectangleAndOnAnEngine) {
 
 TEST_F(HostProgram, LocksOverlappingRangesForKernels) {
   uint32_t own[4] = {};
-  static void *mapped = nullptr;
-  on_hip_call = [](void *pointer, size_t size) -> int {
-    return hsa_amd_memory_lock_to_pool(pointer, size, nullptr, 0, {}, 0, &mapped);
+  const auto lock = [&](const char *call, uint32_t *first, size_t bytes) {
+    void *mapped = nullptr;
+    enter_hip(call);
+    EXPECT_OK(hsa_amd_memory_lock_to_pool(first, bytes, nullptr, 0, pool_of(cpu, k_fine), 0, &mapped));
+    return mapped;
   };
-  EXPECT_OK(on_hip_call(own, 8));
-  point_at(mapped);
-  EXPECT_OK(on_hip_call(own, 12));
+  point_at(lock("hipMemcpy", own, 8));
+  lock("hipMemcpy", own, 12);
   EXPECT_OK(hsa_amd_memory_unlock(own));
   EXPECT_EQ(run(packet_for("count")), k_completed);
-  EXPECT_OK(hipHostRegister(own + 2, 8, 0));
+  EXPECT_EQ(lock("hipHostRegister", own + 2, 8), own + 2);
   point_at(own + 2);
   EXPECT_EQ(run(packet_for("count")), k_completed);
   EXPECT_EQ(std::vector(own, own + 4), (std::vector<uint32_t>{1, 8, 1, 8}));
@@ -183,15 +213,11 @@ TEST_F(HostProgram, LocksOverlappingRangesForKernels) {
 }
 
 TEST_F(HostProgram, HasItsAllocationsToldFromTheRuntimes) {
-  static hsa_amd_memory_pool_t pool;
-  pool = pool_of(gpu, k_coarse);
-  on_hip_call = [](void *result, size_t size) -> int {
-    return hsa_amd_memory_pool_allocate(pool, size, 0, static_cast<void **>(result));
-  };
   void *runtimes = nullptr, *programs = nullptr;
   EXPECT_EQ(extension().configure("check", "uninit"), nullptr);
-  EXPECT_OK(hipMalloc(&programs, 8));
-  EXPECT_OK(on_hip_call(static_cast<void *>(&runtimes), 2 << 20));
+  enter_hip("hipMalloc");
+  EXPECT_OK(hsa_amd_memory_pool_allocate(pool_of(gpu, k_coarse), 8, 0, &programs));
+  EXPECT_OK(hsa_amd_memory_pool_allocate(pool_of(gpu, k_coarse), 2 << 20, 0, &runtimes));
   EXPECT_EQ(reinterpret_cast<uintptr_t>(runtimes) % (2 << 20), 0U) << "as HIP's heap needs";
   point_at(runtimes);
   EXPECT_EQ(run(packet_for("count")), k_completed);
