@@ -89,7 +89,7 @@ def test_each_bug_fails_only_its_own_test(tools, build, processor):
     result = tools.run(tools.gridtest, "run", "--arch", processor, "--check", "all",
                        "--junit", "report.xml", build("rocprim_test"))
     assert result.returncode == 1, result.stdout + result.stderr
-    cases = {case.get("name"): case
+    cases = {case.get("name").split(".")[-1]: case
              for case in ElementTree.parse(tools.folder / "report.xml").iter("testcase")}
     failed = {name for name, case in cases.items() if case.find("failure") is not None}
     assert failed == set(BUGS) and set(cases) - failed == {"Reduces", "Scans"}

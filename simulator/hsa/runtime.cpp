@@ -91,8 +91,10 @@ void tear_down(Lock &lock, Runtime &state) {
   }
   for (const auto &[handle, executable] : state.executables)
     unload(*executable);
+  // What the program itself has not freed stays, for the leak checker to find.
   for (const auto &[base, pool] : state.allocations)
-    memory().release(base);
+    if (!memory().find(base)->request().origin)
+      memory().release(base);
   for (const auto &[handle, signal] : state.signals)
     if (signal->memory)
       memory().release(handle);
