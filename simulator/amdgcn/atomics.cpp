@@ -1,6 +1,6 @@
 // Atomic updates of global, shared and private memory. Lanes take their turns from the lowest up.
-#include "simulator/amdgcn/dispatch.h"
 #include "simulator/core/atomics.h"
+#include "simulator/amdgcn/dispatch.h"
 #include "simulator/amdgcn/transfer.h"
 
 #include <algorithm>

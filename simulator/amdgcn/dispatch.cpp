@@ -7,7 +7,8 @@
 
 namespace gridtest::simulator::amdgcn {
 
-Dispatch::Dispatch(Program &program, const KernelDescription &kernel, const DispatchValues &values, Platform platform)
+Dispatch::Dispatch(Program &program, const KernelDescription &kernel, const DispatchValues &values,
+                   Platform platform)
     : program_(program), kernel_(kernel), platform_(platform) {
   struct UserValue {
     unsigned registers;

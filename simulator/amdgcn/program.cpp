@@ -70,8 +70,7 @@ public:
   unsigned bytes_used(u64 pc, unsigned size) {
     const auto [known, is_new] = bytes_used_.try_emplace(pc);
     if (is_new)
-      known->second =
-          find_bytes_used(object_, used_disassembler(), pc, size);
+      known->second = find_bytes_used(object_, used_disassembler(), pc, size);
     return known->second;
   }
 

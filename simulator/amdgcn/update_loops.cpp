@@ -11,7 +11,8 @@ namespace {
 constexpr unsigned k_longest_lead_in = 200;
 
 bool has_any(std::string_view mnemonic, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](auto part) { return mnemonic.find(part) != mnemonic.npos; });
+  return std::ranges::any_of(parts,
+                             [&](auto part) { return mnemonic.find(part) != mnemonic.npos; });
 }
 
 /// 0 unless the access is of one or two words.
@@ -25,8 +26,8 @@ unsigned words_of(std::string_view mnemonic) {
 
 bool begins_update_loop(const CodeObject &object, Disassembler &disassembler, u64 pc) {
   unsigned loaded_words = 0;
-  for (unsigned count = 0; count < k_longest_lead_in && pc - object.code_offset < object.code.size();
-       ++count) {
+  for (unsigned count = 0;
+       count < k_longest_lead_in && pc - object.code_offset < object.code.size(); ++count) {
     const auto decoded = disassembler.decode(object.code.subspan(pc - object.code_offset));
     if (!decoded)
       return false;

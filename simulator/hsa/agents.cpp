@@ -15,8 +15,8 @@ namespace {
 constexpr uint64_t k_isa_handle = 0x15a, k_generic_isa_handle = 0x15b;
 
 /// Attributes that are newer than the headers, where their names begin with HSA_AMD_AGENT_INFO_.
-constexpr unsigned k_memory_avail = 0xa015, k_timestamp_frequency = 0xa016,
-                   k_num_sdma_eng = 0xa10a, k_num_xcc = 0xa111, k_memory_properties = 0xa114;
+constexpr unsigned k_memory_avail = 0xa015, k_timestamp_frequency = 0xa016, k_num_sdma_eng = 0xa10a,
+                   k_num_xcc = 0xa111, k_memory_properties = 0xa114;
 
 constexpr uint32_t k_compute_units = 8;
 constexpr uint64_t k_device_ticks_per_second = 100'000'000;
@@ -138,7 +138,9 @@ hsa_status_t describe(const Agent &agent, unsigned attribute, void *value) {
   case HSA_AGENT_INFO_ISA: return answer(value, hsa_isa_t{agent.is_gpu() ? k_isa_handle : 0});
   case HSA_AGENT_INFO_VERSION_MAJOR:
   case HSA_AGENT_INFO_VERSION_MINOR: return answer<uint16_t>(value, 1);
-  case HSA_AGENT_INFO_EXTENSIONS: return answer(value, std::array<uint8_t, 128>{static_cast<uint8_t>(agent.is_gpu() << HSA_EXTENSION_IMAGES)});
+  case HSA_AGENT_INFO_EXTENSIONS:
+    return answer(value, std::array<uint8_t, 128>{
+                             static_cast<uint8_t>(agent.is_gpu() << HSA_EXTENSION_IMAGES)});
   case HSA_AMD_AGENT_INFO_COOPERATIVE_QUEUES: return answer(value, agent.is_gpu());
   case HSA_AMD_AGENT_INFO_SVM_DIRECT_HOST_ACCESS: return answer(value, false);
   case HSA_AMD_AGENT_INFO_HDP_FLUSH: return answer(value, hsa_amd_hdp_flush_t{});

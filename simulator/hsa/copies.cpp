@@ -134,16 +134,18 @@ hsa_status_t hsa_amd_memory_async_copy(void *dst, hsa_agent_t dst_agent, const v
                     num_dep_signals, dep_signals, completion_signal);
 }
 
-hsa_status_t hsa_amd_memory_async_copy_rect(
-    const hsa_pitched_ptr_t *dst, const hsa_dim3_t *dst_offset, const hsa_pitched_ptr_t *src,
-    const hsa_dim3_t *src_offset, const hsa_dim3_t *range, hsa_agent_t copy_agent,
-    hsa_amd_copy_direction_t /*dir*/, uint32_t num_dep_signals, const hsa_signal_t *dep_signals,
-    hsa_signal_t completion_signal) {
+hsa_status_t
+hsa_amd_memory_async_copy_rect(const hsa_pitched_ptr_t *dst, const hsa_dim3_t *dst_offset,
+                               const hsa_pitched_ptr_t *src, const hsa_dim3_t *src_offset,
+                               const hsa_dim3_t *range, hsa_agent_t copy_agent,
+                               hsa_amd_copy_direction_t /*dir*/, uint32_t num_dep_signals,
+                               const hsa_signal_t *dep_signals, hsa_signal_t completion_signal) {
   if (dst == nullptr || dst_offset == nullptr || src == nullptr || src_offset == nullptr ||
       range == nullptr)
     return HSA_STATUS_ERROR_INVALID_ARGUMENT;
   return start_copy(
-      __func__, {Box::of(*dst, *dst_offset), Box::of(*src, *src_offset), range->x, range->y, range->z},
+      __func__,
+      {Box::of(*dst, *dst_offset), Box::of(*src, *src_offset), range->x, range->y, range->z},
       {copy_agent}, num_dep_signals, dep_signals, completion_signal);
 }
 

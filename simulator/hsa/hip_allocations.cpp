@@ -1,7 +1,8 @@
 // Tells the program's allocations from the HIP runtime's own, which HSA's calls do not show.
 //
 // The runtime offers profilers a callback at the start of each of its calls, after it has set
-// itself up. The first memory that the thread then allocates or locks is what the program asked for.
+// itself up. The first memory that the thread then allocates or locks is what the program asked
+// for.
 #include "simulator/hsa/runtime.h"
 
 #include <dlfcn.h>
@@ -15,16 +16,11 @@ constexpr int k_not_traced = -1;
 
 // hipMallocAsync is left out, since its pool keeps what the program frees, and hands it out again.
 constexpr std::pair<std::string_view, HipMemory> k_allocating_calls[] = {
-    {"hipMalloc", HipMemory::Plain},
-    {"hipExtMallocWithFlags", HipMemory::Plain},
-    {"hipMallocPitch", HipMemory::Plain},
-    {"hipMemAllocPitch", HipMemory::Plain},
-    {"hipMalloc3D", HipMemory::Plain},
-    {"hipHostMalloc", HipMemory::Plain},
-    {"hipHostAlloc", HipMemory::Plain},
-    {"hipMallocHost", HipMemory::Plain},
-    {"hipMemAllocHost", HipMemory::Plain},
-    {"hipMallocManaged", HipMemory::Managed},
+    {"hipMalloc", HipMemory::Plain},           {"hipExtMallocWithFlags", HipMemory::Plain},
+    {"hipMallocPitch", HipMemory::Plain},      {"hipMemAllocPitch", HipMemory::Plain},
+    {"hipMalloc3D", HipMemory::Plain},         {"hipHostMalloc", HipMemory::Plain},
+    {"hipHostAlloc", HipMemory::Plain},        {"hipMallocHost", HipMemory::Plain},
+    {"hipMemAllocHost", HipMemory::Plain},     {"hipMallocManaged", HipMemory::Managed},
     {"hipHostRegister", HipMemory::Registered}};
 
 const char *(*name_of_hip_call)(uint32_t) = nullptr;

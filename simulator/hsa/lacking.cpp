@@ -22,8 +22,8 @@ hsa_status_t lack(const std::string &name, const char *purpose) {
 } // namespace
 
 // The label gives the symbol, so that no declaration in the headers has to be matched.
-#define GRIDTEST_LACKING(name, purpose) \
-  [[gnu::visibility("default")]] hsa_status_t lacking_##name() asm(#name); \
+#define GRIDTEST_LACKING(name, purpose)                                                            \
+  [[gnu::visibility("default")]] hsa_status_t lacking_##name() asm(#name);                         \
   hsa_status_t lacking_##name() { return lack(#name, purpose); }
 
 GRIDTEST_LACKING(hsa_amd_image_create, k_images)

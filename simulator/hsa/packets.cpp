@@ -55,7 +55,7 @@ hsa_status_t check_format(const Packet &packet) {
       {packet.reserved0 == 0 && packet.reserved2 == 0 && packet.header >> 13 == 0, k_malformed,
        "reserved fields must be zero"},
       {bears_hip() || (has_system_scope(HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE) &&
-           has_system_scope(HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE)),
+                       has_system_scope(HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE)),
        k_malformed, "without fences of system scope, host and kernel may see stale memory"},
       {threads != 0 && threads <= k_max_block_threads, HSA_STATUS_ERROR_INVALID_ARGUMENT,
        "a work-group must have 1 to 1024 work-items"},
@@ -89,7 +89,8 @@ hsa_status_t check_resources(const Packet &packet, const amdgcn::Symbol &symbol)
   }
   return enforce({
       {uint64_t{packet.workgroup_size_x} * packet.workgroup_size_y * packet.workgroup_size_z <=
-           kernel.max_threads || is_runtimes_own(symbol),
+               kernel.max_threads ||
+           is_runtimes_own(symbol),
        HSA_STATUS_ERROR_INVALID_ARGUMENT,
        "the work-group is larger than the kernel's max_flat_workgroup_size"},
       {packet.group_segment_size >= kernel.shared_bytes, HSA_STATUS_ERROR_INVALID_ALLOCATION,
@@ -261,7 +262,8 @@ hsa_status_t await_signals(Lock &lock, const Queue &queue, const Packet &packet,
     return refuse_missing_signal();
   const auto is_zero = [](const std::shared_ptr<Signal> &signal) { return signal->value() == 0; };
   return await(lock, queue, [&] {
-    return needs_all ? std::ranges::all_of(awaited, is_zero) : std::ranges::any_of(awaited, is_zero);
+    return needs_all ? std::ranges::all_of(awaited, is_zero)
+                     : std::ranges::any_of(awaited, is_zero);
   });
 }
 

@@ -71,7 +71,8 @@ const LockedRange *add_lock(void *pointer, size_t size) {
       return &range;
     }
   }
-  const LockedRange range{size, bears_hip() ? map_for_kernels(pointer, size, is_registered) : nullptr};
+  const LockedRange range{size,
+                          bears_hip() ? map_for_kernels(pointer, size, is_registered) : nullptr};
   if (bears_hip() && !range.mapping)
     return nullptr;
   return &runtime().locked_ranges.emplace(address_of(pointer), range)->second;
@@ -176,7 +177,8 @@ hsa_status_t hsa_amd_agent_memory_pool_get_info(hsa_agent_t agent,
 hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t memory_pool, size_t size,
                                           uint32_t flags, void **ptr) {
   const Call call(__func__);
-  if (call.failed() || size == 0 || (flags & ~(bears_hip() ? k_placement_flags : 0)) != 0 || ptr == nullptr)
+  if (call.failed() || size == 0 || (flags & ~(bears_hip() ? k_placement_flags : 0)) != 0 ||
+      ptr == nullptr)
     return call.failed() ? call.status : HSA_STATUS_ERROR_INVALID_ARGUMENT;
   const std::shared_ptr<Pool> pool = runtime().pools.find(memory_pool.handle);
   if (!pool)

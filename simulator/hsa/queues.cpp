@@ -176,7 +176,8 @@ hsa_status_t hsa_amd_queue_set_priority(hsa_queue_t *queue, hsa_amd_queue_priori
 hsa_status_t hsa_amd_queue_cu_set_mask(const hsa_queue_t *queue, uint32_t num_cu_mask_count,
                                        const uint32_t *cu_mask) {
   return accept_setting(__func__, queue,
-                        num_cu_mask_count % 32 == 0 && (num_cu_mask_count == 0 || cu_mask != nullptr));
+                        num_cu_mask_count % 32 == 0 &&
+                            (num_cu_mask_count == 0 || cu_mask != nullptr));
 }
 
 #define GRIDTEST_INDEX_LOADS(order)                                                                \

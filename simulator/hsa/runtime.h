@@ -142,7 +142,8 @@ struct ExecutableSymbol {
   const amdgcn::Symbol *symbol;
 };
 
-/// Work for one of the runtime's own threads. `run` may unlock for a while, and returns true to stay.
+/// Work for one of the runtime's own threads. `run` may unlock for a while, and returns true to
+/// stay.
 struct Task {
   std::function<bool()> is_ready;
   std::function<bool(Lock &)> run;

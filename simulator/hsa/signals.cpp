@@ -46,8 +46,8 @@ Value wait(hsa_signal_t handle, hsa_signal_condition_t condition, Value other, u
   const uint64_t longest = bears_hip() ? ticks : std::min(ticks, k_longest_wait);
   for (uint64_t spent = 0; !holds(signal->value(), condition, other) && spent < longest;
        spent = ticks_now() - start)
-    runtime().wait(lock, std::chrono::nanoseconds(
-                             std::min<uint64_t>(longest - spent, k_signal_poll.count())));
+    runtime().wait(
+        lock, std::chrono::nanoseconds(std::min<uint64_t>(longest - spent, k_signal_poll.count())));
   return signal->value();
 }
 
@@ -143,13 +143,13 @@ hsa_status_t hsa_amd_signal_async_handler(hsa_signal_t signal, hsa_signal_condit
   if (!watched)
     return HSA_STATUS_ERROR_INVALID_SIGNAL;
   runtime().handlers.add({[=] { return holds(watched->value(), cond, value); },
-            [=](Lock &lock) {
-              const Value seen = watched->value();
-              lock.unlock();
-              const bool stays = handler(seen, arg);
-              lock.lock();
-              return stays;
-            }});
+                          [=](Lock &lock) {
+                            const Value seen = watched->value();
+                            lock.unlock();
+                            const bool stays = handler(seen, arg);
+                            lock.lock();
+                            return stays;
+                          }});
   return HSA_STATUS_SUCCESS;
 }
 
@@ -165,12 +165,12 @@ GRIDTEST_SIGNAL_READS(relaxed)
 GRIDTEST_SIGNAL_READS(scacquire)
 
 // A silent store need not wake those that wait, but it may.
-#define GRIDTEST_SIGNAL_STORES(order) \
-  void hsa_signal_store_##order(hsa_signal_t signal, Value value) { \
-    modify(signal, [=](Value) { return value; }); \
-  } \
-  void hsa_signal_silent_store_##order(hsa_signal_t signal, Value value) { \
-    hsa_signal_store_##order(signal, value); \
+#define GRIDTEST_SIGNAL_STORES(order)                                                              \
+  void hsa_signal_store_##order(hsa_signal_t signal, Value value) {                                \
+    modify(signal, [=](Value) { return value; });                                                  \
+  }                                                                                                \
+  void hsa_signal_silent_store_##order(hsa_signal_t signal, Value value) {                         \
+    hsa_signal_store_##order(signal, value);                                                       \
   }
 GRIDTEST_SIGNAL_STORES(relaxed)
 GRIDTEST_SIGNAL_STORES(screlease)

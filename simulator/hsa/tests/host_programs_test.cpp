@@ -196,7 +196,8 @@ TEST_F(HostProgram, LocksOverlappingRangesForKernels) {
   const auto lock = [&](const char *call, uint32_t *first, size_t bytes) {
     void *mapped = nullptr;
     enter_hip(call);
-    EXPECT_OK(hsa_amd_memory_lock_to_pool(first, bytes, nullptr, 0, pool_of(cpu, k_fine), 0, &mapped));
+    EXPECT_OK(
+        hsa_amd_memory_lock_to_pool(first, bytes, nullptr, 0, pool_of(cpu, k_fine), 0, &mapped));
     return mapped;
   };
   point_at(lock("hipMemcpy", own, 8));
