@@ -15,8 +15,8 @@ gridtest_link_llvm(gridtest-host-lines symbolize)
 
 # The checkers, and the table through which a loader turns them on.
 add_library(gridtest-sim-extension STATIC
-  checkers/checkers.cpp checkers/leak.cpp checkers/race.cpp checkers/sync.cpp checkers/uninit.cpp
-  extension/extension.cpp)
+  checkers/checkers.cpp checkers/copies.cpp checkers/leak.cpp checkers/race.cpp checkers/sync.cpp
+  checkers/uninit.cpp extension/extension.cpp)
 target_link_libraries(gridtest-sim-extension PUBLIC gridtest-sim-core)
 set_target_properties(gridtest-sim-extension PROPERTIES UNITY_BUILD ON)
 add_dependencies(gridtest-sim-extension gridtest-host-lines)

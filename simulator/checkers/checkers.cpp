@@ -12,6 +12,7 @@ struct Checker {
 };
 
 constexpr Checker k_checkers[] = {{"race", make_race_checker},
+                                  {"race", make_copy_checker},
                                   {"uninit", make_uninit_checker},
                                   {"leak", make_leak_checker},
                                   {"sync", make_sync_checker}};

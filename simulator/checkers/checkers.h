@@ -10,6 +10,7 @@ namespace gridtest::simulator {
 std::string make_checkers(std::string_view list, Observers &observers);
 
 std::shared_ptr<Observer> make_race_checker();
+std::shared_ptr<Observer> make_copy_checker();
 std::shared_ptr<Observer> make_uninit_checker();
 std::shared_ptr<Observer> make_leak_checker();
 std::shared_ptr<Observer> make_sync_checker();

@@ -111,7 +111,8 @@ public:
   }
 
   void accessed(const Touch &touch) override {
-    if (!is_on_ || (!touch.is_shared() && is_constant(touch)))
+    if (!is_on_ || touch.access.stage == CopyStage::Announced ||
+        (!touch.is_shared() && is_constant(touch)))
       return;
     const Warp &warp = touch.warp;
     const Access &access = touch.access;

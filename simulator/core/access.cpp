@@ -153,8 +153,8 @@ Refusal Warp::explain_refusal(Space space, const Access &access, uint64_t addres
 bool Warp::yields_before_store(const Access &access, unsigned lane) {
   if (!access.writes())
     last_store_pc_ = 0;
-  if (access.kind != AccessKind::Store || std::exchange(last_store_pc_, pc(lane)) == pc(lane) ||
-      choose(2) == 0)
+  if (access.kind != AccessKind::Store || access.stage != CopyStage::None ||
+      std::exchange(last_store_pc_, pc(lane)) == pc(lane) || choose(2) == 0)
     return false;
   interruption_ = Stop::Preempted;
   return true;

@@ -12,6 +12,14 @@ enum class Space : uint8_t { Generic, Global, Shared, Private };
 
 enum class AccessKind : uint8_t { Load, Store, Update };
 
+/// The part that a write plays in an asynchronous copy.
+enum class CopyStage : uint8_t {
+  None,
+  Issued,    ///< Nothing is written yet, but from now on it may be.
+  Awaited,   ///< It lands, for the thread that issued it.
+  Announced, ///< It lands, for all who wait at the barrier that tracks it.
+};
+
 struct Access {
   Space space = Space::Generic;
   AccessKind kind = AccessKind::Load;
@@ -21,6 +29,7 @@ struct Access {
   bool ordered = false;
   /// The load that begins an update's loop, whose value is only the first guess.
   bool is_guess = false;
+  CopyStage stage = CopyStage::None;
 
   bool writes() const { return kind != AccessKind::Load; }
 };

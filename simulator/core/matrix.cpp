@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 #include <mutex>
 
@@ -40,8 +41,9 @@ const float *values_of(const Format &format) {
 }
 
 /// Gives each element's pattern to `convert`, last first, so that the first of repeats stays.
-template <typename Convert>
-void read_elements(const Fragment &fragment, Registers registers, Matrix &matrix, Convert convert) {
+template <typename Elements, typename Convert>
+void read_elements(const Fragment &fragment, Registers registers, Elements &matrix,
+                   Convert convert) {
   const Layout &layout = *fragment.layout;
   const unsigned bits = fragment.format->bits;
   for (unsigned element = layout.elements(); element-- != 0;) {
@@ -53,8 +55,8 @@ void read_elements(const Fragment &fragment, Registers registers, Matrix &matrix
   }
 }
 
-template <typename Convert>
-void write_elements(const Fragment &fragment, const Matrix &matrix, Registers registers,
+template <typename Elements, typename Convert>
+void write_elements(const Fragment &fragment, const Elements &matrix, Registers registers,
                     Convert convert) {
   const Layout &layout = *fragment.layout;
   const unsigned bits = fragment.format->bits;
@@ -144,6 +146,12 @@ void pack(const Fragment &fragment, const Matrix &matrix, Registers registers, b
     write([](double value) { return static_cast<uint32_t>(saturate_to<int64_t>(value)); });
   else
     write([&](double value) { return format.pattern_of(value, Rounding::Nearest, saturates); });
+}
+
+void rearrange(const Fragment &from, Registers sources, const Fragment &to, Registers results) {
+  std::vector<uint64_t> patterns(from.layout->lanes() * from.layout->elements());
+  read_elements(from, sources, patterns, std::identity());
+  write_elements(to, patterns, results, std::identity());
 }
 
 void Product::accumulate(const Matrix &left, const Matrix &right, Matrix &sums) const {

@@ -55,6 +55,9 @@ void unpack(const Fragment &fragment, Registers registers, Matrix &matrix);
 void pack(const Fragment &fragment, const Matrix &matrix, Registers registers,
           bool saturates = false);
 
+/// Moves each element's bits from its place in one fragment to its place in another.
+void rearrange(const Fragment &from, Registers sources, const Fragment &to, Registers results);
+
 /// D = A × B + C, where A is M × K and B is K × N.
 struct Product {
   enum class Sum : uint8_t {

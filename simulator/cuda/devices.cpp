@@ -16,10 +16,11 @@ namespace {
 /// No real device is in it.
 constexpr unsigned k_pci_domain = 0xffff;
 
-constexpr Processor k_processors[] = {{"sm_75", 75, 64 << 10},  {"sm_80", 80, 163 << 10},
-                                      {"sm_86", 86, 99 << 10},  {"sm_87", 87, 163 << 10},
-                                      {"sm_89", 89, 99 << 10},  {"sm_90", 90, 227 << 10},
-                                      {"sm_90a", 90, 227 << 10}};
+constexpr Processor k_processors[] = {
+    {"sm_75", 75, 64 << 10},   {"sm_80", 80, 163 << 10},   {"sm_86", 86, 99 << 10},
+    {"sm_87", 87, 163 << 10},  {"sm_89", 89, 99 << 10},    {"sm_90", 90, 227 << 10},
+    {"sm_90a", 90, 227 << 10}, {"sm_100", 100, 227 << 10}, {"sm_100a", 100, 227 << 10},
+    {"sm_120", 120, 99 << 10}, {"sm_120a", 120, 99 << 10}};
 
 /// True in a child of a process that had initialised the driver.
 std::atomic<bool> has_forked = false;

@@ -17,10 +17,9 @@ bool decode_plain_row(Decoder &decoder) {
   const std::string_view name = decoder.statement().mnemonic;
   const Operation *operation =
       name.find('$') == std::string_view::npos ? Operations::find(name) : nullptr;
-  if (operation == nullptr)
+  if (operation == nullptr || decoder.statement().arguments.size() != operation->sources + 1)
     return false;
   decoder.take_rest();
-  decoder.expect_arguments(operation->sources + 1);
   Operand sources[Instruction::k_operands];
   for (unsigned index = 0; index < operation->sources; ++index)
     sources[index] = decoder.source(decoder.argument(index + 1), operation->types[index + 1]);
@@ -75,11 +74,40 @@ void unpack(Decoder &decoder, Operand whole, std::span<const Argument> parts, un
   unpack(decoder, high, parts.last(half), bytes / 2);
 }
 
+/// Between vectors, or the halves of 128-bit registers.
+void move_elements(Decoder &decoder, const Argument &to, const Argument &from) {
+  const bool is_wide = decoder.take("b128");
+  const unsigned count = is_wide ? 2 : decoder.take_vector();
+  const Type type = is_wide ? k_long : decoder.take_type();
+  const std::string move = type.bytes == 8 ? "mov.b64" : "mov.b32";
+  decoder.expect_arguments(2);
+  if (std::min(to.parts.size(), from.parts.size()) != count || to.parts.size() % count != 0 ||
+      from.parts.size() % count != 0 ||
+      to.parts.size() + from.parts.size() > (is_wide ? 6 : 2 * count))
+    return decoder.refuse();
+  const auto share = [&](const Argument &list, size_t index) {
+    return std::span(list.parts)
+        .subspan(index * list.parts.size() / count, list.parts.size() / count);
+  };
+  std::vector<Operand> values;
+  values.reserve(count);
+  for (size_t index = 0; index < count; ++index)
+    values.push_back(decoder.compute(move, {is_wide ? pack(decoder, share(from, index), 8)
+                                                    : decoder.source(from.parts[index], type)}));
+  for (size_t index = 0; index < count; ++index)
+    if (to.parts.size() == count)
+      decoder.apply(move, decoder.destination(to.parts[index], type), {values[index]});
+    else
+      unpack(decoder, values[index], share(to, index), 8);
+}
+
 void decode_move(Decoder &decoder) {
   const Argument &to = decoder.argument(0);
   const Argument &from = decoder.argument(1);
   if (to.kind != Argument::Kind::List && from.kind != Argument::Kind::List)
     return decode_operation(decoder);
+  if (to.kind == from.kind)
+    return move_elements(decoder, to, from);
   const Type type = decoder.take_type();
   const std::vector<Argument> &parts = to.kind == Argument::Kind::List ? to.parts : from.parts;
   decoder.expect_arguments(2);
@@ -231,7 +259,14 @@ void decode_operation(Decoder &decoder) {
       finishes.push_back(finish);
   if (flushes)
     finishes.emplace_back("$ftz");
-  const std::string rest = decoder.take_rest();
+  const bool is_pair = decoder.take("f32x2");
+  // In `add.f32.f16` all sources but the last have the narrow type.
+  const std::string_view narrow =
+      mnemonic.find(".f32.") != std::string_view::npos ? decoder.take_any({"f16", "bf16"}) : "";
+  const size_t given = decoder.statement().arguments.size();
+  const bool folds = (opcode == "min" || opcode == "max") && given == 4;
+  const bool takes_sizes = folds && decoder.take("abs");
+  const std::string rest = decoder.take_rest() + (is_pair ? ".f32" : "");
   const std::string type = rest.substr(rest.rfind('.') + 1);
   const std::string name =
       std::string(opcode == "mad" ? "fma" : opcode) + (is_directed ? "$round" : "") + rest;
@@ -240,21 +275,43 @@ void decode_operation(Decoder &decoder) {
   if (operation == nullptr)
     return decoder.refuse();
 
-  const unsigned count = operation->sources - (is_directed ? 1 : 0);
+  const unsigned count = operation->sources - (is_directed ? 1 : 0) + (folds ? 1 : 0);
   decoder.expect_arguments(count + 1);
-  std::vector<Operand> sources;
-  for (unsigned index = 1; index <= count; ++index) {
-    const Operand source = decoder.source(decoder.argument(index), operation->types[index]);
-    sources.push_back(flushes ? decoder.compute(dotted("$ftz", type), {source}) : source);
-    if (!finishes.empty() && operation->types[index].bytes != operation->types[0].bytes)
+  const auto source = [&](unsigned index, bool is_high) {
+    const Argument &argument = decoder.argument(index);
+    const Type own_type = operation->types[std::min(index, operation->sources)];
+    if (!finishes.empty() && own_type.bytes != operation->types[0].bytes)
       decoder.refuse();
+    Operand value = is_pair ? decoder.compute(is_high ? "$high.b64" : "cvt.u32.u64",
+                                              {decoder.source(argument, k_long)})
+                    : !narrow.empty() && index < count
+                        ? decoder.compute(dotted("cvt.f32", narrow),
+                                          {decoder.source(argument, *type_named(narrow))})
+                        : decoder.source(argument, own_type);
+    if (takes_sizes)
+      value = decoder.compute(dotted("abs", type), {value});
+    return flushes ? decoder.compute(dotted("$ftz", type), {value}) : value;
+  };
+  const auto compute = [&](bool is_high) {
+    std::vector<Operand> sources;
+    for (unsigned index = 1; index <= count; ++index)
+      sources.push_back(source(index, is_high));
+    if (folds)
+      sources = {decoder.compute(name, {sources[0], sources[1]}), sources.back()};
+    if (is_directed)
+      sources.push_back(decoder.constant(static_cast<uint64_t>(rounding)));
+    const Operand result = is_pair ? decoder.temporary(4)
+                                   : decoder.destination(decoder.argument(0), operation->types[0]);
+    decoder.apply(name, result, sources);
+    for (const std::string_view finish : finishes)
+      decoder.apply(dotted(finish, type), result, {result});
+    return result;
+  };
+  const Operand low = compute(false);
+  if (is_pair) {
+    const Operand high = compute(true);
+    decoder.apply("$pack.b64", decoder.destination(decoder.argument(0), k_long), {low, high});
   }
-  if (is_directed)
-    sources.push_back(decoder.constant(static_cast<uint64_t>(rounding)));
-  const Operand result = decoder.destination(decoder.argument(0), operation->types[0]);
-  decoder.apply(name, result, sources);
-  for (const std::string_view finish : finishes)
-    decoder.apply(dotted(finish, type), result, {result});
 }
 
 } // namespace gridtest::simulator::ptx

@@ -226,6 +226,8 @@ void decode_call(Decoder &decoder) {
 void run_exit(PtxWarp &warp, const Instruction *ip, std::byte * /*rows*/, Mask mask) {
   warp.charge(ip, std::popcount(mask));
   warp.at(ip);
+  if (!warp.copies().lanes.empty() && !finish_copies(warp, mask))
+    return warp.interrupt(ip, mask);
   warp.retire(mask);
   complete_lane_operations(warp);
 }

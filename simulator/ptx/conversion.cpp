@@ -144,6 +144,8 @@ void convert_integers(Decoder &decoder, Type to, Type from) {
 }
 
 void decode_conversion(Decoder &decoder) {
+  if (decode_narrow_conversion(decoder))
+    return;
   const Type to = decoder.take_type();
   const Type from = decoder.take_type();
   const Modifiers modifiers{decoder.take_rounding(), decoder.take_rounding(true),

@@ -17,7 +17,8 @@ const Family *find_family(std::string_view opcode) {
   static const auto &k_families = *[] {
     auto *families = new std::unordered_map<std::string_view, const Family *>;
     for (const auto &list : {arithmetic_families(), conversion_families(), memory_families(),
-                             lane_families(), control_families()})
+                             atomic_families(), async_families(), lane_families(),
+                             matrix_families(), video_families(), control_families()})
       for (const Family &family : list)
         (*families)[family.opcode] = &family;
     return families;
@@ -37,6 +38,15 @@ template <typename Visit> void visit_registers(const Statement &statement, Visit
     visit_one(argument);
     std::ranges::for_each(argument.parts, visit_one);
   }
+}
+
+void run_rule(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+  const auto word = [&](unsigned index, unsigned lane) -> uint32_t & {
+    return ip->operands[index].in<uint32_t>(rows)[lane];
+  };
+  for (const unsigned lane : each_lane(mask))
+    word(0, lane) = ip->data_as<Rule>()(word(1, lane), word(2, lane), word(3, lane));
+  GRIDTEST_PTX_NEXT;
 }
 
 } // namespace
@@ -208,6 +218,7 @@ void Decoder::decode_unguarded() {
   if (!is_refused_ && modifiers_.empty())
     return;
   // Whatever was emitted stays, so that blocks and edges are whole, but is never reached.
+  routine_.refused.push_back(statement_);
   emit_unsupported(*this);
   routine_.code[first_step].run = routine_.code.back().run;
 }
@@ -246,6 +257,16 @@ Type Decoder::take_type() {
     }
   refuse();
   return k_word;
+}
+
+std::string_view Decoder::take_first(bool (*fits)(std::string_view modifier)) {
+  const auto found = std::ranges::find_if(modifiers_, fits);
+  return found == modifiers_.end() ? "" : take_any({*found});
+}
+
+unsigned Decoder::take_vector() {
+  const std::string_view vector = take_any({"v2", "v4", "v8"});
+  return vector.empty() ? 1 : vector[1] - '0';
 }
 
 std::optional<Rounding> Decoder::take_rounding(bool to_integer) {
@@ -295,6 +316,16 @@ void Decoder::apply(std::string_view name, Operand result, std::span<const Opera
   if (operation == nullptr || operation->sources != sources.size())
     return refuse();
   Instruction &step = emit(is_single() ? operation->single : operation->warp);
+  step.operands[0] = result;
+  std::ranges::copy(sources, step.operands + 1);
+}
+
+void Decoder::apply(Rule rule, Operand result, std::initializer_list<Operand> sources) {
+  const Rule *kept = own(std::move(rule));
+  const Operand zero = constant(0);
+  Instruction &step = emit(run_rule);
+  step.data = kept;
+  std::ranges::fill(step.operands, zero);
   step.operands[0] = result;
   std::ranges::copy(sources, step.operands + 1);
 }

@@ -4,10 +4,12 @@
 // fit, the statement becomes a step that stops the launch by name, should it ever run.
 #pragma once
 
-#include "simulator/core/arithmetic.h"
+#include "simulator/core/matrix.h"
 #include "simulator/ptx/operation.h"
 #include "simulator/ptx/program.h"
 
+#include <algorithm>
+#include <functional>
 #include <span>
 
 namespace gridtest::simulator::ptx {
@@ -22,11 +24,27 @@ struct Family {
 std::span<const Family> arithmetic_families();
 std::span<const Family> conversion_families();
 std::span<const Family> memory_families();
+std::span<const Family> atomic_families();
+std::span<const Family> async_families();
 std::span<const Family> lane_families();
+std::span<const Family> matrix_families();
+std::span<const Family> video_families();
 std::span<const Family> control_families();
 
 /// Decodes any statement that is a row of the table of operations, with its float modifiers.
 void decode_operation(Decoder &decoder);
+
+/// A function of one lane's words that is put together for one statement, where modifiers have too
+/// many combinations for the table of operations.
+using Rule = std::function<uint32_t(uint32_t a, uint32_t b, uint32_t c)>;
+
+/// A step that all 32 lanes execute together, once they have all reached it, on any number of
+/// words.
+struct Collective {
+  std::vector<Operand> sources = {}, results = {};
+  std::function<void(Registers sources, Registers results)> run = {}; ///< May be empty.
+  bool orders_memory = false;                                         ///< As `bar.warp.sync` does.
+};
 
 class Decoder {
 public:
@@ -47,6 +65,14 @@ public:
 
   /// Takes the first of these that is there, and returns it; or an empty string.
   std::string_view take_any(std::initializer_list<std::string_view> modifiers);
+
+  bool has(bool (*fits)(std::string_view modifier)) const {
+    return std::ranges::any_of(modifiers_, fits);
+  }
+  std::string_view take_first(bool (*fits)(std::string_view modifier));
+
+  /// 4 for `.v4`; 1 if there is no such modifier.
+  unsigned take_vector();
 
   /// Takes the first modifier that is a type.
   Type take_type();
@@ -85,7 +111,9 @@ public:
     apply(operation, result, std::span(sources));
   }
 
-  /// The same, into a new temporary.
+  void apply(Rule rule, Operand result, std::initializer_list<Operand> sources);
+
+  /// An operation, into a new temporary.
   Operand compute(std::string_view operation, std::initializer_list<Operand> sources);
 
   template <typename T> const T *own(T data) {
@@ -177,5 +205,10 @@ void emit_shadow_reset(Decoder &decoder);
 void follow_undefined(Decoder &decoder);
 void check_defined(Decoder &decoder, const Argument &argument);
 void decode_warp_barrier(Decoder &decoder);
+void emit_collective(Decoder &decoder, Collective collective);
+
+/// Decodes a `cvt` that packs, or has a format below 16 bits or tf32. False if it is none of them.
+bool decode_narrow_conversion(Decoder &decoder);
+double scale_value(uint8_t pattern); ///< Of a ue8m0.
 
 } // namespace gridtest::simulator::ptx

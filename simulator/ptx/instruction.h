@@ -65,6 +65,7 @@ struct Edge {
 };
 
 struct Instruction {
+  /// A step that has more keeps a list of them in its data.
   static constexpr unsigned k_operands = 5;
 
   Handler run = nullptr;
@@ -107,6 +108,7 @@ struct Routine {
   std::string error; ///< If not empty, there is no code.
   std::vector<Instruction> code;
   std::vector<Edge> edges;
+  std::vector<const Statement *> refused;
   uint32_t row_bytes = 0;
   std::vector<Operand> shadows; ///< See undefined.cpp.
 

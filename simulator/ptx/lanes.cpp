@@ -1,7 +1,8 @@
 // Operations across the lanes of a warp: shuffles, votes, matches, reductions and bar.warp.sync.
 //
 // Each waits for the live lanes of its member mask to reach an operation of the same kind with the
-// same mask, though not necessarily the same instruction.
+// same mask, though not necessarily the same instruction. A *collective*, of which the matrix
+// instructions are made, waits for all 32 lanes to reach the very same one.
 #include "simulator/core/findings.h"
 #include "simulator/ptx/decoder.h"
 #include "simulator/ptx/ptx_warp.h"
@@ -89,6 +90,18 @@ template <typename T, typename Function> Answer reduce(const View &view) {
   return {static_cast<uint32_t>(total)};
 }
 
+template <bool IsMost, bool OfSizes, bool NanWins> Answer extremum(const View &view) {
+  float best = NAN;
+  bool has_nan = false;
+  for (const unsigned lane : each_lane(view.members)) {
+    const auto value = std::bit_cast<float>(
+        static_cast<uint32_t>(view.values[lane] & (OfSizes ? INT32_MAX : UINT32_MAX)));
+    has_nan |= std::isnan(value);
+    best = IsMost ? maximum_number(value, best) : minimum_number(value, best);
+  }
+  return {std::isnan(best) || (NanWins && has_nan) ? INT32_MAX : std::bit_cast<uint32_t>(best)};
+}
+
 using Least = decltype([](auto a, auto b) { return std::min(a, b); });
 using Most = decltype([](auto a, auto b) { return std::max(a, b); });
 
@@ -130,6 +143,14 @@ constexpr LaneOperation k_operations[] = {
     {"redux.and.b32", reduce<uint32_t, std::bit_and<>>},
     {"redux.or.b32", reduce<uint32_t, std::bit_or<>>},
     {"redux.xor.b32", reduce<uint32_t, std::bit_xor<>>},
+    {"redux.min.f32", extremum<false, false, false>},
+    {"redux.min.abs.f32", extremum<false, true, false>},
+    {"redux.min.NaN.f32", extremum<false, false, true>},
+    {"redux.min.abs.NaN.f32", extremum<false, true, true>},
+    {"redux.max.f32", extremum<true, false, false>},
+    {"redux.max.abs.f32", extremum<true, true, false>},
+    {"redux.max.NaN.f32", extremum<true, false, true>},
+    {"redux.max.abs.NaN.f32", extremum<true, true, true>},
     {"elect",
      [](const View &v) { return Answer{first_lane(v.members), first_lane(v.members) == v.lane}; },
      Shares::Never},
@@ -139,7 +160,43 @@ struct LaneStep {
   const LaneOperation *operation;
   std::optional<Operand> result_shadow;
   std::optional<Operand> value_shadow;
+  const Collective *collective = nullptr; ///< Then there is no operation.
+
+  bool meets(const LaneStep &other) const {
+    return operation == other.operation && collective == other.collective;
+  }
 };
+
+constexpr size_t k_most_collective_words = 64;
+
+/// `row_of(operand)` says where the words of all lanes are.
+template <typename RowOf>
+void run_on_rows(PtxWarp &warp, const Collective &collective, RowOf row_of) {
+  uint32_t *rows[k_most_collective_words];
+  uint32_t **results = std::ranges::transform(collective.sources, rows, row_of).out;
+  uint32_t **end = std::ranges::transform(collective.results, results, row_of).out;
+  if (collective.run)
+    collective.run({rows, results}, {results, end});
+  if (collective.orders_memory)
+    warp.synchronized(k_all_lanes);
+}
+
+/// The lanes may be in different calls of the function, and so have different registers.
+void execute_apart(PtxWarp &warp, const Meeting &meeting, const Collective &collective) {
+  uint32_t words[k_most_collective_words][k_lanes];
+  size_t count = 0;
+  run_on_rows(warp, collective, [&](Operand operand) {
+    for (unsigned lane = 0; lane < k_lanes; ++lane)
+      words[count][lane] = meeting.at(operand, lane);
+    return words[count++];
+  });
+  count = collective.sources.size();
+  for (const Operand result : collective.results) {
+    for (unsigned lane = 0; lane < k_lanes; ++lane)
+      meeting.at(result, lane) = words[count][lane];
+    ++count;
+  }
+}
 
 /// A shuffle hands on the undefinedness of its source, and an absent source is undefined.
 void shuffle_shadows(const Meeting &meeting, Mask lanes, const Answer *answers) {
@@ -158,6 +215,8 @@ void shuffle_shadows(const Meeting &meeting, Mask lanes, const Answer *answers) 
 /// `lanes` are all the live ones of one member mask.
 void execute(PtxWarp &warp, const Meeting &meeting, Mask lanes) {
   const unsigned leader = first_lane(lanes);
+  if (const Collective *collective = meeting.step(leader).data_as<LaneStep>().collective)
+    return execute_apart(warp, meeting, *collective);
   const LaneOperation &operation = *meeting.step(leader).data_as<LaneStep>().operation;
   uint64_t values[k_lanes];
   Answer answers[k_lanes];
@@ -186,13 +245,13 @@ Mask execute_complete(PtxWarp &warp, const Meeting &meeting, Mask present) {
   for (Mask left = present; left != 0;) {
     const unsigned leader = first_lane(left);
     const Mask members = meeting.word(k_members, leader);
-    const LaneOperation *operation = meeting.step(leader).data_as<LaneStep>().operation;
+    const LaneStep &kind = meeting.step(leader).data_as<LaneStep>();
     Mask agreeing = 0;
     for (const unsigned lane : each_lane(members & left))
       if (meeting.word(k_members, lane) == members &&
-          meeting.step(lane).data_as<LaneStep>().operation == operation)
+          meeting.step(lane).data_as<LaneStep>().meets(kind))
         agreeing |= lane_bit(lane);
-    if (agreeing == (members & warp.live())) {
+    if (agreeing == (kind.collective != nullptr ? members : members & warp.live())) {
       execute(warp, meeting, agreeing);
       done |= agreeing;
     }
@@ -228,6 +287,20 @@ void run_lane_operation(PtxWarp &warp, const Instruction *ip, std::byte *rows, M
   if (meet(warp, ip, rows, mask)) {
     GRIDTEST_PTX_FOLLOW(ip->edges[0]);
   }
+}
+
+void run_collective(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+  if (warp.live() != k_all_lanes)
+    return warp.fault(
+        ip, mask, Termination::IllegalInstruction,
+        "Invalid matrix instruction: it needs all 32 lanes of a warp, and this one has " +
+            std::to_string(std::popcount(warp.live())) + ".");
+  if (mask != k_all_lanes) [[unlikely]]
+    [[clang::musttail]] return run_lane_operation(warp, ip, rows, mask);
+  warp.charge(ip, k_lanes);
+  run_on_rows(warp, *ip->data_as<LaneStep>().collective,
+              [rows](Operand operand) { return operand.in<uint32_t>(rows); });
+  GRIDTEST_PTX_FOLLOW(ip->edges[0]);
 }
 
 void decode_lane_operation(Decoder &decoder) {
@@ -289,6 +362,17 @@ constexpr Family k_lanes_families[] = {
 std::span<const Family> lane_families() { return k_lanes_families; }
 
 void decode_warp_barrier(Decoder &decoder) { decode_lane_operation(decoder); }
+
+void emit_collective(Decoder &decoder, Collective collective) {
+  if (collective.sources.size() + collective.results.size() > k_most_collective_words)
+    return decoder.refuse();
+  const LaneStep *data = decoder.own(LaneStep{nullptr, {}, {}, decoder.own(std::move(collective))});
+  const Operand members = decoder.constant(k_all_lanes);
+  Instruction &step = decoder.emit(run_collective);
+  step.operands[k_members] = members;
+  step.data = data;
+  decoder.end_block({}, true);
+}
 
 void complete_lane_operations(PtxWarp &warp) {
   std::vector<Group> &groups = warp.groups();

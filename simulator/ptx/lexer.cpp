@@ -107,6 +107,12 @@ std::string_view Lexer::next() {
   return text;
 }
 
+bool Lexer::precedes_number() const {
+  Lexer ahead = *this;
+  ahead.next();
+  return ahead.at(Token::Kind::Number);
+}
+
 bool Lexer::accept(std::string_view text) {
   if (!at(text))
     return false;

@@ -33,6 +33,7 @@ public:
   bool at(Token::Kind kind) const { return token_.kind == kind; }
   bool at(std::string_view text) const { return token_.text == text; }
   std::string_view next();
+  bool precedes_number() const;
 
   bool accept(std::string_view text);
   void expect(std::string_view text);

@@ -55,7 +55,8 @@ unsigned Decoder::register_bytes(const Argument &argument) const {
 
 Operand Decoder::row_of(const Argument &argument, bool is_written) {
   Register &entry = registers_[argument.index];
-  is_refused_ |= register_bytes(argument) > 8 || argument.literal.bits != 0;
+  is_refused_ |= register_bytes(argument) > 8 || !argument.selector.empty() ||
+                 (is_written && argument.literal.bits != 0);
   if (entry.row.where == 0) {
     // One that is read first holds what an earlier turn of a loop left in it.
     entry.is_brief &= is_written;
@@ -118,6 +119,11 @@ Operand Decoder::source(const Argument &argument, Type type) {
   is_refused_ |= bytes < type.bytes || (argument.negated && type.kind != Type::Kind::Predicate);
   if (bytes == 8 && type.bytes < 8)
     row = compute("cvt.u32.u64", {row});
+  if (argument.kind == Kind::Register && argument.literal.bits != 0) {
+    is_refused_ |= !type.is_integer();
+    row = compute(type.bytes == 8 ? "add.u64" : "add.u32",
+                  {row, constant(argument.literal.bits, type.bytes)});
+  }
   return argument.negated ? compute("not.pred", {row}) : row;
 }
 

@@ -2,6 +2,9 @@
 //
 // Braces open a scope for registers, variables and labels alike. A label may be used before it is
 // defined, so names that are unknown when they are met are looked up again at the end.
+//
+// Two forms are rewritten here, so that nothing else need know them. A vector or 128-bit register
+// becomes a list of plain ones, and a register that is passed in a call goes through a parameter.
 #include "simulator/ptx/syntax.h"
 
 #include <array>
@@ -27,8 +30,12 @@ public:
     for (const auto *list : {&function_.results, &function_.parameters})
       for (const Variable &variable : *list)
         declare(variable);
+    for (uint32_t index = 0; index < body_.variables.size(); ++index)
+      if (body_.variables[index].is_register)
+        declare_register_parameter(index);
     while (!lexer_.at_end())
       parse_item();
+    store_results({.function = &function_});
     for (const auto &[statement, scope] : forward_references_)
       for (Argument &argument : body_.statements[statement].arguments)
         resolve_label(argument, scope);
@@ -43,6 +50,7 @@ private:
     Kind kind;
     uint32_t index;
     uint32_t count = 0; ///< Of registers declared as `%r<count>`.
+    uint32_t width = 1; ///< How many plain registers each stands for.
   };
 
   struct Scope {
@@ -81,6 +89,12 @@ private:
     } else if (space && *space >= StateSpace::Shared) {
       lexer_.next();
       declare(parse_variable(lexer_, *space));
+      lexer_.expect(";");
+    } else if (space) {
+      lexer_.next();
+      const std::string_view name = parse_variable(lexer_, *space).name;
+      if (const auto found = function_.statics.find(name.data()); found != function_.statics.end())
+        scopes_[scope_].names[name] = {Kind::Variable, found->second};
       lexer_.expect(";");
     } else {
       lexer_.fail("a function cannot hold this directive");
@@ -132,14 +146,74 @@ private:
     body_.variable_scopes.push_back(scopes_[scope_].outermost);
   }
 
+  /// Adds a copy between a register or literal and a parameter, with the guard and line of `like`.
+  void add_transfer(Statement like, bool is_load, const Argument &value, uint32_t variable) {
+    constexpr std::string_view k_mnemonics[][4] = {
+        {"st.param.b8", "st.param.b16", "st.param.b32", "st.param.b64"},
+        {"ld.param.b8", "ld.param.b16", "ld.param.b32", "ld.param.b64"}};
+    like.mnemonic = k_mnemonics[is_load][std::countr_zero(body_.variables[variable].size) % 4];
+    like.arguments = {{.kind = Kind::Address, .parts = {{.kind = Kind::Local, .index = variable}}},
+                      value};
+    if (is_load)
+      std::swap(like.arguments[0], like.arguments[1]);
+    body_.statements.push_back(std::move(like));
+  }
+
+  void declare_register_parameter(uint32_t variable) {
+    const Argument value{.kind = Kind::Register,
+                         .index = static_cast<uint32_t>(body_.register_bytes.size())};
+    body_.register_bytes.push_back(std::min<uint64_t>(body_.variables[variable].size, 16));
+    scopes_[0].names[body_.variables[variable].name] = {Kind::Register, value.index};
+    if (variable < function_.results.size())
+      register_results_.emplace_back(variable, value);
+    else
+      add_transfer({.function = &function_}, true, value, variable);
+  }
+
+  void store_results(const Statement &like) {
+    for (const auto &[variable, value] : register_results_)
+      add_transfer(like, false, value, variable);
+  }
+
+  void add_call(Statement call) {
+    std::vector<std::pair<uint32_t, Argument>> results;
+    for (Argument &list : call.arguments)
+      for (Argument &part : list.parts) {
+        if (part.kind != Kind::Register && part.kind != Kind::Literal)
+          continue;
+        const auto variable = static_cast<uint32_t>(body_.variables.size());
+        const unsigned size = part.kind == Kind::Register ? body_.register_bytes[part.index]
+                              : part.literal.kind == Literal::Kind::Float ? 4
+                                                                          : 8;
+        declare({.space = StateSpace::Parameter, .alignment = size, .size = size});
+        const Argument value = std::exchange(part, {.kind = Kind::Local, .index = variable});
+        if (&list == call.arguments.data())
+          results.emplace_back(variable, value);
+        else
+          add_transfer(call, false, value, variable);
+      }
+    add(call);
+    for (const auto &[variable, value] : results)
+      add_transfer(call, true, value, variable);
+  }
+
+  void add(Statement statement) {
+    for (const Argument &argument : statement.arguments)
+      if (argument.kind == Kind::Label)
+        forward_references_.emplace_back(body_.statements.size(), scope_);
+    body_.statements.push_back(std::move(statement));
+  }
+
   void parse_registers() {
+    const uint32_t elements = lexer_.accept(".v2") ? 2 : lexer_.accept(".v4") ? 4 : 1;
     const std::string_view directive = lexer_.expect(Token::Kind::Directive, "a type");
     const std::optional<Type> type = type_named(directive.substr(directive.empty() ? 0 : 1));
     if (!type)
       return lexer_.fail("'" + std::string(directive) + "' is not a register's type");
     do {
       const std::string_view name = lexer_.expect(Token::Kind::Word, "a register's name");
-      Name declared{Kind::Register, static_cast<uint32_t>(body_.register_bytes.size()), 1};
+      Name declared{Kind::Register, static_cast<uint32_t>(body_.register_bytes.size()), 1,
+                    elements * (type->bytes == 16 ? 2 : 1)};
       if (lexer_.accept("<")) {
         declared.count =
             lexer_.integer(k_max_registers - std::min<uint64_t>(declared.index, k_max_registers));
@@ -148,7 +222,8 @@ private:
       } else {
         scopes_[scope_].names[name] = declared;
       }
-      body_.register_bytes.resize(declared.index + declared.count, type->bytes);
+      body_.register_bytes.resize(declared.index + declared.count * declared.width,
+                                  std::min<uint8_t>(type->bytes, 8));
     } while (lexer_.accept(","));
     lexer_.expect(";");
   }
@@ -184,10 +259,13 @@ private:
         statement.arguments.push_back(parse_argument());
       while (lexer_.accept(","));
     lexer_.expect(";");
-    for (const Argument &argument : statement.arguments)
-      if (argument.kind == Kind::Label)
-        forward_references_.emplace_back(body_.statements.size(), scope_);
-    body_.statements.push_back(std::move(statement));
+    const std::string_view opcode = statement.mnemonic.substr(0, statement.mnemonic.find('.'));
+    if (opcode == "ret")
+      store_results(statement);
+    if (opcode == "call")
+      add_call(std::move(statement));
+    else
+      add(std::move(statement));
   }
 
   Argument parse_argument() {
@@ -221,17 +299,20 @@ private:
   }
 
   Argument parse_simple() {
-    if (lexer_.at(Token::Kind::Number) || lexer_.at("-"))
+    if (lexer_.at(Token::Kind::Number) || (lexer_.at("-") && lexer_.precedes_number()))
       return {.kind = Kind::Literal, .literal = lexer_.literal()};
-    Argument argument{.negated = lexer_.accept("!")};
+    Argument argument{.negated = lexer_.accept("!") || lexer_.accept("-")};
     argument.name = lexer_.expect(Token::Kind::Word, "an operand");
     if (lexer_.accept("+") || lexer_.at("-"))
       argument.literal = lexer_.literal();
 
-    const std::optional<Name> name = look_up(argument.name, scope_);
-    if (name) {
+    const size_t dot = argument.name.find('.');
+    if (const std::optional<Name> name = look_up(argument.name.substr(0, dot), scope_)) {
       argument.kind = name->kind;
       argument.index = name->index;
+      argument.selector = dot == std::string_view::npos ? "" : argument.name.substr(dot + 1);
+      if (name->width != 1)
+        take_apart(argument, name->width);
     } else if (const Symbol *symbol = module_.find(argument.name, function_.unit)) {
       argument.kind = symbol->is_function ? Kind::Function : Kind::Variable;
       argument.index = symbol->index;
@@ -243,6 +324,19 @@ private:
     return argument;
   }
 
+  void take_apart(Argument &vector, uint32_t width) {
+    if (vector.selector.empty()) {
+      vector.kind = Kind::List;
+      for (uint32_t element = 0; element < width; ++element)
+        vector.parts.push_back({.kind = Kind::Register, .index = vector.index + element});
+      return;
+    }
+    const size_t element = std::string_view("xyzwrgba").find(std::exchange(vector.selector, {}));
+    if (element == std::string_view::npos || element % 4 >= width)
+      return lexer_.fail("'" + std::string(vector.name) + "' is not an element");
+    vector.index += element % 4;
+  }
+
   std::optional<Name> look_up(std::string_view text, uint32_t scope) const {
     for (;; scope = scopes_[scope].parent) {
       for (const auto &[prefix, range] : scopes_[scope].ranges) {
@@ -251,7 +345,7 @@ private:
         uint32_t number = 0;
         const auto [end, error] = std::from_chars(text.begin() + prefix.size(), text.end(), number);
         if (error == std::errc() && end == text.end() && number < range.count)
-          return Name{Kind::Register, range.index + number};
+          return Name{Kind::Register, range.index + number * range.width, 1, range.width};
       }
       if (const auto found = scopes_[scope].names.find(text); found != scopes_[scope].names.end())
         return found->second;
@@ -277,6 +371,7 @@ private:
   std::vector<Scope> scopes_;
   std::vector<uint32_t> label_scopes_;
   std::vector<std::pair<size_t, uint32_t>> forward_references_; ///< Statement and scope.
+  std::vector<std::pair<uint32_t, Argument>> register_results_; ///< By their variables.
   uint32_t scope_ = 0;
   std::map<Position, const Location *> locations_; ///< The latest at each position.
   const Location *location_ = nullptr;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 #include <set>
 #include <unordered_set>
 
@@ -203,8 +204,11 @@ private:
     if (!lexer_.accept("(") || lexer_.accept(")"))
       return parameters;
     do {
-      lexer_.expect(".param");
+      const bool is_register = lexer_.accept(".reg");
+      if (!is_register)
+        lexer_.expect(".param");
       parameters.push_back(parse_variable(lexer_, StateSpace::Parameter));
+      parameters.back().is_register = is_register;
     } while (lexer_.accept(","));
     lexer_.expect(")");
     return parameters;
@@ -222,7 +226,28 @@ private:
     function.is_defined = !lexer_.accept(";");
     if (function.is_defined)
       function.body = lexer_.skip_braces();
+    for (const std::string_view space : {".global", ".const"})
+      find_statics(function, space);
     declare(module_.functions, std::move(function), [](const Function &f) { return f.is_defined; });
+  }
+
+  /// They need memory when the module is loaded, long before the body is parsed.
+  void find_statics(Function &function, std::string_view space) {
+    const char *const begin = function.body.begin(), *const end = function.body.end();
+    for (const char *at = begin;
+         at != end && (at = static_cast<const char *>(
+                           memmem(at, end - at, space.data(), space.size()))) != nullptr;
+         ++at) {
+      if (at != begin && std::string_view(" \t\n;{}").find(at[-1]) == std::string_view::npos)
+        continue;
+      Lexer lexer(module_.text, {at + space.size(), end});
+      Variable variable = parse_variable(lexer, *state_space_named(space));
+      variable.unit = module_.units.size() - 1;
+      if (!lexer.error().empty())
+        continue;
+      function.statics[variable.name.data()] = module_.variables.size();
+      module_.variables.push_back(std::move(variable));
+    }
   }
 
   void parse_tuning(Function &function) {

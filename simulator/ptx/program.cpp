@@ -55,6 +55,12 @@ void lay_out_shared(const Resources &resources, Launch &launch, KernelCall &call
 
 } // namespace
 
+const Variable &reserved_shared_memory() {
+  static const Variable &k_variable = *new Variable{
+      .name = "the driver's reserved memory", .space = StateSpace::Shared, .size = 1024};
+  return k_variable;
+}
+
 std::vector<Slot> lay_out_parameters(const Function &kernel) {
   std::vector<Slot> slots;
   uint64_t end = 0;
@@ -228,6 +234,9 @@ const Resources &Program::resources(const Function &kernel) {
       visit_names(statement, [&](const Argument &name) {
         if (name.kind == Argument::Kind::Variable)
           use(module_.variables[name.index]);
+        else if (name.kind == Argument::Kind::Special &&
+                 name.name.starts_with(k_reserved_shared_register))
+          use(reserved_shared_memory());
         else if (name.kind == Argument::Kind::Function && is_call(statement))
           reach(&module_.functions[name.index]);
         else if (name.kind == Argument::Kind::Register && is_call(statement) &&
@@ -237,7 +246,7 @@ const Resources &Program::resources(const Function &kernel) {
   }
   known->shared.insert(known->shared.end(), dynamic.begin(), dynamic.end());
   for (const Variable *variable : known->shared)
-    if (!variable->is_extern)
+    if (!variable->is_extern && variable != &reserved_shared_memory())
       known->static_shared_bytes =
           align_up(known->static_shared_bytes, variable->alignment) + variable->size;
   return *known;
@@ -269,9 +278,10 @@ Outcome Program::run(const Function &kernel, Launch launch, std::vector<std::byt
     return {Termination::Unsupported};
   }
 
+  static std::atomic<uint64_t> launches = 0;
   PtxKernel ptx_kernel;
   KernelCall &call = ptx_kernel.call;
-  call = {this, &kernel, std::move(parameters), 0, launch.shared_bytes, {}, &heap};
+  call = {this, &kernel, std::move(parameters), 0, launch.shared_bytes, {}, &heap, ++launches};
   lay_out_shared(resources(kernel), launch, call);
   if (entry.takes_parameter_address && !call.parameters.empty()) {
     const uint64_t size = call.parameters.size();

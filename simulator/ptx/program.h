@@ -20,6 +20,11 @@ struct Resources {
   std::vector<const Variable *> shared; ///< Static ones first; the `.extern` ones all overlap.
 };
 
+/// What the driver keeps of each block's shared memory from sm_80 on, for cooperative groups.
+/// Special registers whose names start like this say where it is.
+const Variable &reserved_shared_memory();
+inline constexpr std::string_view k_reserved_shared_register = "%reserved_smem_offset_";
+
 /// Where a kernel's parameters lie in its buffer. The last slot is empty and marks the end.
 std::vector<Slot> lay_out_parameters(const Function &kernel);
 

@@ -39,6 +39,8 @@ void PtxWarp::start() {
   patience_ = k_first_patience;
   starvation_ = 0;
   groups_.clear();
+  copies_.lanes.clear();
+  copies_.tracked = 0;
   spare_frames_.clear();
   for (const auto &frame : frames_)
     spare_frames_.push_back(frame.get());

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "simulator/core/warp.h"
+#include "simulator/ptx/copies.h"
 #include "simulator/ptx/driver_functions.h"
 #include "simulator/ptx/instruction.h"
 
@@ -25,6 +26,7 @@ struct KernelCall {
   uint32_t dynamic_shared_bytes = 0;
   std::vector<std::pair<const Variable *, uint32_t>> shared_offsets;
   DriverHeap *heap = nullptr;
+  uint64_t number = 0;            ///< Of the launch, in the process.
   uint64_t workspace_address = 0; ///< In a cooperative launch: where its blocks meet.
 };
 
@@ -76,6 +78,8 @@ public:
   const KernelCall &call() const { return call_; }
   Mode mode() const { return mode_; }
   Frame &frame() const { return *frame_; }
+  /// A thread that waits at an mbarrier lands other warps' copies too.
+  Copies &copies() const { return copies_; }
   std::vector<Group> &groups() { return groups_; } ///< All but the one that runs.
 
   /// A step calls this before any service of the core, which may ask where its lanes are.
@@ -138,6 +142,7 @@ private:
   uint32_t starvation_ = 0; ///< How long other groups have waited for lanes that seem to spin.
   uint32_t patience_ = 0;
 
+  mutable Copies copies_;
   std::vector<Group> groups_;
   std::vector<std::unique_ptr<Frame>> frames_;
   std::vector<Frame *> spare_frames_;

@@ -19,6 +19,10 @@ using W = PtxWarp;
 using u64 = uint64_t;
 
 u64 dynamic_shared_bytes(W &warp, unsigned /*lane*/) { return warp.call().dynamic_shared_bytes; }
+u64 total_shared_bytes(W &warp, unsigned /*lane*/) {
+  return warp.call().program->resources(*warp.call().kernel).static_shared_bytes +
+         warp.call().dynamic_shared_bytes;
+}
 u64 read_clock(W &warp, unsigned /*lane*/) { return warp.clock(); }
 
 constexpr Special k_specials[] = {
@@ -47,12 +51,22 @@ constexpr Special k_specials[] = {
     {"%dynamic_smem_size", dynamic_shared_bytes},
     {"%envreg1", [](W &w, unsigned) { return w.call().workspace_address >> 32; }},
     {"%envreg2", [](W &w, unsigned) { return w.call().workspace_address & UINT32_MAX; }},
+    {"%total_smem_size", total_shared_bytes},
+    {"%aggr_smem_size", total_shared_bytes},
+    {"%gridid", [](W &w, unsigned) { return w.call().number; }},
     {"%clock", read_clock},
     {"%clock64", read_clock},
     {"%globaltimer", read_clock},
     {"%globaltimer_lo", read_clock},
     {"%clock_hi", [](W &w, unsigned) { return w.clock() >> 32; }},
     {"%globaltimer_hi", [](W &w, unsigned) { return w.clock() >> 32; }}};
+
+/// By how their names start.
+constexpr std::pair<std::string_view, unsigned> k_fixed_specials[] = {{"%cluster_cta", 0},
+                                                                      {"%cluster_ncta", 1},
+                                                                      {"%is_explicit_cluster", 0},
+                                                                      {"%envreg", 0},
+                                                                      {"%current_graph_exec", 0}};
 
 template <typename E> void fill(E *row, Mask mask, E value) {
   if (mask == k_all_lanes)
@@ -116,9 +130,26 @@ Operand emit_read(Decoder &decoder, Handler handler, unsigned bytes, const void 
 } // namespace
 
 Operand read_special(Decoder &decoder, std::string_view name, unsigned bytes) {
+  if (name.starts_with(k_reserved_shared_register)) {
+    const bool is_end = name.ends_with("end") || name.ends_with("cap");
+    const Operand address = read_shared_address(decoder, reserved_shared_memory(),
+                                                is_end ? reserved_shared_memory().size : 0);
+    return bytes == 8 ? address : decoder.compute("cvt.u32.u64", {address});
+  }
+  // Every cluster here is one block.
+  for (const auto &[of_cluster, of_block] :
+       {std::pair("%clusterid", "%ctaid"), {"%nclusterid", "%nctaid"}})
+    if (name.starts_with(of_cluster))
+      return read_special(decoder, of_block + std::string(name.substr(std::strlen(of_cluster))),
+                          bytes);
   const auto *special = std::ranges::find(k_specials, name, &Special::name);
-  if (special == std::end(k_specials))
-    decoder.refuse();
+  if (special == std::end(k_specials)) {
+    const auto *fixed = std::ranges::find_if(
+        k_fixed_specials, [&](const auto &row) { return name.starts_with(row.first); });
+    if (fixed == std::end(k_fixed_specials))
+      decoder.refuse();
+    return decoder.constant(fixed != std::end(k_fixed_specials) ? fixed->second : 0, bytes);
+  }
   const Handler run = bytes == 8                  ? run_special<u64>
                       : name == "%tid.x"          ? run_thread_id<true>
                       : name.starts_with("%tid.") ? run_thread_id<false>

@@ -50,6 +50,7 @@ struct Variable {
   StateSpace space = StateSpace::Global;
   bool is_extern = false;
   bool is_managed = false;
+  bool is_register = false; ///< A parameter that the function's body names as a register.
   uint32_t unit = 0;
   uint32_t alignment = 1;
   uint64_t size = 0;
@@ -69,6 +70,8 @@ struct Function {
   bool needs_clusters = false;
   uint32_t unit = 0;
   std::string_view body;
+  /// The global and constant variables that the body declares, by where their names stand.
+  std::map<const char *, uint32_t> statics = {};
 };
 
 struct Symbol {
@@ -117,10 +120,11 @@ struct Argument {
   };
 
   Kind kind = Kind::Sink;
-  bool negated = false;
-  uint32_t index = 0; ///< Into the table that `kind` implies.
-  Literal literal;    ///< Also the offset that follows a name or a base.
+  bool negated = false; ///< By `!` or `-`.
+  uint32_t index = 0;   ///< Into the table that `kind` implies.
+  Literal literal;      ///< Also the offset that follows a name or a base.
   std::string_view name;
+  std::string_view selector; ///< What follows a register in a video instruction: "b0", "h10".
   std::vector<Argument> parts;
 };
 
