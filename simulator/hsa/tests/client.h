@@ -191,6 +191,16 @@ protected:
     return await();
   }
 
+  /// Submits a barrier and then a kernel to a new queue.
+  void expect_held_behind(const Packet &barrier) {
+    new_queue();
+    submit(barrier);
+    submit(packet_for("count"));
+    EXPECT_EQ(hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_EQ, 0, 20'000'000,
+                                        HSA_WAIT_STATE_BLOCKED),
+              1);
+  }
+
   void start_handshake() {
     new_queue();
     submit(packet_for("handshake"));

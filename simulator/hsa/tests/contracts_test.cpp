@@ -322,12 +322,7 @@ TEST_F(Hsa, AbortsOnAMisusedDoorbellOrSignal) {
 TEST_F(Hsa, HoldsPacketsBehindABarrier) {
   hsa_barrier_and_packet_t barrier{.header = HSA_PACKET_TYPE_BARRIER_AND};
   EXPECT_OK(hsa_signal_create(1, 0, nullptr, &barrier.dep_signal[3]));
-  new_queue();
-  submit(__builtin_bit_cast(Packet, barrier));
-  submit(packet_for("count"));
-  EXPECT_EQ(hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_EQ, 0, 20'000'000,
-                                      HSA_WAIT_STATE_BLOCKED),
-            1);
+  expect_held_behind(__builtin_bit_cast(Packet, barrier));
   hsa_signal_subtract_screlease(barrier.dep_signal[3], 1);
   EXPECT_EQ(await(), k_completed);
 }

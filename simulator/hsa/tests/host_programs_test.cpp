@@ -152,12 +152,7 @@ TEST_F(HostProgram, WaitsForAMaskedValueAndTimesThePacket) {
   volatile hsa_signal_value_t *value = nullptr;
   EXPECT_OK(hsa_signal_create(0x11f, 0, nullptr, &barrier.signal));
   EXPECT_OK(hsa_amd_signal_value_pointer(barrier.signal, &value));
-  new_queue();
-  submit(__builtin_bit_cast(Packet, barrier));
-  submit(packet_for("count"));
-  EXPECT_EQ(hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_EQ, 0, 20'000'000,
-                                      HSA_WAIT_STATE_BLOCKED),
-            1);
+  expect_held_behind(__builtin_bit_cast(Packet, barrier));
   uint64_t before = 0, after = 0;
   hsa_amd_profiling_dispatch_time_t time = {};
   EXPECT_OK(hsa_system_get_info(HSA_SYSTEM_INFO_TIMESTAMP, &before));
