@@ -3,6 +3,7 @@
 #include "simulator/core/driver_support.h"
 
 #include <algorithm>
+#include <clocale>
 #include <dlfcn.h>
 #include <link.h>
 #include <unwind.h>
@@ -28,6 +29,9 @@ HostLines open_host_lines() {
   std::string path = realpath(self.dli_fname, real) != nullptr ? real : self.dli_fname;
   path.replace(path.rfind('/') + 1, std::string::npos, "libgridtest-host-lines.so");
   void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  // Under an auditor, a dlopen after the destructors resets the C library's thread-local storage,
+  // which loses the tables of `isalpha`. This sets them again.
+  uselocale(uselocale(nullptr));
   return library != nullptr ? reinterpret_cast<HostLines>(dlsym(library, k_host_lines_entry))
                             : nullptr;
 }
