@@ -202,11 +202,17 @@ def test_a_child_with_no_environment_cannot_open_a_gpu(tools):
 
 
 @pytest.mark.parametrize("compiler, sanitizer", [
-    ("clang-22", "address"), ("gcc", "address"), ("gcc", "leak")])
+    ("clang++-22", "address"), ("g++", "address"), ("g++", "leak")])
 def test_a_program_with_a_sanitizer(tools, compiler, sanitizer):
-    program = compile_c(tools, "sanitized", """
-        int cuInit(int), cuDeviceGetCount(int *);
-        int main(void) { int count = 0; cuInit(0); cuDeviceGetCount(&count); return count + 4; }
-        """, f"-fsanitize={sanitizer}", built(tools, "vendor/libcuda.so"), compiler=compiler)
-    result = execute(tools, "--check", "all", "--timeout", "100", program)
-    assert (result.returncode, result.stderr) == (5, "")
+    """It exports a template of the C++ library, which the simulator must not take for its own."""
+    (tools.folder / "sanitized.cpp").write_text("""
+        #include "integration/exec/kernels.h"
+        #include <string>
+        template class std::basic_string<char>;
+        int main() { return gridtest::protocol::cuda::run("fill"); }
+        """)
+    tools.run(compiler, "-std=c++20", f"-fsanitize={sanitizer}", "-rdynamic", "sanitized.cpp",
+              f"-I{tools.source}", f"-I{tools.source}/protocol/include",
+              built(tools, "vendor/libcuda.so")).check_returncode()
+    result = execute(tools, "--check", "all", "--timeout", "100", "./a.out")
+    assert (result.returncode, result.stderr) == (31, "")
