@@ -24,6 +24,7 @@ add_dependencies(gridtest-sim-extension gridtest-host-lines)
 add_subdirectory(ptx)
 add_subdirectory(cuda)
 add_subdirectory(cudart)
+target_link_options(gridtest-sim-cuda PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/extension/cuda_exports.map")
 
 add_subdirectory(amdgcn)
 add_subdirectory(hsa)

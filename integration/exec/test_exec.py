@@ -63,6 +63,14 @@ def test_what_is_not_simulated(tools, actions):
 def test_leaks_come_after_static_destructors(tools, actions):
     result = execute(tools, "--check", "leak", actions, "own", "leak")
     assert result.returncode == 1 and "Leak: 128 bytes in 1 allocation" in result.stderr
+    assert "main at " in result.stderr and "actions.cpp:" in result.stderr
+
+
+def test_the_simulator_exports_only_entry_points(tools):
+    """A program's libraries could bind to anything else, and mix two allocators."""
+    for library in (tools.build / "lib/gridtest").glob("libgridtest-sim-*.so"):
+        names = tools.run("llvm-nm-22", "-DjU", library).stdout.split()
+        assert names and not [name for name in names if name.startswith("_Z")]
 
 
 def test_a_library_may_free_in_its_destructor(tools):

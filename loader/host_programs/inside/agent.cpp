@@ -15,6 +15,7 @@ namespace {
 
 std::atomic<const protocol::Simulator *> simulators[2]; ///< CUDA's and HSA's.
 std::atomic<pid_t> attached_process;
+char *host_lines_path; ///< Set if there are checkers.
 
 template <class Action> void for_each_simulator(Action action) {
   for (const protocol::Simulator *simulator : simulators)
@@ -72,8 +73,14 @@ void end_program(int /*status*/, void *) {
 /// A handler that is added during `exit` runs after the one that is running, which is the one that
 /// calls every library's destructors. So it comes after all of them, whatever their order.
 [[gnu::destructor]] void end_program_last() {
-  if (attached_process != 0)
-    on_exit(end_program, nullptr);
+  if (attached_process == 0)
+    return;
+  // Under an auditor, loading a library at that point wipes the C library's thread-local storage.
+  // So what could need the simulator's reader of source lines is done now, or has it loaded now.
+  finish_cuda_work();
+  if (host_lines_path != nullptr)
+    dlopen(host_lines_path, RTLD_NOW | RTLD_LOCAL);
+  on_exit(end_program, nullptr);
 }
 
 void attach(const char *path) {
@@ -100,6 +107,9 @@ void attach(const char *path) {
                                    {"schedule-seed", Attached::ScheduleSeed}})
     if (const char *why = *field(which) ? simulator->configure(key, field(which)) : nullptr)
       refuse_program("cannot be simulated: " + std::string(why));
+  if (const std::string own = path; *field(Attached::Check))
+    host_lines_path =
+        realpath((own.substr(0, own.rfind('/')) + "/libgridtest-host-lines.so").c_str(), nullptr);
   simulator->forward_findings(pass_on);
   simulator->mark_scope(*field(Attached::IsChecked) != '\0');
   simulators[is_cuda ? 0 : 1] = simulator;
