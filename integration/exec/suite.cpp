@@ -98,6 +98,9 @@ struct Surroundings : testing::Environment {
 
 int main(int count, char **words) {
   puts("Phantom.\n  Test");
+  for (int number = 0; has_trouble("many") && number < 2000; ++number)
+    testing::RegisterTest("Many", (std::string(200, 'x') + std::to_string(number)).c_str(), nullptr,
+                          nullptr, __FILE__, __LINE__, [] { return new Good_Succeeds_Test; });
   testing::InitGoogleTest(&count, words);
   testing::AddGlobalTestEnvironment(new Surroundings);
   testing::TestEventListeners &listeners = testing::UnitTest::GetInstance()->listeners();

@@ -137,6 +137,11 @@ def test_shards_divide_the_tests_and_merge(tools):
     assert Run(tools, "--merge", "2.xml", "3.xml", program="1.xml").marks == ALL
 
 
+def test_a_selection_too_long_for_a_command_line(tools):
+    run = Run(tools, "--gtest_filter=Many.*", "--shard", "1/2", env={"TROUBLE": "many"})
+    assert (run.status, len(run.marks), len(run.starts)) == (0, 1000, 1)
+
+
 def test_one_table_with_images_and_architectures(tools):
     (tools.folder / "list").write_text(f"{built(tools, 'exec-suite')}\n")
     run = Run(tools, "--test-list", "list", "--arch", "sm_75,sm_90,gfx942",

@@ -47,12 +47,13 @@ llvm::StringMap<std::string> parse_event(StringRef line) {
 struct Account {
   Result *result = nullptr; ///< Null for what was not asked for.
   std::string name;
-  std::vector<Entry> parts;   ///< GoogleTest's skips and failures.
-  std::vector<Entry> entries; ///< Findings and damage.
+  std::vector<Entry> parts; ///< GoogleTest's skips and failures.
+  std::vector<Entry> findings;
+  std::vector<Entry> loss; ///< How the process was lost here, if it was.
   bool has_sure_failure = false;
 
   bool has_failed_part() const { return !llvm::all_of(parts, std::mem_fn(&Entry::is_skip)); }
-  bool failed() const { return has_failed_part() || !entries.empty(); }
+  bool failed() const { return has_failed_part() || !findings.empty() || !loss.empty(); }
 
   void overrule(bool has_failed) {
     if (has_failed == has_failed_part() || has_sure_failure)
@@ -123,7 +124,7 @@ private:
   }
 
   void add(const Finding &finding) {
-    std::vector<Entry> &entries = current().entries;
+    std::vector<Entry> &entries = current().findings;
     const bool is_error = finding.kind == FindingKind::Unsupported;
     if (finding.kind == FindingKind::Position)
       positions_ += "\n" + finding.text;
@@ -223,7 +224,7 @@ private:
   }
 
   void end_test() {
-    const bool has_failed = test_->has_sure_failure || !test_->entries.empty();
+    const bool has_failed = test_->has_sure_failure || !test_->findings.empty();
     if (TestResult *test = current_test()) {
       test->elapsed_ms = static_cast<int64_t>((now() - started_) * 1000);
       if (test_->failed())
@@ -267,7 +268,7 @@ private:
       std::tie(entry.file, entry.line) = std::tie(test->file, test->line);
     else if (!output_.empty())
       entry.text += "\nIt printed:\n" + output_;
-    current().entries.push_back(std::move(entry));
+    current().loss.push_back(std::move(entry));
     if (test_)
       end_test();
   }
@@ -297,11 +298,12 @@ private:
     Result &result = account.result ? *account.result : run_;
     if (!account.result)
       result.entries.push_back({.text = account.name + " was not asked for, but ran and failed:"});
-    llvm::append_range(result.entries, llvm::concat<Entry>(account.parts, account.entries));
+    llvm::append_range(result.entries,
+                       llvm::concat<Entry>(account.findings, account.parts, account.loss));
   }
 
   static Entry obstacle(const Account &set_up, const std::string &what) {
-    const bool has_error = Result{.entries = set_up.entries}.has_error();
+    const bool has_error = Result{.entries = set_up.findings}.has_error();
     return {.status = has_error ? Status::Error : Status::Failed,
             .text = "Not run: " + what + " failed."};
   }

@@ -15,7 +15,7 @@ namespace {
 
 std::atomic<const protocol::Simulator *> simulators[2]; ///< CUDA's and HSA's.
 std::atomic<pid_t> attached_process;
-char *host_lines_path; ///< Set if there are checkers.
+char *host_lines_path;
 
 template <class Action> void for_each_simulator(Action action) {
   for (const protocol::Simulator *simulator : simulators)
@@ -76,8 +76,7 @@ void end_program(int /*status*/, void *) {
   if (attached_process == 0)
     return;
   // Under an auditor, loading a library at that point wipes the C library's thread-local storage.
-  // So what could need the simulator's reader of source lines is done now, or has it loaded now.
-  finish_cuda_work();
+  // So the simulator's reader of source lines, which a finding would load, is loaded now.
   if (host_lines_path != nullptr)
     dlopen(host_lines_path, RTLD_NOW | RTLD_LOCAL);
   on_exit(end_program, nullptr);
@@ -107,9 +106,8 @@ void attach(const char *path) {
                                    {"schedule-seed", Attached::ScheduleSeed}})
     if (const char *why = *field(which) ? simulator->configure(key, field(which)) : nullptr)
       refuse_program("cannot be simulated: " + std::string(why));
-  if (const std::string own = path; *field(Attached::Check))
-    host_lines_path =
-        realpath((own.substr(0, own.rfind('/')) + "/libgridtest-host-lines.so").c_str(), nullptr);
+  const std::string folder(path, std::string_view(path).rfind('/') + 1);
+  host_lines_path = realpath((folder + "libgridtest-host-lines.so").c_str(), nullptr);
   simulator->forward_findings(pass_on);
   simulator->mark_scope(*field(Attached::IsChecked) != '\0');
   simulators[is_cuda ? 0 : 1] = simulator;
