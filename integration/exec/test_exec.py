@@ -8,7 +8,7 @@ from pathlib import Path
 from subprocess import PIPE
 
 import pytest
-from programs import (VENDORS_WORDS, built, compile_c, execute, fat_binary, offload_bundle,
+from subjects import (VENDORS_WORDS, built, compile_c, execute, fat_binary, offload_bundle,
                       with_sections)
 
 

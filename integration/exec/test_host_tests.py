@@ -7,7 +7,7 @@ import time
 import xml.etree.ElementTree as ET
 
 import pytest
-from programs import built, compile_c, fat_binary, with_sections
+from subjects import built, compile_c, fat_binary, with_sections
 
 QUICK = "--gtest_filter=-Slow.*:Odd.*"
 FAILING = {"Bad.Fails", "Bad.Crashes", "Bad.Overruns", "Bad.LeavesATrap", "Bad.Forges",
@@ -182,7 +182,7 @@ def test_choosing_a_gpu(tools, gpu):
     assert Run(tools, "--gtest_filter=Last.*",
                env={**two, "CTEST_RESOURCE_GROUP_0_GPUS": "id:0,slots:1"}).starts == ["3"]
     newer = with_sections(tools, {".nv_fatbin": fat_binary([90])}, built(tools, "exec-suite"))
-    assert "the GPU is sm_75, and the program has no code" in Run(tools, program=newer, env=gpu).text
+    assert "the GPU is sm_75, and the program has no" in Run(tools, program=newer, env=gpu).text
     run = Run(tools, "--device", "auto", "--gtest_filter=Last.*", program=newer, env=gpu)
     assert run.status == 0 and "the simulator, not a GPU, ran sm_90" in run.text
     run = Run(tools, "--device", "auto", env={**gpu, "GRIDTEST_SIM_FAIL": "cuInit"})

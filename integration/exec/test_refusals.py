@@ -4,7 +4,7 @@ import random
 import shutil
 
 import pytest
-from programs import built, compile_c, execute, fat_binary, offload_bundle, with_sections
+from subjects import built, compile_c, execute, fat_binary, offload_bundle, with_sections
 
 needs_nvcc = pytest.mark.skipif(
     not os.path.exists(os.environ.get("GRIDTEST_TEST_CUDA_TOOLKIT", "") + "/bin/nvcc")
@@ -41,7 +41,7 @@ def test_what_is_not_a_program(tools):
     actions = built(tools, "exec-actions").read_bytes()
     for name, contents, mode, phrase in [
             ("a.cu", b"", 0o755, "build it first"), ("notes", b"text", 0o644, "permissions"),
-            ("text", b"text", 0o755, "nor a script"), ("script", b"#!/none\n", 0o755, "interpreter"),
+            ("text", b"text", 0o755, "nor a script"), ("sh", b"#!/none\n", 0o755, "interpreter"),
             ("cut", actions[:3000], 0o755, "truncated or damaged"),
             ("mighty", actions, 0o4755, "set-user-ID")]:
         (tools.folder / name).write_bytes(contents)

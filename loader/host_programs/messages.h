@@ -43,7 +43,7 @@ using Texts = std::vector<std::string>;
 inline std::string join_texts(const Texts &texts) {
   std::string bytes;
   for (const std::string &text : texts)
-    bytes.append(text.c_str()).push_back('\0');
+    bytes.append(text, 0, text.find('\0')).push_back('\0');
   return bytes;
 }
 

@@ -42,13 +42,14 @@ struct HostProgram {
 /// A folder for what the program writes.
 class Scratch {
 public:
-  Scratch() { llvm::sys::fs::make_absolute(path_); }
+  Scratch() = default;
   Scratch(const Scratch &) = delete;
   ~Scratch() { std::ignore = llvm::sys::fs::remove_directories(path_); }
 
-  llvm::Error create() const {
-    const std::error_code code =
-        llvm::sys::fs::create_directory(path_, false, llvm::sys::fs::owner_all);
+  llvm::Error create() {
+    std::error_code code = llvm::sys::fs::make_absolute(path_);
+    if (!code)
+      code = llvm::sys::fs::create_directory(path_, false, llvm::sys::fs::owner_all);
     return code ? fail("cannot make the folder " + path_ + ": " + code.message() + "; see TMPDIR")
                 : llvm::Error::success();
   }

@@ -1,27 +1,31 @@
 """The built programs, and copies of them with device code added."""
 import struct
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 VENDORS_WORDS = "the vendor's driver was loaded"
 
 
-def built(tools, name):
-    return tools.build / "integration/exec" / name
+def built(tools: Any, name: str) -> Path:
+    return Path(tools.build, "integration/exec", name)
 
 
-def execute(tools, *words, **options):
+def execute(tools: Any, *words: object, **options: Any) -> Any:
     result = tools.run(tools.gridtest, "exec", *words, **options)
     assert VENDORS_WORDS not in result.stdout
     return result
 
 
-def compile_c(tools, name, text, *flags, compiler="clang-22"):
+def compile_c(tools: Any, name: str, text: str, *flags: object) -> Path:
     (tools.folder / f"{name}.c").write_text(text)
-    result = tools.run(compiler, f"{name}.c", "-o", name, *flags)
+    result = tools.run("clang-22", f"{name}.c", "-o", name, *flags)
     assert result.returncode == 0, result.stderr
-    return tools.folder / name
+    return Path(tools.folder, name)
 
 
-def with_sections(tools, sections, source=None, name="program"):
+def with_sections(tools: Any, sections: dict[str, bytes], source: Path | None = None,
+                  name: str = "program") -> Path:
     """A copy of the program that prints its device's name, or of `source`."""
     flags = []
     for index, (section, contents) in enumerate(sections.items()):
@@ -29,10 +33,10 @@ def with_sections(tools, sections, source=None, name="program"):
         flags.append(f"--add-section={section}=section{index}")
     result = tools.run("llvm-objcopy-22", *flags, source or built(tools, "exec-actions"), name)
     assert result.returncode == 0, result.stderr
-    return tools.folder / name
+    return Path(tools.folder, name)
 
 
-def fat_binary(ptx=(), cubins=()):
+def fat_binary(ptx: Sequence[int] = (), cubins: Sequence[int] = ()) -> bytes:
     """With an entry of eight bytes for each of these capabilities."""
     entries = b"".join(
         struct.pack("<HHIQ12xI32x", kind, 0x101, 64, 8, capability) + b"// none\0"
@@ -40,7 +44,7 @@ def fat_binary(ptx=(), cubins=()):
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
 
 
-def offload_bundle(tools, targets, *flags, env=None):
+def offload_bundle(tools: Any, targets: list[str], *flags: str, env: object = None) -> bytes:
     """As clang writes it."""
     (tools.folder / "code").write_bytes(bytes(range(256)) * 1024)
     names = ["host-x86_64-unknown-linux-gnu"]
@@ -48,4 +52,4 @@ def offload_bundle(tools, targets, *flags, env=None):
     result = tools.run("clang-offload-bundler-22", "-type=o", "-targets=" + ",".join(names),
                        *["-input=code"] * len(names), "-output=bundle", *flags, env=env)
     assert result.returncode == 0, result.stderr
-    return (tools.folder / "bundle").read_bytes()
+    return Path(tools.folder, "bundle").read_bytes()
