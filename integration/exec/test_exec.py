@@ -8,7 +8,7 @@ from pathlib import Path
 from subprocess import PIPE
 
 import pytest
-from programs import (VENDORS_WORDS, built, compile_c, execute, fat_binary, offload_bundle,
+from subjects import (VENDORS_WORDS, built, compile_c, execute, fat_binary, offload_bundle,
                       with_sections)
 
 
@@ -63,6 +63,14 @@ def test_what_is_not_simulated(tools, actions):
 def test_leaks_come_after_static_destructors(tools, actions):
     result = execute(tools, "--check", "leak", actions, "own", "leak")
     assert result.returncode == 1 and "Leak: 128 bytes in 1 allocation" in result.stderr
+    assert "main at " in result.stderr and "actions.cpp:" in result.stderr
+
+
+def test_the_simulator_exports_only_entry_points(tools):
+    """A program's libraries could bind to anything else, and mix two allocators."""
+    for library in (tools.build / "lib/gridtest").glob("libgridtest-sim-*.so"):
+        names = tools.run("llvm-nm-22", "-DjU", library).stdout.split()
+        assert names and not [name for name in names if name.startswith("_Z")]
 
 
 def test_a_library_may_free_in_its_destructor(tools):
@@ -202,11 +210,17 @@ def test_a_child_with_no_environment_cannot_open_a_gpu(tools):
 
 
 @pytest.mark.parametrize("compiler, sanitizer", [
-    ("clang-22", "address"), ("gcc", "address"), ("gcc", "leak")])
+    ("clang++-22", "address"), ("g++", "address"), ("g++", "leak")])
 def test_a_program_with_a_sanitizer(tools, compiler, sanitizer):
-    program = compile_c(tools, "sanitized", """
-        int cuInit(int), cuDeviceGetCount(int *);
-        int main(void) { int count = 0; cuInit(0); cuDeviceGetCount(&count); return count + 4; }
-        """, f"-fsanitize={sanitizer}", built(tools, "vendor/libcuda.so"), compiler=compiler)
-    result = execute(tools, "--check", "all", "--timeout", "100", program)
-    assert (result.returncode, result.stderr) == (5, "")
+    """It exports a template of the C++ library, which the simulator must not take for its own."""
+    (tools.folder / "sanitized.cpp").write_text("""
+        #include "integration/exec/kernels.h"
+        #include <string>
+        template class std::basic_string<char>;
+        int main() { return gridtest::protocol::cuda::run("fill"); }
+        """)
+    tools.run(compiler, "-std=c++20", f"-fsanitize={sanitizer}", "-rdynamic", "sanitized.cpp",
+              f"-I{tools.source}", f"-I{tools.source}/protocol/include",
+              built(tools, "vendor/libcuda.so")).check_returncode()
+    result = execute(tools, "--check", "all", "--timeout", "100", "./a.out")
+    assert (result.returncode, result.stderr) == (31, "")
