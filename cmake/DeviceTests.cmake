@@ -3,12 +3,16 @@
 
 # Builds build/images/ARCH/NAME for each architecture, under the target NAME-images.
 #   gridtest_device_images(name SOURCES file... [ARCHITECTURES arch...] [COMPILE_OPTIONS flag...]
-#                          [LINK_OPTIONS flag...] [DEPENDS target-or-file...])
+#                          [LINK_OPTIONS flag...] [DEPENDS target-or-file...] [PROCESSORS name...])
 # ARCHITECTURES holds regular expressions, such as "sm_.*", that narrow GRIDTEST_ARCHITECTURES.
+# PROCESSORS takes the place of that list, for a test of what only some processors have.
 function(gridtest_device_images name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" ""
-                        "SOURCES;ARCHITECTURES;COMPILE_OPTIONS;LINK_OPTIONS;DEPENDS")
+                        "SOURCES;ARCHITECTURES;PROCESSORS;COMPILE_OPTIONS;LINK_OPTIONS;DEPENDS")
   gridtest_narrow_architectures(architectures ${arg_ARCHITECTURES})
+  if(arg_PROCESSORS)
+    set(architectures ${arg_PROCESSORS})
+  endif()
   add_custom_target(${name}-images)
   foreach(arch IN LISTS architectures)
     gridtest_add_image(${name}-${arch} ARCH ${arch} SOURCES ${arg_SOURCES}
@@ -33,7 +37,7 @@ endfunction()
 #     [MATCH regex...]          extended expressions that must each match a line of stdout or stderr
 #     [NO_MATCH regex...])
 function(gridtest_device_test name)
-  set(image_keys SOURCES ARCHITECTURES COMPILE_OPTIONS LINK_OPTIONS DEPENDS)
+  set(image_keys SOURCES ARCHITECTURES PROCESSORS COMPILE_OPTIONS LINK_OPTIONS DEPENDS)
   cmake_parse_arguments(PARSE_ARGV 1 arg "HERMETIC;SIMULATOR_ONLY;ANY_ORDER"
                         "IMAGE;STATUS;STDOUT;STDIN;NATIVE"
                         "${image_keys};LOADER_ARGS;ARGS;ENV;MATCH;NO_MATCH")
@@ -90,6 +94,9 @@ function(gridtest_device_test name)
   endforeach()
 
   gridtest_narrow_architectures(architectures ${arg_ARCHITECTURES})
+  if(arg_PROCESSORS)
+    set(architectures ${arg_PROCESSORS})
+  endif()
   foreach(arch IN LISTS architectures)
     if(NOT TARGET ${arg_IMAGE}-${arch})
       continue()

@@ -16,7 +16,9 @@ while IFS= read -r case; do
   cp --parents "$case" "images/$arch/$(sed -n 's/^image //p' "$case")" $bundle
 done <cases/list
 cp -r --parents cases/list cases/data lib/gridtest/kernels $bundle
-for arch in "$bundle"/images/*; do cp "images/${arch##*/}/bench-one" "images/${arch##*/}/questions" "$arch"; done
+for arch in "$bundle"/images/*; do
+  [ ! -e "images/${arch##*/}/questions" ] || cp "images/${arch##*/}/bench-one" "images/${arch##*/}/questions" "$arch"
+done
 if [ -e programs/answers ]; then
   cp -rL --parents programs/answers programs/libraries programs/driver programs/lib $bundle
   llvm-strip-22 $bundle/programs/answers $bundle/programs/libraries $bundle/programs/driver
