@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 COMPILED = {".c", ".cpp", ".cu", ".hip"}
+NEED_A_TOOLKIT = ("vendors", "cuda_programs", "hip_programs")
 Command = list[str]
 
 
@@ -92,8 +93,8 @@ def main() -> int:
         failures = list(pool.map(run, commands)).count(False)
 
     # Without a vendor's toolkit, the sources that need it are not part of the build.
-    unseen = {path for path in unseen if path.parent.name not in ("vendors", "hip_programs") and
-              not re.search(r"<cub/|<cuda\.h>", path.read_text())}
+    unseen = {path for path in unseen if path.parent.name not in NEED_A_TOOLKIT and
+              not re.search(r"<cub/|<cute/|<cuda\.h>", path.read_text())}
     for path in sorted(unseen):
         print(f"{path.relative_to(ROOT)}: no target compiles it, so clang-tidy cannot check it")
     print(f"lint: {len(files)} files, {len(commands)} commands, {failures + len(unseen)} failed")

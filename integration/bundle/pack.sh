@@ -20,8 +20,10 @@ for arch in "$bundle"/images/*; do
   [ ! -e "images/${arch##*/}/questions" ] || cp "images/${arch##*/}/bench-one" "images/${arch##*/}/questions" "$arch"
 done
 if [ -e programs/answers ]; then
-  cp -rL --parents programs/answers programs/libraries programs/driver programs/lib $bundle
-  llvm-strip-22 $bundle/programs/answers $bundle/programs/libraries $bundle/programs/driver
+  cp -rL --parents programs/lib $bundle
+  for program in answers libraries matrices driver; do
+    llvm-strip-22 -o $bundle/programs/$program programs/$program
+  done
 fi
 cp "$here/run" "$here/run_program" "$here/questions" "$here/bench" "$here/../run_case.sh" "$here/../../LICENSE" $bundle
 echo "Gridtest bundle, format 1, of $(git -C "$here" describe --always --dirty 2>/dev/null ||

@@ -9,6 +9,7 @@ import pytest
 
 FOLDER = Path(__file__).parent
 TOOLKIT = Path(os.environ.get("GRIDTEST_TEST_CUDA_TOOLKIT") or "/no/toolkit")
+CUTLASS = FOLDER.parent.parent / "build/conda/include"
 pytestmark = pytest.mark.skipif(not (TOOLKIT / "bin/nvcc").exists(), reason="there is no nvcc")
 STICKY = {"Assertion": "An assertion failed", "Trap": "rap", "StrayStore": "a null pointer",
           "MisalignedStore": "Misaligned write"}
@@ -50,6 +51,11 @@ def test_a_sound_program_passes(tools, name, count, flags):
                   env={"LD_LIBRARY_PATH": TOOLKIT / "lib64"})
 
 
+def test_tensor_cores_match_the_host(tools):
+    count = 10 if (CUTLASS / "cute").exists() else 5
+    assert_passes(tools, tools.build / "programs/matrices", count, "--check", "all")
+
+
 @pytest.mark.parametrize("settings", [{"GRIDTEST_SIM_DEVICES": 3}, {"CUDA_LAUNCH_BLOCKING": 1}])
 def test_the_answers_hold_in_other_settings(tools, settings):
     assert_passes(tools, tools.build / "programs/answers", 38, env=settings)
@@ -83,8 +89,8 @@ def failures(tools, program, chosen, *flags):
             for test in ElementTree.parse(tools.folder / "report.xml").iter("testcase")}
 
 
-def assert_each_bug_is_caught(tools, program):
-    expected = list(marks())
+def assert_each_bug_is_caught(tools, program, absent=()):
+    expected = [mark for mark in marks() if mark[0] not in absent]
     assert len(expected) >= 60
     found = failures(tools, program, ":".join(name for name, _, words in expected if words != "threads at"))
     found |= failures(tools, program, ":".join(name for name, _, words in expected if words == "threads at"), "--timeout", "1")

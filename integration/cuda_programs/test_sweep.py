@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
-from test_programs import FOLDER, assert_each_bug_is_caught, assert_passes, clang, nvcc, write
+from test_programs import CUTLASS, FOLDER, assert_each_bug_is_caught, assert_passes, clang, nvcc, write
 
 CUDA_12 = Path(os.environ.get("GRIDTEST_TEST_CUDA_12", "/no/toolkit"))
 GTEST = ["-lgtest_main", "-lgtest"]
@@ -49,4 +49,15 @@ def test_cuda_12_has_our_layouts(tools):
 
 def test_the_bugs_are_caught_without_optimisation(tools):
     source = unite(tools, ["mistakes.cu", "../bugs/bounds.cpp", "../bugs/races.cpp", "../bugs/state.cpp"])
-    assert_each_bug_is_caught(tools, nvcc(tools, source, "-std=c++20", "-G", "-g", *GTEST))
+    # Under -G a vector is loaded by its members, and a shuffle is a call whose lanes meet there.
+    assert_each_bug_is_caught(tools, nvcc(tools, source, "-std=c++20", "-G", "-g", *GTEST),
+                              absent=["Buggy.VectorLoadAtAnOddElement", "Buggy.ShuffleInAPartialWarp"])
+
+
+@pytest.mark.parametrize("flags", ["-arch=sm_80 -G", "-arch=sm_80", "-arch=sm_89 -O3", "-arch=sm_100a", "-arch=sm_120a"])
+@pytest.mark.parametrize("file", ["tensor_cores.cu", "gemms.cu"])
+def test_tensor_cores(tools, file, flags):
+    if file == "gemms.cu" and not CUTLASS.exists():
+        pytest.skip("CUTLASS is not installed")
+    program = nvcc(tools, FOLDER / file, "-std=c++20", *flags.split(), f"-I{CUTLASS}", "--expt-relaxed-constexpr", *GTEST)
+    assert_passes(tools, program, 5, "--check", "all")

@@ -109,6 +109,21 @@ float flushed(float a) { return std::fpclassify(a) == FP_SUBNORMAL ? a * 0 : a; 
 float unit(float a) { return a >= 1 ? 1 : a > 0 ? a : 0; }
 s64 low24(s32 a) { return a << 8 >> 8; }
 s32 byte_of(u32 a, int i, bool is_signed) { return is_signed ? s8(a >> 8 * i) : u8(a >> 8 * i); }
+
+/// The four bytes, or two halves, that `part(i)` gives.
+template <int Count, typename F> u32 joined(F part) {
+  u32 word = 0;
+  for (int i = 0; i < Count; ++i)
+    word |= (u32(part(i)) & ((1U << 32 / Count) - 1)) << 32 / Count * i;
+  return word;
+}
+#define BYTES(part) joined<4>([&](int i) { return part; })
+#define HALVES(part) joined<2>([&](int i) { return part; })
+
+/// Keeps ten bits of the fraction, once `half_step` has been added to its pattern.
+float to_tf32(float a, u32 half_step) {
+  return std::isfinite(a) ? from_bits<float>((to_bits(a) + half_step) & ~0x1fffU) : a;
+}
 #endif
 
 #define ROW1(R, A, text, model)                                                                    \
@@ -201,6 +216,36 @@ constexpr Operation k_integer_rows[] = {
     ROW1(u64, u32, "cvt.s16.u8 d64, a32", u8(a)),
     ROW1(u32, u32, "cvt.u16.s8 d32, a32", u16(s8(a)))};
 
+constexpr Operation k_video_rows[] = {
+    WORDS("vadd.s32.u32.s32.sat d32, a32, b32.h1", clamped<s32>(s64{a} + s16(b >> 16))),
+    WORDS("vsub.u32.s32.u32.sat d32.b2, a32.b1, b32.b0, c32",
+          insert(clamped<u8>(s8(a >> 8) - u8(b)), c, 16, 8, 31)),
+    WORDS("vabsdiff.u32.u32.s32.add d32, a32, b32, c32", std::abs(s64{a} - s32(b)) + c),
+    WORDS("vmin.s32.s32.s32.max d32, a32, b32, c32", std::fmax(std::fmin(s32(a), s32(b)), s32(c))),
+    WORDS("vshl.u32.u32.u32.wrap.add d32, a32, b32, c32", (a << b % 32) + c),
+    WORDS("vshr.s32.s32.u32.clamp d32, a32, b32.b0", s32(a) >> (u8(b) > 31 ? 31 : u8(b))),
+    WORDS("vset.s32.u32.lt.add d32, a32, b32, c32", (s64{s32(a)} < s64{b}) + c),
+    WORDS("vmad.s32.s32.u32.sat d32, a32.h0, b32, -c32", clamped<s32>(s16(a) * s64{b} - s32(c))),
+    WORDS("vmad.u32.u32.u32.po.shr7 d32, a32.h1, b32.b0, c32", (u64{a >> 16} * u8(b) + c + 1) >> 7),
+    WORDS("vadd2.s32.s32.u32.sat d32, a32, b32, c32",
+          HALVES(clamped<s16>(s16(a >> 16 * i) + u16(b >> 16 * i)))),
+    WORDS("vavrg2.u32.u32.u32 d32.h1, a32.h02, b32.h13, c32",
+          HALVES(i == 0 ? c : (u16(a) + (a >> 16) + 1) / 2)),
+    WORDS("vsub4.u32.u32.u32.sat d32, a32, b32, c32",
+          BYTES(clamped<u8>(byte_of(a, i, false) - byte_of(b, i, false)))),
+    WORDS("vmax4.s32.s32.s32 d32.b20, a32.b0123, b32, c32",
+          BYTES(i % 2 == 1 ? byte_of(c, i, true)
+                           : int(std::fmax(byte_of(a, 3 - i, true), byte_of(b, i, true))))),
+    WORDS("vabsdiff4.u32.u32.u32.add d32.b10, a32, b32, c32",
+          c + std::abs(u8(a) - u8(b)) + std::abs(u8(a >> 8) - u8(b >> 8))),
+    WORDS("vset4.s32.s32.ge d32, a32, b32, c32", BYTES(byte_of(a, i, true) >= byte_of(b, i, true))),
+    WORDS("cvt.pack.sat.s16.s32 d32, a32, b32", HALVES(clamped<s16>(s32(i == 0 ? b : a)))),
+    WORDS("cvt.pack.sat.u8.s32.b32 d32, a32, b32, c32",
+          c << 16 | clamped<u8>(s32(a)) << 8 | clamped<u8>(s32(b))),
+    ROW1(float, float, "cvt.rna.tf32.f32 d32, a32", to_tf32(a, 0x1000)),
+    ROW1(float, float, "cvt.rn.tf32.f32 d32, a32", to_tf32(a, 0xfff + bit(to_bits(a), 13))),
+    ROW1(float, float, "cvt.rz.relu.tf32.f32 d32, a32", a <= 0 ? 0 : to_tf32(a, 0))};
+
 constexpr Operation k_float_rows[] = {
     ROUNDED("add", ".f32 d32, a32, b32", ROW2, a + b, float, float, float),
     ROUNDED("sub", ".f64 d64, a64, b64", ROW2, a - b, double, double, double),
@@ -258,5 +303,6 @@ constexpr Operation k_float_rows[] = {
 
 int main(int argc, char **argv) {
   run(k_integer_rows, argc > 1 ? argv[1] : nullptr);
+  run(k_video_rows, argc > 1 ? argv[1] : nullptr);
   run(k_float_rows, argc > 1 ? argv[1] : nullptr);
 }

@@ -30,8 +30,8 @@ def linked_to(tools, soname):
     ([], "no program was named"), (["--chek", "all", "true"], "did you mean --check?"),
     (["--check", "races", "true"], "--check cannot be 'races'"),
     (["--threads", "2", "true"], "unknown flag --threads"),
-    (["--arch", "sm_120", "true"], "sm_120 is not simulated"),
-    (["--arch", "gfx90a", "true"], "gfx90a is not simulated"),
+    (["--arch", "sm_70", "true"], "sm_70 is not simulated"),
+    (["--arch", "gfx906", "true"], "gfx906 is not simulated"),
     (["absent"], "absent does not exist"), (["/"], "not a file")])
 def test_bad_commands(tools, words, phrase):
     refused(execute(tools, *words), phrase)
@@ -57,7 +57,7 @@ def test_what_is_not_a_program(tools):
 
 @pytest.mark.parametrize("code, flags, phrases", [
     (fat_binary(cubins=[80]), [], ["no PTX, only machine code for sm_80", "-arch=sm_75"]),
-    (fat_binary([100, 120]), [], ["PTX only for sm_120, sm_100", "build for one of sm_75"]),
+    (fat_binary([130, 140]), [], ["PTX only for sm_140, sm_130", "build for one of sm_75"]),
     (fat_binary([90]), ["--arch", "sm_80"], ["which sm_80 cannot run", "leave out --arch"]),
     (fat_binary([90]), ["--arch", "gfx942"], ["another vendor's"]),
     (fat_binary([75])[:-9], [], ["damaged", ".nv_fatbin"])],
@@ -69,7 +69,7 @@ def test_cuda_code_that_cannot_run(tools, code, flags, phrases):
 def test_hip_code_that_cannot_run(tools):
     def attempt(bundle, *flags):
         return execute(tools, *flags, with_sections(tools, {".hip_fatbin": bundle}), "agent")
-    refused(attempt(offload_bundle(tools, ["gfx90a"])), "only for gfx90a", "--offload-arch=gfx942")
+    refused(attempt(offload_bundle(tools, ["gfx906"])), "only for gfx906", "--offload-arch=gfx942")
     refused(attempt(offload_bundle(tools, ["gfx942:xnack+"])), "only for gfx942:xnack+")
     bundle = offload_bundle(tools, ["gfx942"])
     refused(attempt(bundle, "--arch", "gfx1100"), "--offload-arch=gfx1100")

@@ -1,5 +1,5 @@
 // Lane arithmetic against LLVM's software floating point, on seeded values near every boundary.
-#include "simulator/core/arithmetic.h"
+#include "simulator/core/formats.h"
 
 #include <gtest/gtest.h>
 #include <llvm/ADT/APFloat.h>
@@ -54,6 +54,42 @@ TEST(Arithmetic, WidensEveryHalf) {
                     ? std::isnan(half_to_float(bits))
                     : APFloat(half_to_float(bits)).bitwiseIsEqual(APFloat(half.convertToFloat())));
   }
+}
+
+const std::pair<const Format &, const llvm::fltSemantics &> k_formats[] = {
+    {formats::f16, APFloat::IEEEhalf()},
+    {formats::bf16, APFloat::BFloat()},
+    {formats::e5m2, APFloat::Float8E5M2()},
+    {formats::e4m3, APFloat::Float8E4M3FN()},
+    {formats::e5m2_fnuz, APFloat::Float8E5M2FNUZ()},
+    {formats::e4m3_fnuz, APFloat::Float8E4M3FNUZ()},
+    {formats::e3m2, APFloat::Float6E3M2FN()},
+    {formats::e2m3, APFloat::Float6E2M3FN()},
+    {formats::e2m1, APFloat::Float4E2M1FN()}};
+
+TEST(Formats, GiveEveryPatternItsValue) {
+  for (const auto &[format, semantics] : k_formats)
+    for (unsigned bits = 0; bits >> format.bits == 0; ++bits) {
+      const APFloat narrow(semantics, llvm::APInt(format.bits, bits));
+      const APFloat value(format.value_of(bits));
+      ASSERT_TRUE(narrow.isNaN() ? value.isNaN()
+                                 : value.bitwiseIsEqual(APFloat(narrow.convertToDouble())))
+          << format.name << " " << bits;
+    }
+}
+
+TEST(Formats, RoundInEveryMode) {
+  std::mt19937_64 random(3); // NOLINT(bugprone-random-generator-seed)
+  for (const auto &[format, semantics] : k_formats)
+    for (int round = 0; round < 3000; ++round)
+      for (const auto &[rounding, mode] : k_modes) {
+        const double value = random_value(random, format.bias + 8);
+        const APFloat narrow = converted(APFloat(value), semantics, mode);
+        const uint64_t pattern = format.pattern_of(value, rounding);
+        ASSERT_TRUE(narrow.isNaN() ? std::isnan(format.value_of(pattern))
+                                   : pattern == bits_of(narrow))
+            << format.name << " " << value;
+      }
 }
 
 TEST(Arithmetic, FusesWithOneRounding) {
