@@ -137,7 +137,9 @@ float to_tf32(float a, u32 half_step) {
     EVALUATE(R, text, model);                                                                      \
   })
 #define ROW3(R, A, B, C, text, model)                                                              \
-  row<A, B, C>(text, "", [](A a, B b, C c) -> R { EVALUATE(R, text, model); })
+  row<A, B, C>(text, "", [](A a, [[maybe_unused]] B b, [[maybe_unused]] C c) -> R {                \
+    EVALUATE(R, text, model);                                                                      \
+  })
 
 #define WORDS(text, model) ROW3(u32, u32, u32, u32, text, model)
 #define LONGS(text, model) ROW3(u64, u64, u64, u64, text, model)
