@@ -1,6 +1,26 @@
 # Gridtest's own device tests. Each is an image and a small shell file that says how to run it and
 # what to expect. integration/run_case.sh runs one, for CTest here and for the hardware bundle.
 
+# Too many processors are simulated to build every test for each. So a test that suits any processor
+# may get one *guest* besides GRIDTEST_ARCHITECTURES. Which tests do changes with every commit.
+set(GRIDTEST_GUESTS "gfx90a;gfx950;gfx1030;gfx1201;sm_100;sm_120" CACHE STRING
+    "Further processors, for each of which a few tests are built")
+execute_process(COMMAND git rev-list --count HEAD WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+                OUTPUT_VARIABLE GRIDTEST_COMMITS OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+
+function(_gridtest_guest result name)
+  string(MD5 hash ${name})
+  string(SUBSTRING ${hash} 0 6 hash)
+  list(LENGTH GRIDTEST_GUESTS count)
+  math(EXPR turn "(0x${hash} + 0${GRIDTEST_COMMITS}) % (3 * ${count} + 1)")
+  set(guest "")
+  if(turn LESS count)
+    list(GET GRIDTEST_GUESTS ${turn} guest)
+    list(REMOVE_ITEM guest ${GRIDTEST_ARCHITECTURES})
+  endif()
+  set(${result} ${guest} PARENT_SCOPE)
+endfunction()
+
 # Builds build/images/ARCH/NAME for each architecture, under the target NAME-images.
 #   gridtest_device_images(name SOURCES file... [ARCHITECTURES arch...] [COMPILE_OPTIONS flag...]
 #                          [LINK_OPTIONS flag...] [DEPENDS target-or-file...] [PROCESSORS name...])
@@ -46,6 +66,10 @@ function(gridtest_device_test name)
   endif()
   if(NOT arg_IMAGE)
     set(arg_IMAGE ${name})
+    if(NOT arg_ARCHITECTURES AND NOT arg_PROCESSORS)
+      _gridtest_guest(guest ${name})
+      set(arg_PROCESSORS ${GRIDTEST_ARCHITECTURES} ${guest})
+    endif()
     set(forwarded "")
     foreach(key IN LISTS image_keys)
       list(APPEND forwarded ${key} ${arg_${key}})
@@ -120,19 +144,15 @@ endfunction()
 set(GRIDTEST_LEVEL_SEED 1 CACHE STRING
     "Chooses the further optimisation level at which each test is built; or 'all' for every level")
 
-# Adds the test NAME-LEVEL at the optimisation levels ALWAYS (default: O0 and O2), and at one other
-# that the seed chooses for each architecture. The rest is as for gridtest_device_test.
-#   gridtest_at_levels(name [ALWAYS level...] ...)
+# Adds the test NAME-LEVEL at -O2, and at one other level that the seed chooses for each
+# architecture. A guest gets only that one. The arguments are those of gridtest_device_test.
 function(gridtest_at_levels name)
   # The other keywords are named so that each ends the list before it.
   set(forwarded SOURCES LINK_OPTIONS DEPENDS LOADER_ARGS ARGS ENV MATCH NO_MATCH STDIN NATIVE)
   cmake_parse_arguments(PARSE_ARGV 1 arg "HERMETIC" ""
-                        "ALWAYS;ARCHITECTURES;COMPILE_OPTIONS;${forwarded}")
-  if(NOT arg_ALWAYS)
-    set(arg_ALWAYS O0 O2)
-  endif()
-  set(others O0 O1 Og O2 O3 Os)
-  list(REMOVE_ITEM others ${arg_ALWAYS})
+                        "ARCHITECTURES;COMPILE_OPTIONS;${forwarded}")
+  # Code that is not optimised differs most, so it is chosen most often.
+  set(others O0 O0 O0 O1 Og O3 Os)
   list(LENGTH others count)
   set(rest "")
   foreach(key IN LISTS forwarded)
@@ -145,21 +165,28 @@ function(gridtest_at_levels name)
   endif()
 
   gridtest_narrow_architectures(architectures ${arg_ARCHITECTURES})
+  set(at_O2 ${architectures})
+  if(NOT arg_ARCHITECTURES)
+    _gridtest_guest(guest ${name})
+    list(APPEND architectures ${guest})
+  endif()
+  set(levels ${others})
+  list(REMOVE_DUPLICATES levels)
   foreach(arch IN LISTS architectures)
     string(MD5 hash "${GRIDTEST_LEVEL_SEED} ${name} ${arch}")
     string(SUBSTRING ${hash} 0 6 hash)
     math(EXPR index "0x${hash} % ${count}")
     list(GET others ${index} chosen)
     if(GRIDTEST_LEVEL_SEED STREQUAL "all")
-      set(chosen ${others})
+      set(chosen ${levels})
     endif()
-    foreach(level IN LISTS arg_ALWAYS chosen)
+    foreach(level IN LISTS chosen)
       list(APPEND at_${level} ${arch})
     endforeach()
   endforeach()
-  foreach(level IN LISTS arg_ALWAYS others)
+  foreach(level O2 ${levels})
     if(at_${level})
-      gridtest_device_test(${name}-${level} ${rest} ARCHITECTURES ${at_${level}}
+      gridtest_device_test(${name}-${level} ${rest} PROCESSORS ${at_${level}}
                            COMPILE_OPTIONS ${arg_COMPILE_OPTIONS} -${level})
       add_dependencies(gridtest-tests-levels ${name}-${level}-images)
       if(arg_NATIVE)

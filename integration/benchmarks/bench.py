@@ -98,7 +98,8 @@ class Bench:
                            ("more.cpp", tests_source(2000)), ("wide.cpp", WIDE_SOURCE),
                            ("traps.cpp", tests_source(200, True)), ("many.cu", nvcc_source(200)),
                            ("launches.cpp", LAUNCHES_SOURCE), ("small.cu", SMALL_CUDA_SOURCE),
-                           ("workloads.cpp", (HERE / "workloads.cpp").read_text())]:
+                           *((name, (HERE / name).read_text())
+                             for name in ("workloads.cpp", "half_product.cpp"))]:
             (self.folder / name).write_text(text)
 
     def compile(self, name: str, arch: str) -> Command:
@@ -129,6 +130,12 @@ class Bench:
         command.env = {"GRIDTEST_SIM_CORES": str(cores)}
         if name == "matmul":
             command.env["MATRICES"] = "1"
+        return command
+
+    def half_product(self, arch: str, way: str) -> Command:
+        each_tile = 256 if way == "scalar" else 64 if arch.startswith("gfx9") else 32
+        command = self.program("half_product", arch, way, threads=32 * 32 * each_tile)
+        command.env = {"GRIDTEST_SIM_CORES": "1"}
         return command
 
     def wide(self, arch: str, test: str, threads: int = 1 << 20) -> Command:
@@ -176,6 +183,9 @@ ROWS = {
     "containers": against_native("Sort and map look-ups on one thread", 80, "containers",
                                  200_000, 1),
     "matmul": against_native("Tiled matmul", 8, "matmul", 0, 512 * 512),
+    "matrices": Row("A 512³ half product on matrix instructions, against scalar code", 1 / 4,
+                    lambda b, arch: b.half_product(arch, "matrix"),
+                    lambda b, arch: b.half_product(arch, "scalar"), same_output=True),
     "cores": Row("Independent blocks on two cores, against one", 1 / 1.7,
                  lambda b, arch: b.workload(arch, "integers", 20_000, 65536, 2),
                  lambda b, arch: b.workload(arch, "integers", 20_000, 65536), same_output=True),

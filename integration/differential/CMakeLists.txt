@@ -11,7 +11,7 @@ foreach(name edge_values ptx_instructions)
 endforeach()
 
 # One thread and many take different paths through a simulator; 80 leaves a warp partly full.
-gridtest_at_levels(edge_values ALWAYS O2 SOURCES edge_values.cpp COMPILE_OPTIONS ${flags}
+gridtest_at_levels(edge_values SOURCES edge_values.cpp COMPILE_OPTIONS ${flags}
                    LOADER_ARGS --threads 80 NATIVE edge_values-native)
 gridtest_device_test(edge_values_one_thread IMAGE edge_values-O2 NATIVE edge_values-native)
 gridtest_device_test(edge_values_scalar_host IMAGE edge_values-O2 SIMULATOR_ONLY

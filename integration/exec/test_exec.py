@@ -167,11 +167,20 @@ def test_a_library_and_a_child_choose_too(tools, actions):
 
 @pytest.mark.parametrize("version", [None, "2", "3"])
 def test_the_processor_comes_from_an_offload_bundle(tools, version):
-    bundle = offload_bundle(tools, ["gfx90a", "gfx1100"], *(["-compress"] if version else []),
+    bundle = offload_bundle(tools, ["gfx906", "gfx1100"], *(["-compress"] if version else []),
                             env={"COMPRESSED_BUNDLE_FORMAT_VERSION": version})
     assert bundle.startswith(b"CCOB" + bytes([int(version)]) if version else b"__CLANG")
     program = with_sections(tools, {".hip_fatbin": bundle + bytes(100)})
     assert execute(tools, program, "agent").stdout == "gfx1100\n"
+
+
+@pytest.mark.parametrize("targets, flags, chosen", [
+    (["gfx906", "gfx90a:xnack-"], [], "gfx90a"), (["gfx10-3-generic"], [], "gfx1030"),
+    (["gfx942", "gfx1201"], ["--arch", "gfx1201"], "gfx1201"),
+    (["gfx9-4-generic"], ["--arch", "gfx950"], "gfx950")])
+def test_any_simulated_amd_processor_can_be_chosen(tools, targets, flags, chosen):
+    program = with_sections(tools, {".hip_fatbin": offload_bundle(tools, targets)})
+    assert execute(tools, *flags, program, "agent").stdout == chosen + "\n"
 
 
 def test_a_bundle_of_the_first_compressed_format(tools):

@@ -7,7 +7,7 @@ foreach(number RANGE 1 8)
   list(APPEND samples sample${number}_unittest.cc)
 endforeach()
 list(TRANSFORM samples PREPEND "${GRIDTEST_GOOGLETEST_SAMPLES}/")
-gridtest_at_levels(googletest-samples HERMETIC ALWAYS O2 SOURCES ${samples}
+gridtest_at_levels(googletest-samples HERMETIC SOURCES ${samples}
                    MATCH "PASSED  . 48 tests")
 
 # The reports name files, so they must be the same wherever the tree is.

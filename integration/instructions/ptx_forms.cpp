@@ -239,3 +239,23 @@ TEST(Floats, PairsThreesAndMixtures, .threads = 32) {
   EXPECT_EQ(most, -1);
 }
 #endif
+
+/// These end the same way on the simulator: with the instruction's name.
+TEST(DISABLED_Refused, Clusters) { asm volatile("barrier.cluster.arrive;"); }
+
+TEST(DISABLED_Refused, Textures) {
+  asm volatile("{ .reg .b32 t<4>; tex.1d.v4.s32.s32 {t0, t1, t2, t3}, [%0, {%1}]; }" ::"l"(0UL),
+               "r"(0));
+}
+
+TEST(DISABLED_Refused, TensorCopies) {
+  asm volatile("cp.async.bulk.prefetch.tensor.1d.L2.global.tile [%0, {%1}];" ::"l"(0UL), "r"(0));
+}
+
+TEST(DISABLED_Refused, ProductsOfSeveralWarps) {
+#if __CUDA_ARCH__ >= 1000
+  asm volatile("tcgen05.fence::before_thread_sync;");
+#else
+  asm volatile("wgmma.fence.sync.aligned;");
+#endif
+}

@@ -45,8 +45,12 @@ template <typename T> uint64_t pattern_of(double value) {
 }
 
 template <typename T, typename Places> Operand operand(int bits = sizeof_bits_v<T>) {
-  Operand made{[](int thread, int value) -> int { return Places()(thread, value); }, pattern_of<T>,
-               size<1>(Places()), bits, 0, 0};
+  Operand made{[](int thread, int value) -> int { return Places()(thread, value); },
+               pattern_of<T>,
+               size<1>(Places()),
+               bits,
+               0,
+               0};
   if constexpr (k_is_integer<T>) {
     const int span = 1 << std::min(bits, 12);
     made.least = static_cast<int>(T(-1)) < 0 ? -span / 2 : 0;
@@ -103,8 +107,9 @@ std::vector<double> draw(const Operand &operand, int count) {
   constexpr double k_floats[] = {0, 0.5, 1, 1.5, 2, 3, -0.5, -1, -1.5, -2, -3};
   std::vector<double> matrix(count);
   for (double &value : matrix)
-    value = operand.most == 0 ? k_floats[random_below(std::size(k_floats))]
-                              : operand.least + 1.0 * random_below(operand.most - operand.least + 1);
+    value = operand.most == 0
+                ? k_floats[random_below(std::size(k_floats))]
+                : operand.least + 1.0 * random_below(operand.most - operand.least + 1);
   return matrix;
 }
 
@@ -120,7 +125,8 @@ void compare(const Instruction &op, Sum sum) {
           into[op.lane(thread) + 4 * product].words[part][bit / 64] |=
               operand.pattern(matrix[operand.place(thread, value)]) << bit % 64;
     };
-    std::vector<double> a = draw(op.operands[A], op.m * op.k), b = draw(op.operands[B], op.n * op.k),
+    std::vector<double> a = draw(op.operands[A], op.m * op.k),
+                        b = draw(op.operands[B], op.n * op.k),
                         c = draw(op.operands[C], op.m * op.n);
     for (size_t index = 0; index < c.size() && sum == Sum::Saturated; index += 3)
       c[index] = INT32_MAX - std::abs(c[index]);

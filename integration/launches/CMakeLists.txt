@@ -1,5 +1,5 @@
 # gridtest::launch. The tests that must fail are disabled, and test_launches.py runs them.
-gridtest_at_levels(launches ALWAYS O2 HERMETIC SOURCES kernels.cu callables.cpp
+gridtest_at_levels(launches HERMETIC SOURCES kernels.cu callables.cpp
                    COMPILE_OPTIONS -nogpuinc -Wno-unknown-cuda-version
                    MATCH "PASSED  . 1[78] tests" "^from thread 70$")
 gridtest_device_test(launches-fail HERMETIC IMAGE launches-O2 STATUS 1

@@ -40,11 +40,13 @@ bool ptx_fits(StringRef ptx, StringRef processor) {
                                    : capability_of(ptx) == capability_of(processor);
 }
 
-/// "gfx9-4-generic" is for gfx94*, and "gfx11-generic" for gfx11*.
+/// "gfx9-4-generic" is for gfx94* and gfx950, and "gfx11-generic" for gfx11*.
 bool code_object_fits(StringRef target, StringRef processor) {
   target = target.split(':').first;
+  if (target == processor || (target == "gfx9-4-generic" && processor == "gfx950"))
+    return true;
   if (!target.consume_back("-generic"))
-    return target == processor;
+    return false;
   return processor.starts_with(llvm::join(llvm::split(target, '-'), ""));
 }
 
@@ -262,15 +264,19 @@ llvm::Expected<std::string> ProgramCode::choose_for_code_objects(const std::stri
   const auto is_usable = [](StringRef target) {
     return !target.contains(":xnack+") && !target.contains(":sramecc-");
   };
-  for (const char *processor : k_simulated_architectures)
+  Words candidates(std::begin(k_simulated_architectures), std::end(k_simulated_architectures));
+  for (const StringRef target : targets)
+    candidates.emplace_back(target.split(':').first);
+  for (const std::string &processor : wanted.empty() ? candidates : Words{wanted})
     for (const StringRef target : targets)
-      if ((wanted.empty() || wanted == processor) && is_usable(target) &&
-          code_object_fits(target, processor))
+      if (is_usable(target) && code_object_fits(target, processor) && is_simulated(processor))
         return processor;
   const std::string has = name() + " has code only for " + llvm::join(targets, ", ");
   if (!wanted.empty())
     return fail(has + "; leave out --arch, or build it with --offload-arch=" + wanted);
-  return fail(has + ", and " + toString(check_simulated(targets.front())) +
+  return fail(has + ", and " +
+              (is_usable(targets.front()) ? toString(check_simulated(targets.front()))
+                                          : "xnack+ and sramecc- are not simulated") +
               "; add --offload-arch=" + k_default_amd + " to its build");
 }
 

@@ -8,19 +8,9 @@
 namespace gridtest::simulator::amdgcn {
 namespace {
 
-/// The new value, from the old one and the two data operands.
-using Change = u64 (*)(u64 old, u64 data, u64 second);
-
-struct Atomic {
-  std::string_view names;
-  unsigned bytes;
-  Change change;
-  bool crosses_pcie = false;
-};
-
 template <typename T, typename F>
 constexpr Atomic atomic(std::string_view names, F, bool crosses_pcie = false) {
-  const Change change = [](u64 old, u64 data, u64 second) -> u64 {
+  const auto change = [](u64 old, u64 data, u64 second) -> u64 {
     if constexpr (std::is_invocable_v<F, T, T>)
       return to_bits<T>(F{}(from_bits<T>(old), from_bits<T>(data)));
     else
@@ -45,7 +35,9 @@ constexpr Atomic k_atomics[] = {
     atomic<u64>("sub_x2 sub_u64", subtract),
     atomic<u32>("rsub_u32", subtract_from),
     atomic<u64>("rsub_u64", subtract_from),
-    atomic<u32>("csub_u32", [](u32 old, u32 a) { return old - std::min(old, a); }),
+    atomic<u32>("csub csub_u32 sub_clamp_u32",
+                [](u32 old, u32 a) { return old - std::min(old, a); }),
+    atomic<u32>("cond_sub_u32", [](u32 old, u32 a) { return old >= a ? old - a : old; }),
     atomic<i32>("smin min_i32", least),
     atomic<i64>("smin_x2 min_i64", least),
     atomic<u32>("umin min_u32", least),
@@ -68,10 +60,10 @@ constexpr Atomic k_atomics[] = {
     atomic<u64>("dec_x2 dec_u64", decrement),
     atomic<f32>("add_f32", add),
     atomic<f64>("add_f64", add),
-    atomic<f32>("min_f32", least_number),
-    atomic<f64>("min_f64", least_number),
-    atomic<f32>("max_f32", most_number),
-    atomic<f64>("max_f64", most_number),
+    atomic<f32>("min_f32 min_num_f32 fmin", least_number),
+    atomic<f64>("min_f64 min_num_f64 fmin_x2", least_number),
+    atomic<f32>("max_f32 max_num_f32 fmax", most_number),
+    atomic<f64>("max_f64 max_num_f64 fmax_x2", most_number),
     atomic<u32>("pk_add_f16", add_halves<half_to_float, to_half>),
     atomic<u32>("pk_add_bf16", add_halves<bfloat_to_float, to_bfloat>),
 };
@@ -117,36 +109,41 @@ template <bool k_crosses_pcie> const Step *update_all(Wave &wave, const Step &st
 
 } // namespace
 
-bool translate_atomic(Translation &x, Space space, std::string_view name) {
+const Atomic *find_atomic(std::string_view name) {
   strip_prefix(name, "atomic_");
   std::string operation(name);
-  const size_t suffix = operation.find("_rtn");
-  if (suffix != std::string::npos)
+  if (const size_t suffix = operation.find("_rtn"); suffix != std::string::npos)
     operation.erase(suffix, 4);
   const auto *row = std::ranges::find_if(
       k_atomics, [&](const Atomic &each) { return has_word(each.names, operation); });
-  if (row == std::end(k_atomics))
-    return false;
+  return row == std::end(k_atomics) ? nullptr : row;
+}
 
+void translate_atomic(Translation &x, const Atomic &atomic, Space space) {
   const size_t count = x.statement.operands.size();
-  const bool returns = space == Space::Shared ? suffix != std::string::npos
-                                              : count == (space == Space::Global ? 4 : 3);
+  const bool returns = space == Space::Shared
+                           ? x.statement.mnemonic.find("_rtn") != std::string_view::npos
+                           : count == (space == Space::Global ? 4 : 3);
   const size_t first = returns ? 1 : 0;
   const MemoryOperand address(x, space, first);
-  const Location data = x.source(first + 1);
-  Location second;
-  if (space == Space::Shared && first + 2 < count)
-    second = x.source(first + 2);
-  else if (operation.starts_with("cmpswap"))
-    second = x.following(data, row->bytes / 4, row->bytes == 8);
-  const Location result = returns ? x.target(0) : Location{};
+  emit_atomic(x, atomic, address, returns ? x.target(0) : Location{}, x.source(first + 1),
+              space == Space::Shared && first + 2 < count ? std::optional(x.source(first + 2))
+                                                          : std::nullopt);
+}
+
+void emit_atomic(Translation &x, const Atomic &atomic, const MemoryOperand &address,
+                 Location result, Location data, std::optional<Location> second) {
+  const unsigned words = atomic.bytes / 4;
+  if (!second && atomic.names.starts_with("cmpswap"))
+    second = x.following(data, words, words == 2);
   const Handler handler =
-      row->crosses_pcie ? chained<update_all<true>> : chained<update_all<false>>;
-  x.track_access(address.vector, data, row->bytes / 4);
-  address.emit(x, handler, handler, AccessKind::Update, row->bytes, result, data, second).function =
-      row->change;
-  x.track_definition(result, row->bytes / 4);
-  return true;
+      atomic.crosses_pcie ? chained<update_all<true>> : chained<update_all<false>>;
+  x.track_access(address.vector, data, words);
+  address
+      .emit(x, handler, handler, AccessKind::Update, atomic.bytes, result, data,
+            second.value_or(Location{}))
+      .function = atomic.change;
+  x.track_definition(result, words);
 }
 
 } // namespace gridtest::simulator::amdgcn

@@ -22,14 +22,6 @@ constexpr u64 k_largest_image = u64{1} << 32;
 /// A kernel that wants arguments preloaded opens with code for firmware that cannot do so.
 constexpr u64 k_preload_prologue_bytes = 256;
 
-constexpr std::pair<std::string_view, unsigned> k_machines[] = {
-    {"gfx942", EF_AMDGPU_MACH_AMDGCN_GFX942}, {"gfx1100", EF_AMDGPU_MACH_AMDGCN_GFX1100}};
-
-/// Generic targets, and the processors here that run them.
-constexpr std::pair<std::string_view, unsigned> k_generic_machines[] = {
-    {"gfx942", EF_AMDGPU_MACH_AMDGCN_GFX9_4_GENERIC},
-    {"gfx1100", EF_AMDGPU_MACH_AMDGCN_GFX11_GENERIC}};
-
 /// The value of the bits that a mask selects.
 u32 field(u32 word, int32_t mask) {
   return (word & static_cast<u32>(mask)) >> std::countr_zero(static_cast<u32>(mask));
@@ -55,12 +47,12 @@ KernelDescription describe(const kernel_descriptor_t &descriptor, const Processo
   const u16 properties = descriptor.kernel_code_properties;
   const bool is_wave32 = processor.native_lanes == 32 &&
                          (properties & KERNEL_CODE_PROPERTY_ENABLE_WAVEFRONT_SIZE32) != 0;
+  const u32 nan_modes =
+      field(first, COMPUTE_PGM_RSRC1_GFX6_GFX11_ENABLE_DX10_CLAMP) * Mode::k_nan_clamps_to_zero |
+      field(first, COMPUTE_PGM_RSRC1_GFX6_GFX11_ENABLE_IEEE_MODE) * Mode::k_ieee;
   KernelDescription kernel{
       .mode = {(first >> COMPUTE_PGM_RSRC1_FLOAT_ROUND_MODE_32_SHIFT & 0xff) |
-               field(first, COMPUTE_PGM_RSRC1_GFX6_GFX11_ENABLE_DX10_CLAMP) *
-                   Mode::k_nan_clamps_to_zero |
-               field(first, COMPUTE_PGM_RSRC1_GFX6_GFX11_ENABLE_IEEE_MODE) * Mode::k_ieee |
-               (is_wave32 ? Mode::k_wave32 : 0)},
+               (processor.has_ieee_mode ? nan_modes : 0) | (is_wave32 ? Mode::k_wave32 : 0)},
       .registers = registers_of(descriptor, processor, is_wave32),
       .shared_bytes = descriptor.group_segment_fixed_size,
       .private_bytes = descriptor.private_segment_fixed_size,
@@ -129,21 +121,21 @@ private:
     if (version != ELFABIVERSION_AMDGPU_HSA_V5 && version != ELFABIVERSION_AMDGPU_HSA_V6)
       return refuse("its version is neither 5 nor 6");
     const u32 flags = header.e_flags;
-    const std::pair<std::string_view, unsigned> wanted(processor_.name, flags & EF_AMDGPU_MACH);
-    if (wanted.second < EF_AMDGPU_MACH_AMDGCN_FIRST || wanted.second > EF_AMDGPU_MACH_AMDGCN_LAST)
+    const unsigned machine = flags & EF_AMDGPU_MACH;
+    if (machine < EF_AMDGPU_MACH_AMDGCN_FIRST || machine > EF_AMDGPU_MACH_AMDGCN_LAST)
       return refuse("it names no known processor", Defect::UnknownProcessor);
     const bool fits_generic = version == ELFABIVERSION_AMDGPU_HSA_V6 &&
                               (flags & EF_AMDGPU_GENERIC_VERSION) != 0 &&
-                              std::ranges::count(k_generic_machines, wanted) != 0;
+                              machine == processor_.generic.machine;
     const auto contradicts = [&](std::string_view feature, u32 mask, u32 value) {
-      return (flags & mask) == value && processor_.features.find(feature) == std::string_view::npos;
+      return (flags & mask) == value && processor_.settings.find(feature) == std::string_view::npos;
     };
-    if ((std::ranges::count(k_machines, wanted) == 0 && !fits_generic) ||
+    if ((machine != processor_.machine && !fits_generic) ||
         contradicts("xnack+", EF_AMDGPU_FEATURE_XNACK_V4, EF_AMDGPU_FEATURE_XNACK_ON_V4) ||
         contradicts("xnack-", EF_AMDGPU_FEATURE_XNACK_V4, EF_AMDGPU_FEATURE_XNACK_OFF_V4) ||
         contradicts("sramecc+", EF_AMDGPU_FEATURE_SRAMECC_V4, EF_AMDGPU_FEATURE_SRAMECC_ON_V4) ||
         contradicts("sramecc-", EF_AMDGPU_FEATURE_SRAMECC_V4, EF_AMDGPU_FEATURE_SRAMECC_OFF_V4))
-      return refuse("it is not for " + std::string(processor_.name).append(processor_.features),
+      return refuse("it is not for " + std::string(processor_.name).append(processor_.settings),
                     Defect::OtherProcessor);
     return true;
   }

@@ -144,17 +144,18 @@ void emit_mode(Translation &x, Location value, unsigned offset, unsigned width) 
 }
 
 const Step *read_clock(Wave &wave, const Step &step, unsigned /*lane*/) {
-  wave.write64(step.result, 0, wave.clock() & wave.read64(step.source[0], 0));
+  wave.write64(step.result, 0, wave.clock() >> step.detail & wave.read64(step.source[0], 0));
   return &step + 1;
 }
 
-void emit_clock(Translation &x, unsigned width) {
-  x.emit(chained<read_clock>, x.target(0), {constant(lowest_lanes(width))});
+void emit_clock(Translation &x, unsigned width, i32 first_bit = 0) {
+  x.emit(chained<read_clock>, x.target(0), {constant(lowest_lanes(width))}).detail = first_bit;
 }
 
 /// "hwreg(NAME)" or "hwreg(NAME, offset, width)".
 struct HardwareField {
   std::string_view name;
+  std::string_view kind; ///< The part of the name that all generations share.
   unsigned offset = 0;
   unsigned width = 32;
 
@@ -162,6 +163,8 @@ struct HardwareField {
     strip_around(text, "hwreg(", ")");
     const std::vector<std::string_view> parts = split(text, ',');
     name = parts[0];
+    strip_prefix(kind = name, "HW_REG_");
+    strip_prefix(kind, "WAVE_");
     if (parts.size() == 3) {
       offset = parse_integer(parts[1]).value_or(0);
       width = parse_integer(parts[2]).value_or(0);
@@ -171,9 +174,11 @@ struct HardwareField {
 
 void translate_get_register(Translation &x) {
   const HardwareField field(x.statement.operands[1]);
-  if (field.name == "HW_REG_SHADER_CYCLES" && field.offset == 0)
+  if (field.kind == "SHADER_CYCLES" && field.offset == 0)
     return emit_clock(x, std::min(field.width, 20U));
-  if (field.name != "HW_REG_MODE")
+  if (has_word("SHADER_CYCLES_LO SHADER_CYCLES_HI", field.kind) && field.offset == 0)
+    return emit_clock(x, field.width, field.kind.ends_with("HI") ? 32 : 0);
+  if (field.kind != "MODE")
     x.refuse("the register " + std::string(field.name));
   const Location value =
       constant((x.mode.bits & Mode::k_register_bits) >> field.offset & lowest_lanes(field.width));
@@ -182,7 +187,10 @@ void translate_get_register(Translation &x) {
 
 void translate_set_register(Translation &x) {
   const HardwareField field(x.statement.operands[0]);
-  if (field.name != "HW_REG_MODE" || field.offset == Mode::k_indexing_shift)
+  // Each wave's scratch memory is its own wherever the kernel says that it starts.
+  if (has_word("FLAT_SCR_LO FLAT_SCR_HI", field.kind))
+    return;
+  if (field.kind != "MODE" || field.offset == Mode::k_indexing_shift)
     x.refuse("the register " + std::string(field.name));
   emit_mode(x, x.source(1), field.offset, field.width);
 }
@@ -224,6 +232,14 @@ void ignore(Translation &x) {
 template <StepBody body> void translate_counting(Translation &x) {
   x.emit(chained<body>);
   x.counts_instructions();
+}
+
+/// A barrier in two parts acts as a whole one at its wait. Only the block's own is known.
+void translate_split_barrier(Translation &x) {
+  if (static_cast<i16>(x.number(0)) != -1)
+    x.refuse("a named barrier");
+  if (x.statement.mnemonic == "s_barrier_wait")
+    translate_counting<barrier>(x);
 }
 
 Step step_of(Handler handler) { return {.run = {handler, handler}}; }
@@ -276,7 +292,8 @@ void add_control_rows(Table &t) {
     x.ends_trace();
   });
   t.special("s_barrier", translate_counting<barrier>);
-  t.special("s_sleep", translate_counting<sleep>);
+  t.special("s_barrier_signal s_barrier_wait", translate_split_barrier);
+  t.special("s_sleep s_sleep_var", translate_counting<sleep>);
 
   t.special("s_getreg_b32", translate_get_register);
   t.special("s_setreg_b32 s_setreg_imm32_b32", translate_set_register);
@@ -296,7 +313,11 @@ void add_control_rows(Table &t) {
             "s_waitcnt_depctr s_wait_idle s_nop v_nop ds_nop s_delay_alu s_clause s_setprio "
             "s_set_inst_prefetch_distance s_wakeup s_incperflevel s_decperflevel s_icache_inv "
             "s_dcache_inv s_dcache_wb s_gl1_inv buffer_inv buffer_wbl2 buffer_gl0_inv "
-            "buffer_gl1_inv",
+            "buffer_gl1_inv buffer_wbinvl1 buffer_wbinvl1_vol buffer_invl2 global_inv global_wb "
+            "global_wbinv s_dcache_inv_vol s_dcache_wb_vol s_inst_prefetch s_prefetch_data "
+            "s_prefetch_inst s_buffer_prefetch_data s_wait_alu s_wait_loadcnt s_wait_storecnt "
+            "s_wait_dscnt s_wait_kmcnt s_wait_expcnt s_wait_samplecnt s_wait_bvhcnt "
+            "s_wait_loadcnt_dscnt s_wait_storecnt_dscnt",
             ignore);
 }
 

@@ -1,6 +1,8 @@
 // Conversions to, from and between floating-point formats. Those to integers saturate.
 #include "simulator/amdgcn/table.h"
 
+#include <algorithm>
+
 namespace gridtest::simulator::amdgcn {
 namespace {
 
@@ -15,6 +17,24 @@ template <unsigned k_byte> void add_byte_row(Table &t) {
 }
 
 u32 pack(u16 low, u16 high) { return u32{high} << 16 | low; }
+
+/// From -1 or 0 to 1, in the integer's whole range.
+template <typename Integer> u16 normalised(f64 a) {
+  constexpr f64 k_most = std::numeric_limits<Integer>::max();
+  return saturate_to<Integer>(std::nearbyint(std::clamp(a, -1.0, 1.0) * k_most));
+}
+
+template <typename Integer> void add_normalising_rows(Table &t, const std::string &to) {
+  constexpr auto both = [](f32 a, f32 b) {
+    return pack(normalised<Integer>(a), normalised<Integer>(b));
+  };
+  const std::string names = Table::typed("v_cvt_pknorm v_cvt_pk_norm", to);
+  t.lanewise<u32(f32, f32)>(Table::typed(names, "_f32"), both);
+  t.lanewise<u32(f16, f16)>(Table::typed(names, "_f16"), both);
+  t.lanewise<u16(f16)>("v_cvt_norm" + to + "_f16", [](f32 a) { return normalised<Integer>(a); });
+  t.lanewise("v_cvt_pk" + to + "_f32",
+             [](f32 a, f32 b) { return pack(saturate_to<Integer>(a), saturate_to<Integer>(b)); });
+}
 
 } // namespace
 
@@ -50,6 +70,17 @@ void add_conversion_rows(Table &t) {
   t.lanewise("v_cvt_pkrtz_f16_f32 v_cvt_pk_rtz_f16_f32", [](f32 a, f32 b) {
     return pack(to_half(a, Rounding::Zero), to_half(b, Rounding::Zero));
   });
+  t.lanewise("v_cvt_pk_f16_f32", [](f32 a, f32 b) { return pack(to_half(a), to_half(b)); });
+  t.lanewise("v_cvt_pk_bf16_f32", [](f32 a, f32 b) { return pack(to_bfloat(a), to_bfloat(b)); });
+  t.lanewise("v_cvt_f32_bf16", [](u16 a) { return bfloat_to_float(a); });
+  t.lanewise("v_cvt_off_f32_i4",
+             [](u32 a) { return static_cast<f32>(static_cast<i32>(a << 28)) * 0x1p-32F; });
+  t.lanewise("v_cvt_pk_u8_f32", [](f32 a, u32 byte, u32 old) {
+    const u32 at = byte % 4 * 8;
+    return (old & ~(0xffU << at)) | u32{saturate_to<u8>(std::nearbyint(a))} << at;
+  });
+  add_normalising_rows<i16>(t, "_i16");
+  add_normalising_rows<u16>(t, "_u16");
 }
 
 } // namespace gridtest::simulator::amdgcn

@@ -15,9 +15,15 @@ namespace gridtest::simulator::amdgcn {
 
 class Disassembler {
 public:
+  static constexpr unsigned k_longest = 20; ///< In bytes.
+
   struct Decoded {
     std::string text;
     unsigned size;
+    unsigned results; ///< How many of the first operands it writes.
+    bool loads, stores;
+    bool may_branch;    ///< To a place that its first operand gives, relative to its end.
+    bool falls_through; ///< To the next instruction, with the registers as it left them.
   };
 
   Disassembler(std::string_view processor, unsigned lanes);

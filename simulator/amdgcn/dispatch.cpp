@@ -1,6 +1,7 @@
 // Lays out the user registers in the order that the hardware does.
 #include "simulator/amdgcn/dispatch.h"
 
+#include "simulator/amdgcn/buffers.h"
 #include "simulator/amdgcn/wave.h"
 
 #include <algorithm>
@@ -10,22 +11,21 @@ namespace gridtest::simulator::amdgcn {
 Dispatch::Dispatch(Program &program, const KernelDescription &kernel, const DispatchValues &values,
                    Platform platform)
     : program_(program), kernel_(kernel), platform_(platform) {
-  struct UserValue {
-    unsigned registers;
-    u64 value;
+  const auto halves = [](u64 value) {
+    return std::vector{static_cast<u32>(value), static_cast<u32>(value >> 32)};
   };
   // In the order of their bits in the descriptor. The buffer resource and the flat scratch base are
   // for processors that do not set up scratch themselves.
-  const UserValue offered[] = {{4, 0},
-                               {2, values.packet_address},
-                               {2, values.queue_address},
-                               {2, values.argument_address},
-                               {2, values.id},
-                               {2, 0},
-                               {1, values.private_bytes}};
+  const std::vector<u32> offered[] = {{k_stack_resource.begin(), k_stack_resource.end()},
+                                      halves(values.packet_address),
+                                      halves(values.queue_address),
+                                      halves(values.argument_address),
+                                      halves(values.id),
+                                      halves(0),
+                                      {values.private_bytes}};
   for (unsigned bit = 0; bit < std::size(offered); ++bit)
-    for (unsigned i = 0; (kernel.properties >> bit & 1) != 0 && i < offered[bit].registers; ++i)
-      user_registers_.push_back(static_cast<u32>(offered[bit].value >> i % 2 * 32));
+    if ((kernel.properties >> bit & 1) != 0)
+      user_registers_.insert(user_registers_.end(), offered[bit].begin(), offered[bit].end());
   for (unsigned i = 0; i < kernel.preloaded_words; ++i) {
     const size_t size = values.arguments.size();
     const size_t offset = std::min<size_t>(4 * (kernel.first_preloaded_word + i), size);

@@ -32,6 +32,33 @@ template <typename F> F most(F a, F b) {
   return is_signalling(a) ? quieted(a) : is_signalling(b) ? quieted(b) : maximum_number(a, b);
 }
 
+// In these any NaN wins.
+template <typename F> F minimum(F a, F b) { return std::isunordered(a, b) ? a + b : least(a, b); }
+template <typename F> F maximum(F a, F b) { return std::isunordered(a, b) ? a + b : most(a, b); }
+
+f32 unfused(f32 a, f32 b, f32 c) {
+  return flush_denormal(flush_denormal(flush_denormal(a) * flush_denormal(b)) + flush_denormal(c));
+}
+
+/// 53 bits of 2/pi, from the first that matters to the sine of `a` on.
+f64 two_over_pi(f64 a, u32 segment) {
+  // The 1201 bits that the hardware has.
+  static constexpr u64 k_bits[] = {
+      0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,
+      0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484,
+      0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f,
+      0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d, 0x7527bac7ebe5f17b,
+      0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000};
+  const auto word = [](size_t index) { return index < std::size(k_bits) ? k_bits[index] : 0; };
+  const int exponent = static_cast<int>(to_bits(a) >> 52 & 0x7ff);
+  const int first = static_cast<int>(segment % 32) * 53 + std::max(exponent - 1077, 0);
+  const u64 bits = word(first / 64) << first % 64 | word(first / 64 + 1) >> 1 >> (63 - first % 64);
+  const int scale = (exponent >= 1968 ? 128 : 0) - 53 - first;
+  // A denormal result is cut off.
+  const int lost = std::clamp(-1074 - scale, 0, 53);
+  return std::ldexp(static_cast<f64>(bits >> 11 >> lost), scale + lost);
+}
+
 template <typename F> F median(F a, F b, F c) {
   if (std::isnan(a) || std::isnan(b) || std::isnan(c))
     return least(least(a, b), c);
@@ -133,7 +160,8 @@ template <typename T, typename F> void add_format(Table &t, const char *suffix) 
   add_regular<T(T, T)>(t, n("v_sub"), [](F a, F b) { return a - b; });
   t.reversed(n("v_subrev"), n("v_sub"));
   add_regular<T(T, T)>(t, n("v_mul"), [](F a, F b) { return a * b; });
-  add_regular<T(T, T, T)>(t, n("v_fma v_fmac v_fmaak v_fmamk v_fma_legacy"), [](F a, F b, F c) {
+  const std::string fused = n("v_fma v_fmac v_fmaak v_fmamk") + (k_half ? " v_fma_legacy_f16" : "");
+  add_regular<T(T, T, T)>(t, fused, [](F a, F b, F c) {
     if constexpr (k_half)
       return fma_for_narrowing(a, b, c);
     else
@@ -143,8 +171,10 @@ template <typename T, typename F> void add_format(Table &t, const char *suffix) 
   add_regular<T(T)>(t, n("v_floor"), [](F a) { return std::floor(a); });
   add_regular<T(T)>(t, n("v_ceil"), [](F a) { return std::ceil(a); });
   add_regular<T(T)>(t, n("v_rndne"), [](F a) { return __builtin_elementwise_roundeven(a); });
-  add_regular<T(T, T)>(t, n("v_min"), [](F a, F b) { return least(a, b); });
-  add_regular<T(T, T)>(t, n("v_max"), [](F a, F b) { return most(a, b); });
+  add_regular<T(T, T)>(t, n("v_min v_min_num"), [](F a, F b) { return least(a, b); });
+  add_regular<T(T, T)>(t, n("v_max v_max_num"), [](F a, F b) { return most(a, b); });
+  t.lanewise<T(T, T)>(n("v_minimum"), [](F a, F b) { return minimum(a, b); });
+  t.lanewise<T(T, T)>(n("v_maximum"), [](F a, F b) { return maximum(a, b); });
   t.lanewise<T(T)>(n("v_fract"), [](F a) {
     return fraction<F>(a, 1 - (k_half ? 0x1p-11F : Limits<F>::epsilon() / 2));
   });
@@ -156,11 +186,23 @@ template <typename T, typename F> void add_format(Table &t, const char *suffix) 
                          [](F a, F b, F c) { return division_fixup(a, b, c); });
 
   if constexpr (sizeof(T) < 8) {
-    t.lanewise<T(T, T, T)>(n("v_min3"), [](F a, F b, F c) { return least(least(a, b), c); });
-    t.lanewise<T(T, T, T)>(n("v_max3"), [](F a, F b, F c) { return most(most(a, b), c); });
-    t.lanewise<T(T, T, T)>(n("v_minmax"), [](F a, F b, F c) { return most(least(a, b), c); });
-    t.lanewise<T(T, T, T)>(n("v_maxmin"), [](F a, F b, F c) { return least(most(a, b), c); });
-    t.lanewise<T(T, T, T)>(n("v_med3"), [](F a, F b, F c) { return median(a, b, c); });
+    t.lanewise<T(T, T, T)>(n("v_min3 v_min3_num"),
+                           [](F a, F b, F c) { return least(least(a, b), c); });
+    t.lanewise<T(T, T, T)>(n("v_max3 v_max3_num"),
+                           [](F a, F b, F c) { return most(most(a, b), c); });
+    t.lanewise<T(T, T, T)>(n("v_minmax v_minmax_num"),
+                           [](F a, F b, F c) { return most(least(a, b), c); });
+    t.lanewise<T(T, T, T)>(n("v_maxmin v_maxmin_num"),
+                           [](F a, F b, F c) { return least(most(a, b), c); });
+    t.lanewise<T(T, T, T)>(n("v_med3 v_med3_num"), [](F a, F b, F c) { return median(a, b, c); });
+    t.lanewise<T(T, T, T)>(n("v_minimum3"),
+                           [](F a, F b, F c) { return minimum(minimum(a, b), c); });
+    t.lanewise<T(T, T, T)>(n("v_maximum3"),
+                           [](F a, F b, F c) { return maximum(maximum(a, b), c); });
+    t.lanewise<T(T, T, T)>(n("v_minimummaximum"),
+                           [](F a, F b, F c) { return maximum(minimum(a, b), c); });
+    t.lanewise<T(T, T, T)>(n("v_maximumminimum"),
+                           [](F a, F b, F c) { return minimum(maximum(a, b), c); });
     t.lanewise<T(T)>(n("v_sin"), [](f64 a) { return sine_of_turns(a); });
     t.lanewise<T(T)>(n("v_cos"), [](f64 a) { return sine_of_turns(a - std::round(a) + 0.25); });
   }
@@ -206,14 +248,21 @@ void add_float_rows(Table &t) {
 
   t.lanewise("v_mul_legacy_f32 v_mul_dx9_zero_f32",
              [](f32 a, f32 b) { return a == 0 || b == 0 ? 0 : a * b; });
-  t.lanewise("v_fma_dx9_zero_f32 v_fmac_dx9_zero_f32",
+  t.lanewise("v_fma_dx9_zero_f32 v_fmac_dx9_zero_f32 v_fma_legacy_f32 v_fmac_legacy_f32",
              [](f32 a, f32 b, f32 c) { return a == 0 || b == 0 ? c : std::fma(a, b, c); });
-  t.lanewise("v_dot2_f32_f16 v_dot2c_f32_f16 v_dot2acc_f32_f16", [](u32 a, u32 b, f32 c) {
-    const auto product = [&](unsigned at) {
-      return f64{from_bits<f16>(a >> at)} * from_bits<f16>(b >> at);
-    };
-    return flush_denormal(static_cast<f32>(product(0) + product(16) + flush_denormal(c)));
-  });
+  // These round the product too, and know no denormals.
+  t.vector("v_mad_f32 v_mac_f32 v_madak_f32 v_madmk_f32",
+           [](f32 a, f32 b, f32 c) { return unfused(a, b, c); });
+  t.lanewise("v_mad_legacy_f32 v_mac_legacy_f32",
+             [](f32 a, f32 b, f32 c) { return a == 0 || b == 0 ? c : unfused(a, b, c); });
+  t.lanewise<f16(f16, f16, f16)>(
+      "v_mad_f16 v_mac_f16 v_madak_f16 v_madmk_f16 v_mad_legacy_f16", [](f32 a, f32 b, f32 c) {
+        const auto flushed = [](f32 x) {
+          return std::fabs(x) < 0x1p-14F ? std::copysign(0.F, x) : x;
+        };
+        return flushed(flushed(half_to_float(to_half(flushed(a) * flushed(b)))) + flushed(c));
+      });
+  t.lanewise("v_trig_preop_f64", [](f64 a, u32 segment) { return two_over_pi(a, segment); });
 }
 
 } // namespace gridtest::simulator::amdgcn

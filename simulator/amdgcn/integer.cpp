@@ -2,17 +2,10 @@
 #include "simulator/amdgcn/meanings.h"
 #include "simulator/amdgcn/table.h"
 
-#include <limits>
-
 namespace gridtest::simulator::amdgcn {
 namespace {
 
 using namespace meaning;
-
-template <typename T> T saturated(i64 exact) {
-  using Limits = std::numeric_limits<T>;
-  return static_cast<T>(std::clamp<i64>(exact, Limits::min(), Limits::max()));
-}
 
 /// A 64-bit sum in 32-bit steps, which spares the host from interleaving the two rows.
 u64 add_halves(u32 low, u32 high, u64 other) {
@@ -37,26 +30,19 @@ u32 permute_bytes(u32 high, u32 low, u32 selectors) {
   return result;
 }
 
-/// Adds `term` of each pair of fields to `sum`.
-template <unsigned k_bits, typename T, typename Term> i64 sum_fields(T a, T b, T sum, Term term) {
-  i64 total = sum;
-  for (unsigned offset = 0; offset < 32; offset += k_bits)
-    total += term(i64{bit_field(a, offset, k_bits)}, i64{bit_field(b, offset, k_bits)});
-  return total;
-}
-
-template <unsigned k_bits, typename T> void add_dot(Table &t, const char *names) {
-  constexpr auto dot = [](T a, T b, T c) {
-    return sum_fields<k_bits>(a, b, c, [](i64 x, i64 y) { return x * y; });
+/// Bit 4a + 2b + c of the table is the result for those bits of the sources.
+constexpr auto by_truth_table = [](u32 a, u32 b, u32 c, u32 table) {
+  const auto choose = [](u32 mask, u32 set, u32 clear) { return (mask & set) | (~mask & clear); };
+  const auto pair = [&](unsigned at) {
+    return choose(c, 0 - (table >> (at + 1) & 1), 0 - (table >> at & 1));
   };
-  t.lanewise<T(T, T, T)>(names, dot);
-  t.lanewise(Table::typed(names, "/clamp"),
-             [](T a, T b, T c) { return saturated<T>(decltype(dot){}(a, b, c)); });
-}
+  return choose(a, choose(b, pair(6), pair(4)), choose(b, pair(2), pair(0)));
+};
 
-template <unsigned k_bits> void add_distance(Table &t, const char *name) {
-  t.lanewise(name, [](u32 a, u32 b, u32 c) {
-    return u32(sum_fields<k_bits>(a, b, c, [](i64 x, i64 y) { return x > y ? x - y : y - x; }));
+template <typename T> void add_packing_shift(Table &t, const char *name) {
+  t.lanewise<u16(i32, i32, u32)>(name, [](i32 a, i32 b, u32 by) {
+    return to_bits(saturated<T>(shift_right(b, by))) << 8 |
+           to_bits(saturated<T>(shift_right(a, by)));
   });
 }
 
@@ -116,6 +102,9 @@ void add_bit_rows(Table &t) {
   add_shifts<u64>(t, "64");
   t.vector<u32(u32)>("v_accvgpr_read_b32 v_accvgpr_write_b32 v_accvgpr_mov_b32", move);
   t.vector<u32(u32, u32)>("v_xnor_b32", bit_xnor);
+  t.vector<u32(u32, u32, u32, u32)>("v_bitop3_b32", by_truth_table);
+  t.lanewise<u16(u16, u16, u16, u32)>("v_bitop3_b16", by_truth_table);
+  t.lanewise("v_prng_b32", next_random);
   t.vector("v_or3_b32", [](u32 a, u32 b, u32 c) { return a | b | c; });
   t.vector("v_xor3_b32", [](u32 a, u32 b, u32 c) { return a ^ b ^ c; });
   t.vector("v_and_or_b32", [](u32 a, u32 b, u32 c) { return (a & b) | c; });
@@ -153,23 +142,17 @@ void add_product_rows(Table &t) {
   t.vector("v_mad_i32_i24", [](u32 a, u32 b, u32 c) { return u32(signed24(a) * signed24(b)) + c; });
   t.vector("v_mad_u32_u16", [](u16 a, u16 b, u32 c) { return u32{a} * b + c; });
   t.vector("v_mad_i32_i16", [](i16 a, i16 b, u32 c) { return static_cast<u32>(a * b) + c; });
-  t.vector("v_mad_u64_u32", [](u32 a, u32 b, u64 c) {
+  t.vector("v_mad_u64_u32 v_mad_co_u64_u32", [](u32 a, u32 b, u64 c) {
     const u64 sum = u64{a} * b + c;
     return Flagged<u64>{sum, sum < c};
   });
-  t.vector("v_mad_u64_u32/null",
+  t.vector("v_mad_u64_u32/null v_mad_co_u64_u32/null",
            [](u32 a, u32 b, u64 c) { return add_halves(a * b, multiply_high(a, b), c); });
   // The flag is bit 64 of the exact sum, which is its sign.
-  t.vector("v_mad_i64_i32", [](i32 a, i32 b, i64 c) {
+  t.vector("v_mad_i64_i32 v_mad_co_i64_i32", [](i32 a, i32 b, i64 c) {
     const i64 product = i64{a} * b;
     return Flagged<u64>{static_cast<u64>(product) + static_cast<u64>(c), c < -product};
   });
-  add_dot<16, u32>(t, "v_dot2_u32_u16");
-  add_dot<16, i32>(t, "v_dot2_i32_i16 v_dot2c_i32_i16");
-  add_dot<8, u32>(t, "v_dot4_u32_u8");
-  add_dot<8, i32>(t, "v_dot4_i32_i8 v_dot4c_i32_i8");
-  add_dot<4, u32>(t, "v_dot8_u32_u4");
-  add_dot<4, i32>(t, "v_dot8_i32_i4 v_dot8c_i32_i4");
 }
 
 } // namespace
@@ -197,9 +180,14 @@ void add_integer_rows(Table &t) {
   t.vector("v_add_lshl_u32", [](u32 a, u32 b, u32 by) { return shift_left(a + b, by); });
   t.vector("v_lshl_add_u32", [](u32 a, u32 by, u32 c) { return shift_left(a, by) + c; });
   t.vector("v_lshl_add_u64", [](u64 a, u32 by, u64 c) { return (a << by % 8) + c; });
-  add_distance<8>(t, "v_sad_u8");
-  add_distance<16>(t, "v_sad_u16");
-  add_distance<32>(t, "v_sad_u32");
+  t.lanewise("v_lerp_u8", [](u32 a, u32 b, u32 c) {
+    u32 means = 0;
+    for (unsigned at = 0; at < 32; at += 8)
+      means |= ((a >> at & 255) + (b >> at & 255) + (c >> at & 1)) / 2 << at;
+    return means;
+  });
+  add_packing_shift<i8>(t, "v_ashr_pk_i8_i32");
+  add_packing_shift<u8>(t, "v_ashr_pk_u8_i32");
 
   t.vector<i32(i16)>("v_cvt_i32_i16", move);
   t.vector<u32(u16)>("v_cvt_u32_u16", move);

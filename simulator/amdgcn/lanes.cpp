@@ -35,17 +35,21 @@ LaneMask move_lanes(Wave &wave, const Step &step, LaneMask lanes, LaneMask reada
 /// Source 1 is the pattern, and source 2 the lanes that may write. Narrows the active lanes to
 /// those that do.
 const Step *move_by_pattern(Wave &wave, const Step &step, unsigned /*lane*/) {
-  const u64 pattern = wave.read64(step.source[1], 0);
   const LaneMask lanes = wave.active & wave.read64(step.source[2], 0);
   const LaneMask readable = (step.detail & k_reads_inactive) != 0 ? wave.all_lanes : wave.active;
   const LaneMask found = move_lanes(wave, step, lanes, readable, [&](unsigned lane) {
-    return step.function(lane, pattern, wave.width);
+    return step.function(lane, wave.read64(step.source[1], lane), wave.width);
   });
   wave.set_active_lanes((step.detail & k_missing_is_zero) != 0 ? lanes : found);
   return &step + 1;
 }
 
-const Step *restore_lanes(Wave &wave, const Step &step, unsigned /*lane*/) {
+const Step *activate_first_lane(Wave &wave, const Step &step, unsigned /*lane*/) {
+  wave.set_active_lanes(1);
+  return &step + 1;
+}
+
+const Step *activate_exec(Wave &wave, const Step &step, unsigned /*lane*/) {
   wave.update_active_lanes();
   return &step + 1;
 }
@@ -107,7 +111,7 @@ LaneMask lanes_of_masks(u64 rows, u64 banks) {
 void permute(Translation &x, LanePattern choose, Location pattern, i32 options) {
   x.deliver(x.apply("v_mov_b32", {emit_pattern(x, x.source(1), false, choose, pattern, options)}),
             x.target(0));
-  end_dpp(x);
+  restore_lanes(x);
 }
 
 /// Sixteen selectors of four bits, from two scalars. op_sel holds what DPP calls fi and bound_ctrl.
@@ -117,6 +121,13 @@ template <u64 k_other_row> void translate_permlane16(Translation &x) {
   permute(
       x, [](u64 l, u64 n, u64) { return (l / 16 * 16 ^ k_other_row) + (n >> l % 16 * 4 & 15); },
       {{low.constant[0], high.constant[0]}, {low.word[0], high.word[0]}},
+      static_cast<i32>(x.statement.take_number("op_sel")));
+}
+
+/// Each lane has its own selector.
+template <u64 k_other_row> void translate_permlane16_var(Translation &x) {
+  permute(
+      x, [](u64 l, u64 n, u64) { return (l / 16 * 16 ^ k_other_row) + n % 16; }, x.source(2),
       static_cast<i32>(x.statement.take_number("op_sel")));
 }
 
@@ -154,8 +165,7 @@ void translate_swizzle(Translation &x) {
   x.refuse("the pattern '" + written + "'");
 }
 
-/// The lane that a permute's byte address names. Processors whose own width is 32 permute each
-/// half of a wider wave by itself; source 2 is that width.
+/// The lane that a permute's byte address names. Source 2 is how many lanes it can reach.
 unsigned addressed_lane(const Wave &wave, const Step &step, unsigned lane) {
   const unsigned span = step.source[2].constant[0];
   return lane / span * span + (wave.read32(step.source[1], lane) + step.detail) / 4 % span;
@@ -184,6 +194,12 @@ const Step *pull(Wave &wave, const Step &step, unsigned /*lane*/) {
   return &step + 1;
 }
 
+const Step *pull_from_any(Wave &wave, const Step &step, unsigned /*lane*/) {
+  move_lanes(wave, step, wave.active, wave.all_lanes,
+             [&](unsigned lane) { return addressed_lane(wave, step, lane); });
+  return &step + 1;
+}
+
 /// Of several lanes that send to one, the highest wins.
 const Step *push(Wave &wave, const Step &step, unsigned /*lane*/) {
   u8 senders[k_max_lanes];
@@ -195,10 +211,11 @@ const Step *push(Wave &wave, const Step &step, unsigned /*lane*/) {
 }
 
 template <StepBody body> void translate_permute(Translation &x) {
-  if (body == push)
+  if (body != pull)
     x.track_definition(x.target(0), 1);
-  x.emit(chained<body>, x.target(0), {x.source(2), x.source(1), constant(x.processor.native_lanes)})
-      .detail = static_cast<i32>(x.statement.take_number("offset"));
+  const unsigned span = x.processor.permutes_halves ? 32 : x.mode.lanes();
+  x.emit(chained<body>, x.target(0), {x.source(2), x.source(1), constant(span)}).detail =
+      static_cast<i32>(x.statement.take_number("offset"));
 }
 
 // These three ignore EXEC.
@@ -288,14 +305,21 @@ void translate_swap(Translation &x) {
   }
 }
 
-/// The dot products for which neg_lo says whether each source is signed.
-void translate_mixed_sign_dot(Translation &x) {
-  const bool bytes = x.statement.mnemonic == "v_dot4_i32_iu8";
-  const i64 signs = x.statement.take_number("neg_lo");
-  if (signs != 3)
-    return x.refuse("an unsigned source");
-  x.statement.mnemonic = bytes ? "v_dot4_i32_i8" : "v_dot8_i32_i4";
-  translate_vector(x);
+/// The odd rows of the first register change places with the even rows of the second.
+template <u64 k_row> void translate_row_swap(Translation &x) {
+  constexpr LaneMask k_even = k_row == 16 ? 0x0000ffff0000ffff : 0xffffffff;
+  const i32 options = (x.statement.take_flag("fi") ? k_reads_inactive : 0) |
+                      (x.statement.take_flag("bound_ctrl") ? k_missing_is_zero : 0);
+  const auto move_across = [&](Location from, Location to, LaneMask writers) {
+    const Location moved = emit_pattern(
+        x, from, false, [](u64 l, u64, u64) { return l ^ k_row; }, {}, options, writers);
+    x.emit(*Table::find("v_mov_b32"), to, {&moved, 1});
+    restore_lanes(x);
+  };
+  const Location second = x.apply("v_mov_b32", {x.source(1)});
+  move_across(x.source(0), second, k_even);
+  move_across(x.source(1), x.target(0), ~k_even);
+  x.emit(*Table::find("v_mov_b32"), x.target(1), {&second, 1});
 }
 
 } // namespace
@@ -319,7 +343,9 @@ Location begin_dpp(Translation &x, Location source, bool wide) {
   return source;
 }
 
-void end_dpp(Translation &x) { x.emit(chained<restore_lanes>); }
+void use_first_lane(Translation &x) { x.emit(chained<activate_first_lane>); }
+
+void restore_lanes(Translation &x) { x.emit(chained<activate_exec>); }
 
 void translate_indexed_move(Translation &x) {
   if (x.statement.mnemonic != "v_mov_b32")
@@ -334,16 +360,20 @@ void add_lane_rows(Table &t) {
   t.special("v_mbcnt_lo_u32_b32", translate_plainly<count_lower<0>>);
   t.special("v_mbcnt_hi_u32_b32", translate_plainly<count_lower<32>>);
   t.special("ds_bpermute_b32", translate_permute<pull>);
+  t.special("ds_bpermute_fi_b32", translate_permute<pull_from_any>);
   t.special("ds_permute_b32", translate_permute<push>);
   t.special("ds_swizzle_b32", translate_swizzle);
   t.special("v_permlane16_b32", translate_permlane16<0>);
   t.special("v_permlanex16_b32", translate_permlane16<16>);
+  t.special("v_permlane16_var_b32", translate_permlane16_var<0>);
+  t.special("v_permlanex16_var_b32", translate_permlane16_var<16>);
   t.special("v_permlane64_b32", [](Translation &x) {
     if (x.mode.lanes() == 64)
       permute(x, [](u64 l, u64, u64) { return l ^ 32; }, {}, k_reads_inactive);
   });
   t.special("v_swap_b32 v_swap_b16", translate_swap);
-  t.special("v_dot4_i32_iu8 v_dot8_i32_iu4", translate_mixed_sign_dot);
+  t.special("v_permlane16_swap_b32", translate_row_swap<16>);
+  t.special("v_permlane32_swap_b32", translate_row_swap<32>);
   t.special("v_movrels_b32", [](Translation &x) { emit_indexed(x, k_indexed_source, ~0U); });
   t.special("v_movreld_b32", [](Translation &x) { emit_indexed(x, k_indexed_result, ~0U); });
   t.special("v_movrelsd_b32",

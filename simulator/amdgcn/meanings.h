@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 
 namespace gridtest::simulator::amdgcn::meaning {
 
@@ -42,6 +43,13 @@ inline constexpr auto leading_signs = []<typename T>(T a) {
 inline constexpr auto reverse_bits = []<typename T>(T a) {
   return static_cast<T>(__builtin_bitreverse64(a) >> (64 - k_width<T>));
 };
+
+template <typename T> T saturated(i64 exact) {
+  using Limits = std::numeric_limits<T>;
+  return static_cast<T>(std::clamp<i64>(exact, Limits::min(), Limits::max()));
+}
+
+inline constexpr auto next_random = [](u32 a) { return a << 1 ^ (a >> 31) * 197; };
 
 template <typename T> T bit_mask(u32 width, u32 offset) {
   return ((T{1} << width % k_width<T>)-1) << offset % k_width<T>;

@@ -1,4 +1,4 @@
-// Translates vector arithmetic in all its forms: plain, SDWA, DPP, packed, mixed and dual.
+// Translates vector arithmetic in all its forms: plain, SDWA, DPP, packed, mixed, dual and scalar.
 //
 // A source passes through lane movement, the choice of a part, abs, neg and the denormal mode. A
 // result passes through the output multiplier, the denormal mode and clamp, and is then placed.
@@ -14,17 +14,6 @@ namespace {
 using Sources = std::array<Location, 4>;
 
 std::string with_width(const char *name, Type type) { return name + std::to_string(type.width); }
-
-Location with_sign(Translation &x, Location value, Type type, bool absolute, bool negated) {
-  const u64 sign = u64{1} << (type.width - 1);
-  if (absolute)
-    value = x.apply(with_width("v_and_b", type), {value, constant(sign - 1)});
-  if (negated && value.is_vector())
-    return x.apply(with_width("v_xor_b", type), {value, constant(sign)});
-  if (negated)
-    value.constant[type.width / 64] ^= static_cast<u32>(sign >> (type.width / 64 * 32));
-  return value;
-}
 
 const Step *set_host_rounding(Wave & /*wave*/, const Step &step, unsigned /*lane*/) {
   constexpr int k_directions[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
@@ -76,7 +65,7 @@ private:
   Location admit(Location value, Type type) const {
     if (x_.mode.flushes_inputs(type.width) && !name_.starts_with("v_div_fmas"))
       value = x_.apply(with_width("flush_f", type), {value});
-    if (!x_.mode.has(Mode::k_ieee) &&
+    if (!x_.is_ieee() &&
         (name_.starts_with("v_min") || name_.starts_with("v_max") || name_.starts_with("v_med")))
       value = x_.apply(with_width("quiet_f", type), {value});
     return value;
@@ -87,7 +76,7 @@ private:
       return clamped(value, type);
     // The hardware ignores the multiplier in IEEE mode, and where results may be denormal. It also
     // turns -0 into +0, as adding +0 does.
-    if (multiplier_ != 1 && !x_.mode.has(Mode::k_ieee)) {
+    if (multiplier_ != 1 && !x_.is_ieee()) {
       const u64 factor = type.width == 64   ? to_bits(multiplier_)
                          : type.width == 32 ? to_bits(static_cast<f32>(multiplier_))
                                             : to_half(multiplier_);
@@ -97,7 +86,7 @@ private:
   }
 
   Location clamped(Location value, Type type) const {
-    const char *name = x_.mode.has(Mode::k_nan_clamps_to_zero) ? "clamp_f" : "clamp_numbers_f";
+    const char *name = x_.nan_clamps_to_zero() ? "clamp_f" : "clamp_numbers_f";
     return clamps_ ? x_.apply(with_width(name, type), {value}) : value;
   }
 
@@ -159,6 +148,11 @@ Sources read_sources(Translation &x, const Row &row, size_t first, u64 high_halv
   Sources sources;
   for (unsigned i = 0; i < row.source_count; ++i) {
     const Type type = written_type(x, row, i);
+    // A fourth source is a truth table, which is written as a modifier.
+    if (i == 3 && type.kind != Type::Flag) {
+      sources[i] = constant(x.statement.take_number("bitop3"));
+      continue;
+    }
     const bool is_written = first + i < x.statement.operands.size();
     if (type.kind == Type::Flag) {
       sources[i] = is_written ? x.source(first + i) : x.lane_mask(k_vcc);
@@ -182,6 +176,15 @@ Sources read_sources(Translation &x, const Row &row, size_t first, u64 high_halv
     sources[i] = with_sign(x, value, type, operand.absolute, operand.negated);
   }
   return sources;
+}
+
+/// For a dot product of two pairs of 16-bit floats. To its addend, neg_hi means abs.
+void negate_halves(Translation &x, Sources &sources) {
+  const u64 low = x.statement.take_number("neg_lo"), high = x.statement.take_number("neg_hi");
+  for (const unsigned i : {0, 1})
+    if (const u64 signs = (low >> i & 1) << 15 | (high >> i & 1) << 31)
+      sources[i] = x.apply("v_xor_b32", {sources[i], constant(signs)});
+  sources[2] = with_sign(x, sources[2], type_of<f32>(), has_lane(high, 2), has_lane(low, 2));
 }
 
 void place_result(Translation &x, const Row &row, Location value, bool high) {
@@ -210,7 +213,7 @@ void translate_cmpx(Translation &x, std::string_view predicate) {
   const u64 high_halves = x.statement.take_number("op_sel");
   operation.compute(read_sources(x, operation.row(), has_target ? 1 : 0, high_halves), mask);
   if (is_dpp)
-    end_dpp(x);
+    restore_lanes(x);
   if (has_target)
     x.emit(*Table::find("s_mov_b64"), x.lane_mask(k_exec), {&mask, 1});
 }
@@ -225,8 +228,20 @@ Location compute_dual(Translation &x) {
 
 } // namespace
 
-void translate_vector(Translation &x) {
-  std::string_view name = x.statement.mnemonic;
+Location with_sign(Translation &x, Location value, Type type, bool absolute, bool negated) {
+  const u64 sign = u64{1} << (type.width - 1);
+  if (absolute)
+    value = x.apply(with_width("v_and_b", type), {value, constant(sign - 1)});
+  if (negated && value.is_vector())
+    return x.apply(with_width("v_xor_b", type), {value, constant(sign)});
+  if (negated)
+    value.constant[type.width / 64] ^= static_cast<u32>(sign >> (type.width / 64 * 32));
+  return value;
+}
+
+void translate_vector(Translation &x) { translate_vector_as(x, x.statement.mnemonic); }
+
+void translate_vector_as(Translation &x, std::string_view name) {
   if (strip_prefix(name, "v_cmpx_"))
     return translate_cmpx(x, name);
   const std::string unflagged = std::string(name) + "/null";
@@ -237,12 +252,32 @@ void translate_vector(Translation &x) {
   const size_t first = size_t{has_value} + size_t{row.flagged || drops_flag};
   // op_sel has one element for each source, and a last one for the result.
   const u64 high_halves = x.statement.take_number("op_sel");
-  const Location value = operation.compute(read_sources(x, row, first, high_halves),
-                                           row.flagged ? x.target(first - 1) : Location{});
+  Sources sources = read_sources(x, row, first, high_halves);
+  if (name.starts_with("v_dot2") && row.result.is_float())
+    negate_halves(x, sources);
+  const Location value = operation.compute(sources, row.flagged ? x.target(first - 1) : Location{});
   if (has_value)
-    place_result(x, row, value, high_halves >> row.source_count != 0);
+    place_result(x, row, value, high_halves >> std::min<unsigned>(row.source_count, 3) != 0);
   if (x.statement.encoding.ends_with("dpp"))
-    end_dpp(x);
+    restore_lanes(x);
+}
+
+// The vector operation of the same name, in one lane.
+void translate_scalar_float(Translation &x) {
+  std::string_view name = x.statement.mnemonic;
+  name.remove_prefix(name.find("s_") + 2);
+  const bool reads_high = name == "cvt_hi_f32_f16";
+  if (name.find("_f32") == name.npos && name.find("_f16") == name.npos)
+    return x.refuse("the instruction");
+  const Operation operation(x, "v_" + std::string(reads_high ? "cvt_f32_f16" : name));
+  const bool compares = operation.row().result.kind == Type::None;
+  use_first_lane(x);
+  const Location value =
+      operation.compute(read_sources(x, operation.row(), compares ? 0 : 1, reads_high ? 1 : 0),
+                        compares ? Location::of_scalar(k_scc, false) : Location{});
+  if (!compares)
+    x.emit(*Table::find("s_mov_b32"), x.target(0), {&value, 1});
+  restore_lanes(x);
 }
 
 void translate_dual(Translation &x, std::string_view second) {

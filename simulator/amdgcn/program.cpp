@@ -22,11 +22,11 @@ constexpr unsigned k_longest_trace = 512;
 
 /// No instruction is the start of another, so its words alone identify it.
 struct Encoding {
-  u32 words[3] = {};
+  u32 words[Disassembler::k_longest / 4] = {};
   u32 size_and_mode = 0;
 
   Encoding(std::span<const uint8_t> bytes, Mode mode)
-      : size_and_mode(mode.bits << 4 | static_cast<u32>(bytes.size())) {
+      : size_and_mode(mode.bits << 5 | static_cast<u32>(bytes.size())) {
     std::memcpy(words, bytes.data(), bytes.size());
   }
   bool operator==(const Encoding &) const = default;
@@ -34,8 +34,10 @@ struct Encoding {
 
 struct EncodingHash {
   size_t operator()(const Encoding &encoding) const {
-    const auto [first, second, third] = encoding.words;
-    return (u64{second} << 32 | first) + (u64{third} + encoding.size_and_mode) * 0x9e3779b97f4a7c15;
+    u64 hash = encoding.size_and_mode;
+    for (const u32 word : encoding.words)
+      hash = (hash + word) * 0x9e3779b97f4a7c15;
+    return hash;
   }
 };
 
@@ -148,7 +150,7 @@ private:
 };
 
 Program::Program(std::unique_ptr<const CodeObject> object, const Processor &processor, u64 base)
-    : object_(std::move(object)), base_(base),
+    : object_(std::move(object)), processor_(processor), base_(base),
       translator_(std::make_unique<Translator>(*object_, processor)) {}
 
 Program::~Program() = default;

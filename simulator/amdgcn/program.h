@@ -19,6 +19,7 @@ public:
   ~Program() override;
 
   const CodeObject &object() const { return *object_; }
+  const Processor &processor() const { return processor_; }
   u64 base() const { return base_; }
 
   /// The trace that starts at `pc`, which is translated on first use. Null if no code is there.
@@ -44,6 +45,7 @@ private:
   const Trace *find_trace(u64 pc, Mode mode);
 
   std::unique_ptr<const CodeObject> object_;
+  const Processor &processor_;
   u64 base_;
   std::atomic<const Trace *> recent_[k_recent] = {};
   mutable std::mutex mutex_; ///< Guards the two below.

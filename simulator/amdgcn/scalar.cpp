@@ -87,6 +87,12 @@ template <typename T> void add_bit_rows(Table &t, const std::string &bits) {
   t.scalar(b("s_ff0_i32"), [](T a) { return trailing_zeros(~a); });
   t.scalar<i32(T)>(b("s_ff1_i32 s_ctz_i32"), trailing_zeros);
   t.scalar<i32(T)>(b("s_flbit_i32") + " s_clz_i32_u" + bits, leading_zeros);
+  t.scalar(b("s_quadmask"), [](T a) {
+    T quads = 0;
+    for (unsigned quad = 0; quad < k_width<T> / 4; ++quad)
+      quads |= T{(a >> 4 * quad & 15) != 0} << quad;
+    return Tested<T>(quads);
+  });
   t.scalar(b("s_wqm"),
            [](T a) { return Tested<T>(((a | a >> 1 | a >> 2 | a >> 3) & ~T{0} / 15) * 15); });
 }
@@ -112,6 +118,13 @@ void add_scalar_rows(Table &t) {
   t.scalar<i32(i32)>("s_flbit_i32 s_cls_i32", leading_signs);
   t.scalar<i32(i64)>("s_flbit_i32_i64 s_cls_i32_i64", leading_signs);
 
+  t.scalar("s_bitreplicate_b64_b32", [](u32 a) {
+    u64 doubled = 0;
+    for (const unsigned bit : each_lane(a))
+      doubled |= u64{3} << 2 * bit;
+    return doubled;
+  });
+
   t.scalar<i32(i32)>("s_movk_i32", move);
   t.scalar("s_cmovk_i32", [](i32 a, bool scc, i32 old) { return scc ? a : old; });
   t.scalar("s_sext_i32_i8", [](u32 a) { return i32{static_cast<i8>(a)}; });
@@ -121,12 +134,16 @@ void add_scalar_rows(Table &t) {
   t.scalar("s_pack_hl_b32_b16", [](u32 a, u32 b) { return b << 16 | a >> 16; });
   t.scalar("s_pack_hh_b32_b16", [](u32 a, u32 b) { return (b & 0xffff0000) | a >> 16; });
 
-  t.scalar<Flagged<u32>(u32, u32)>("s_add_u32", add_carrying);
-  t.scalar("s_addc_u32", add_carrying);
-  t.scalar<Flagged<u32>(u32, u32)>("s_sub_u32", subtract_borrowing);
-  t.scalar("s_subb_u32", subtract_borrowing);
-  t.scalar("s_add_i32 s_addk_i32", [](i32 a, i32 b) { return with_overflow(i64{a} + b); });
-  t.scalar("s_sub_i32", [](i32 a, i32 b) { return with_overflow(i64{a} - b); });
+  t.scalar<Flagged<u32>(u32, u32)>("s_add_u32 s_add_co_u32", add_carrying);
+  t.scalar("s_addc_u32 s_add_co_ci_u32", add_carrying);
+  t.scalar<Flagged<u32>(u32, u32)>("s_sub_u32 s_sub_co_u32", subtract_borrowing);
+  t.scalar("s_subb_u32 s_sub_co_ci_u32", subtract_borrowing);
+  t.scalar("s_add_i32 s_addk_i32 s_add_co_i32 s_addk_co_i32",
+           [](i32 a, i32 b) { return with_overflow(i64{a} + b); });
+  t.scalar("s_sub_i32 s_sub_co_i32", [](i32 a, i32 b) { return with_overflow(i64{a} - b); });
+  t.scalar("s_add_nc_u64", [](u64 a, u64 b) { return a + b; });
+  t.scalar("s_sub_nc_u64", [](u64 a, u64 b) { return a - b; });
+  t.scalar("s_mul_u64", [](u64 a, u64 b) { return a * b; });
   add_scaled_sum<1>(t);
   add_scaled_sum<2>(t);
   add_scaled_sum<3>(t);

@@ -32,11 +32,13 @@ struct Trace;
 // Scalars come first, under their hardware numbers. Then come rows, with one word for each lane.
 inline constexpr u16 k_scalar_registers = 106;
 inline constexpr u16 k_vcc = 106;
+inline constexpr u16 k_ttmp = 108; ///< The first of the trap handler's 16.
 inline constexpr u16 k_m0 = 124;
 inline constexpr u16 k_exec = 126;
 inline constexpr u16 k_scc = 128;
-inline constexpr u16 k_zero = 192; ///< A row that stays zero.
-inline constexpr u16 k_sink = 256; ///< A row for results that nobody wants.
+inline constexpr u16 k_spare = 129; ///< A temporary.
+inline constexpr u16 k_zero = 192;  ///< A row that stays zero.
+inline constexpr u16 k_sink = 256;  ///< A row for results that nobody wants.
 inline constexpr u16 k_first_row = 320;
 
 // Rows from `k_first_row` on.
@@ -84,6 +86,7 @@ struct Step {
   union {
     mutable const Trace *link[2] = {}; ///< A branch's successors once known: not taken, taken.
     u64 (*function)(u64, u64, u64);    ///< The varying part of a shared handler.
+    const void *plan;                  ///< For what does not fit here. The translation keeps it.
     const std::string *text;           ///< What a step that fails says.
   };
 };

@@ -14,8 +14,8 @@ struct Table::Rows {
 // The rows are never freed: a kernel may still be running when the process exits.
 Table::Table() : rows_(new Rows) {
   for (const auto add_family :
-       {add_scalar_rows, add_integer_rows, add_float_rows, add_conversion_rows, add_comparison_rows,
-        add_lane_rows, add_control_rows})
+       {add_scalar_rows, add_integer_rows, add_dot_rows, add_float_rows, add_conversion_rows,
+        add_comparison_rows, add_lane_rows, add_control_rows})
     add_family(*this);
 }
 

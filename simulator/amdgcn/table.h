@@ -108,6 +108,7 @@ private:
 
 void add_scalar_rows(Table &table);
 void add_integer_rows(Table &table);
+void add_dot_rows(Table &table);
 void add_float_rows(Table &table);
 void add_conversion_rows(Table &table);
 void add_comparison_rows(Table &table);

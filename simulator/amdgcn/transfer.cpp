@@ -1,4 +1,4 @@
-// Loads and stores: flat, global, scratch, LDS and scalar.
+// Loads and stores: flat, global, scratch and LDS.
 //
 // The HSA runtime lets vector accesses have any alignment.
 #include "simulator/amdgcn/transfer.h"
@@ -141,11 +141,15 @@ template <bool k_stores, typename T, unsigned k_count = 1> constexpr Handlers ha
   return handlers;
 }
 
+} // namespace
+
 struct Width {
   std::string_view names;
   Handlers load;
   Handlers store;
 };
+
+namespace {
 
 template <typename T, unsigned k_count = 1> constexpr Width width_of(std::string_view names) {
   return {names, handlers_of<false, T, k_count>(),
@@ -163,54 +167,6 @@ constexpr Width k_widths[] = {
     width_of<u32, 4>("dwordx4 b128"),
 };
 
-/// What a mnemonic says after its space, in either generation's order of words.
-struct Form {
-  const Width *width = nullptr;
-  bool stores = false;
-  bool is_half = false; ///< d16: it uses half a register.
-  bool is_high = false;
-  unsigned pair_stride = 0; ///< Not zero if it has two addresses: their unit, in elements.
-  bool is_known = true;
-
-  explicit Form(std::string_view name) {
-    for (const std::string_view word : split(name, '_')) {
-      stores |= word.starts_with("store") || word.starts_with("write");
-      const auto *found = std::ranges::find_if(
-          k_widths, [&](const Width &each) { return has_word(each.names, word); });
-      if (found != std::end(k_widths))
-        width = found;
-      else if (has_word("read2 write2 2addr", word))
-        pair_stride = 1;
-      else if (has_word("read2st64 write2st64 stride64", word))
-        pair_stride = 64;
-      else if (word == "d16")
-        is_half = true;
-      else if (word == "hi")
-        is_high = true;
-      else
-        is_known &= has_word("load store read write", word);
-    }
-    is_known &= width != nullptr;
-  }
-
-  const Handlers &handlers() const { return stores ? width->store : width->load; }
-  unsigned registers() const { return (handlers().bytes + 3) / 4; }
-};
-
-void emit_transfer(Translation &x, const Form &form, const MemoryOperand &address, Location data) {
-  const Handlers &handlers = form.handlers();
-  const bool moves_rows =
-      address.space == Space::Private && !address.vector.is_vector() && host_has_vectors();
-  if (address.space != Space::Private)
-    x.track_access(address.vector, data, form.stores ? form.registers() : 0);
-  address.emit(x, handlers.one_lane[static_cast<int>(address.space)],
-               moves_rows ? handlers.whole_rows : handlers.many_lanes,
-               form.stores ? AccessKind::Store : AccessKind::Load, handlers.bytes,
-               form.stores ? Location{} : data, data);
-  if (!form.stores)
-    x.track_definition(data, form.registers());
-}
-
 void translate_pair(Translation &x, const Form &form, MemoryOperand address) {
   const Location data = x.source(form.stores ? 1 : 0);
   const Location second = form.stores ? x.source(2) : x.following(data, form.registers());
@@ -219,37 +175,41 @@ void translate_pair(Translation &x, const Form &form, MemoryOperand address) {
       address.vector.word[0] < second.word[0])
     address.vector = x.apply("v_mov_b32", {address.vector});
   for (const auto &[modifier, registers] : {std::pair{"offset0", data}, {"offset1", second}}) {
-    address.offset = static_cast<i32>(x.statement.take_number(modifier) * form.pair_stride *
-                                      form.handlers().bytes);
+    address.offset =
+        static_cast<i32>(x.statement.take_number(modifier) * form.pair_stride * form.bytes());
     emit_transfer(x, form, address, registers);
   }
 }
 
-/// No scalar load is narrower than a word, so that one stands for a load of its first byte too.
-const Step *load_scalars(Wave &wave, const Step &step, unsigned /*lane*/) {
-  const u64 address = wave.read64(step.source[0], 0) + wave.read64(step.source[1], 0) +
-                      static_cast<u64>(i64{step.detail});
-  const unsigned bytes = step.access.size;
-  Access checked = step.access;
-  if (bytes == 4 && wave.valid_bytes(Space::Global, address, 1) != 0)
-    checked.size = 1;
-  wave.current = &step;
-  const std::byte *place = wave.locate(checked, wave.leader(), address);
-  if (place == nullptr)
-    return wave.interrupted(step);
-  for (unsigned i = 0; i < bytes / 4; ++i)
-    wave.words[step.result[0] + i] = load<u32>(place + 4 * i);
+/// In each 16 lanes, four that follow each other read a row of 16 halves. Lane l gets column l.
+const Step *transpose_halves(Wave &wave, const Step &step, unsigned /*lane*/) {
+  if (wave.active != wave.all_lanes)
+    return wave.fail_at(step, Termination::IllegalInstruction,
+                        "A transposing load needs every lane of its wave.");
+  for (unsigned lane = 0; lane < wave.width; ++lane) {
+    u64 column = 0;
+    for (unsigned row = 0; row < 4; ++row) {
+      const u64 four = wave.read64(step.source[0], lane / 16 * 16 + row * 4 + lane % 16 / 4);
+      column |= (four >> lane % 4 * 16 & 0xffff) << row * 16;
+    }
+    wave.write64(step.result, lane, column);
+  }
   return &step + 1;
 }
 
-bool take_cache_policy(Translation &x) {
-  bool ordered = false;
-  for (const char *bit : {"glc", "dlc", "sc0", "sc1"})
-    ordered |= x.statement.take_flag(bit);
-  // These only hint that the data will not be used again.
-  x.statement.take("slc");
-  x.statement.take("nt");
-  return ordered;
+void translate_transposing_load(Translation &x) {
+  const Location rows = x.temporary(true);
+  emit_transfer(x, Form("load_b64"), MemoryOperand(x, Space::Shared, 1), rows);
+  x.track_definition(x.target(0), 2);
+  x.emit(chained<transpose_halves>, x.target(0), {rows});
+}
+
+/// `detail` is the distance between lanes.
+const Step *space_lanes(Wave &wave, const Step &step, unsigned /*lane*/) {
+  for (const unsigned lane : each_lane(wave.active))
+    wave.words[step.result[0] + lane] =
+        (wave.words[k_m0] & step.source[0].constant[0]) + lane * step.detail;
+  return &step + 1;
 }
 
 template <bool k_narrow>
@@ -306,6 +266,64 @@ Step &MemoryOperand::emit(Translation &x, Handler one_lane, Handler many_lanes, 
   return step;
 }
 
+bool take_cache_policy(Translation &x) {
+  bool ordered = x.statement.take_flag("scope");
+  for (const char *bit : {"glc", "dlc", "sc0", "sc1", "scc"})
+    ordered |= x.statement.take_flag(bit);
+  // These only hint at whether the data will be used again.
+  for (const char *hint : {"slc", "nt", "th"})
+    x.statement.take(hint);
+  return ordered;
+}
+
+Form::Form(std::string_view name) {
+  for (const std::string_view word : split(name, '_')) {
+    stores |= word.starts_with("store") || word.starts_with("write");
+    const auto *found = std::ranges::find_if(
+        k_widths, [&](const Width &each) { return has_word(each.names, word); });
+    if (found != std::end(k_widths))
+      width = found;
+    else if (has_word("read2 write2 2addr", word))
+      pair_stride = 1;
+    else if (has_word("read2st64 write2st64 stride64", word))
+      pair_stride = 64;
+    else if (word == "d16")
+      is_half = true;
+    else if (word == "hi")
+      is_high = true;
+    else if (word == "lds" && !stores)
+      is_to_shared = true;
+    else
+      is_known &= has_word("load store read write", word);
+  }
+  is_known &= width != nullptr;
+}
+
+unsigned Form::bytes() const { return width->load.bytes; }
+
+void emit_transfer(Translation &x, const Form &form, const MemoryOperand &address, Location data) {
+  const Handlers &handlers = form.stores ? form.width->store : form.width->load;
+  const bool moves_rows =
+      address.space == Space::Private && !address.vector.is_vector() && host_has_vectors();
+  if (address.space != Space::Private)
+    x.track_access(address.vector, data, form.stores ? form.registers() : 0);
+  address.emit(x, handlers.one_lane[static_cast<int>(address.space)],
+               moves_rows ? handlers.whole_rows : handlers.many_lanes,
+               form.stores ? AccessKind::Store : AccessKind::Load, handlers.bytes,
+               form.stores ? Location{} : data, data);
+  if (!form.stores)
+    x.track_definition(data, form.registers());
+}
+
+void emit_store_at_m0(Translation &x, const Form &load, Location data, i32 offset) {
+  const Location address = x.temporary();
+  x.track_definition(address, 1);
+  x.emit(chained<space_lanes>, address, {constant(std::bit_ceil(x.processor.shared_bytes) - 1)})
+      .detail = load.registers() == 1 ? 4 : 16;
+  emit_transfer(x, Form("store_b" + std::to_string(32 * load.registers())),
+                {Space::Shared, address, {}, offset, false}, data);
+}
+
 void translate_memory(Translation &x) {
   std::string_view name = x.statement.mnemonic;
   const Space space = strip_prefix(name, "flat_")      ? Space::Generic
@@ -313,38 +331,23 @@ void translate_memory(Translation &x) {
                       : strip_prefix(name, "scratch_") ? Space::Private
                                                        : Space::Shared;
   strip_prefix(name, "ds_");
+  if (name == "read_b64_tr_b16")
+    return translate_transposing_load(x);
+  if (const Atomic *atomic = find_atomic(name))
+    return translate_atomic(x, *atomic, space);
   const Form form(name);
-  if (!form.is_known) {
-    if (!translate_atomic(x, space, name))
-      x.refuse("the instruction");
-    return;
-  }
-  const MemoryOperand address(x, space, form.stores ? 0 : 1);
+  if (!form.is_known)
+    return x.refuse("the instruction");
+  const bool is_to_shared = form.is_to_shared || x.statement.take_flag("lds");
+  const MemoryOperand address(x, space, form.stores || is_to_shared ? 0 : 1);
   if (form.pair_stride != 0)
     return translate_pair(x, form, address);
-  const Operand data = x.operand(form.stores ? 1 : 0, k_word);
-  const bool is_high = form.is_high || data.is_high;
-  if (form.stores || !form.is_half)
-    return emit_transfer(x, form, address, is_high ? x.high_half(data.location) : data.location);
-  const Location loaded = x.temporary();
+  if (!is_to_shared)
+    return with_data(x, form, form.stores ? 1 : 0,
+                     [&](Location data) { emit_transfer(x, form, address, data); });
+  const Location loaded = x.temporaries(form.registers());
   emit_transfer(x, form, address, loaded);
-  x.deliver_half(loaded, data.location, is_high);
-}
-
-void translate_scalar_load(Translation &x) {
-  constexpr std::string_view k_sizes[] = {"dword b32", "dwordx2 b64", "dwordx4 b128",
-                                          "dwordx8 b256", "dwordx16 b512"};
-  const auto *size = std::ranges::find_if(k_sizes, [&](std::string_view names) {
-    return has_word(names, x.statement.mnemonic.substr(7));
-  });
-  if (size == std::end(k_sizes))
-    return x.refuse("the instruction");
-  const Location offset = x.statement.operands.size() > 2 ? x.source(2, k_double_word) : Location{};
-  Step &step = x.emit(chained<load_scalars>, x.target(0), {x.source(1), offset});
-  step.detail = static_cast<i32>(x.statement.take_number("offset"));
-  // The hardware would drop the address's two low bits without a word.
-  step.access = {Space::Global, AccessKind::Load, static_cast<u8>(4U << (size - k_sizes)), 4,
-                 take_cache_policy(x)};
+  emit_store_at_m0(x, form, loaded, address.offset);
 }
 
 } // namespace gridtest::simulator::amdgcn

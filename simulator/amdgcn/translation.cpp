@@ -1,6 +1,8 @@
 // Finds an instruction's translator, reads its operands, and collects its steps.
 #include "simulator/amdgcn/translation.h"
 
+#include "simulator/core/formats.h"
+
 #include <algorithm>
 #include <charconv>
 #include <numbers>
@@ -15,10 +17,10 @@ struct NamedScalar {
 };
 
 constexpr NamedScalar k_named_scalars[] = {
-    {"vcc", k_vcc, true},   {"vcc_lo", k_vcc, false},   {"vcc_hi", k_vcc + 1, false},
-    {"exec", k_exec, true}, {"exec_lo", k_exec, false}, {"exec_hi", k_exec + 1, false},
-    {"m0", k_m0, false},    {"src_scc", k_scc, false},  {"null", k_zero, false},
-    {"off", k_zero, false},
+    {"vcc", k_vcc, true},   {"vcc_lo", k_vcc, false},        {"vcc_hi", k_vcc + 1, false},
+    {"exec", k_exec, true}, {"exec_lo", k_exec, false},      {"exec_hi", k_exec + 1, false},
+    {"m0", k_m0, false},    {"src_scc", k_scc, false},       {"null", k_zero, false},
+    {"off", k_zero, false}, {"flat_scratch_lo", 102, false}, {"flat_scratch_hi", 103, false},
 };
 
 constexpr std::pair<std::string_view, u64> k_apertures[] = {
@@ -33,6 +35,14 @@ constexpr std::pair<std::string_view, Translator> k_families[] = {
     {"v_cmpx_", translate_vector},  {"s_load_", translate_scalar_load},
     {"flat_", translate_memory},    {"global_", translate_memory},
     {"scratch_", translate_memory}, {"ds_", translate_memory},
+    {"buffer_", translate_buffer},  {"v_mfma_", translate_mfma},
+    {"v_wmma_", translate_wmma},    {"v_cvt_", translate_narrow},
+    {"s_", translate_scalar_float}, {"v_s_", translate_scalar_float},
+};
+
+constexpr std::pair<std::string_view, std::string_view> k_format_names[] = {
+    {"fp8", "e4m3"}, {"bf8", "e5m2"},  {"fp6", "e2m3"}, {"bf6", "e3m2"},
+    {"fp4", "e2m1"}, {"xf32", "tf32"}, {"i8", "s8"},    {"i32", "s32"},
 };
 
 /// An inline floating-point constant has the operand's own format, or else single precision.
@@ -140,7 +150,7 @@ Operand Translation::operand(size_t index, Type type) {
   result.sign_extended = strip_around(text, "sext(", ")");
   result.is_high = strip_suffix(text, ".h");
   result.is_half = result.is_high || strip_suffix(text, ".l");
-  result.location = parse_location(text, type);
+  result.location = parse_location(text, type, result.registers);
   return result;
 }
 
@@ -159,11 +169,12 @@ i64 Translation::number(size_t index) {
   return 0;
 }
 
-Location Translation::parse_location(std::string_view text, Type type) {
+Location Translation::parse_location(std::string_view text, Type type, unsigned &registers) {
   const char file = text.empty() ? '\0' : text[0];
   const bool is_register = file == 's' || file == 'v' || file == 'a';
   if (const auto range = is_register ? parse_range(text.substr(1)) : std::nullopt) {
-    const bool wide = range->last > range->first;
+    registers = range->last - range->first + 1;
+    const bool wide = registers > 1;
     if (file == 's' && range->last < k_scalar_registers)
       return Location::of_scalar(range->first, wide);
     if (file != 's' && range->last < k_vector_registers) {
@@ -178,6 +189,8 @@ Location Translation::parse_location(std::string_view text, Type type) {
   for (const NamedScalar &scalar : k_named_scalars)
     if (scalar.name == text)
       return Location::of_scalar(scalar.word, scalar.wide);
+  if (processor.has_block_ids_in_ttmp && has_word("ttmp7 ttmp8 ttmp9", text))
+    return Location::of_scalar(k_ttmp + (text.back() - '0'), false);
   for (const auto &[name, address] : k_apertures)
     if (name == text)
       return constant(address);
@@ -201,6 +214,22 @@ Location Translation::temporary(bool wide) {
     temporaries_ = 0;
   }
   return row_location(std::exchange(temporaries_, temporaries_ + (wide ? 2 : 1)), wide);
+}
+
+Location Translation::temporaries(unsigned count) {
+  const Location first = temporary();
+  for (unsigned more = 1; more < count; ++more)
+    temporary();
+  return first;
+}
+
+const Format *Translation::format(std::string_view name) const {
+  for (const auto &[written, known] : k_format_names)
+    if (name == written)
+      return formats::named(
+          std::string(known) +
+          (processor.has_unsigned_zeros && has_word("fp8 bf8", name) ? "fnuz" : ""));
+  return formats::named(name);
 }
 
 Step &Translation::emit_either(Handler one_lane, Handler many_lanes, Location result,

@@ -8,14 +8,20 @@
 #include "simulator/amdgcn/table.h"
 
 #include <initializer_list>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
+
+namespace gridtest::simulator {
+struct Format;
+}
 
 namespace gridtest::simulator::amdgcn {
 
 struct Translated {
   std::vector<Step> steps;
+  std::shared_ptr<const void> plan;
   RegisterCount registers;
   bool counts = false;     ///< Whether the last step counts instructions.
   bool ends_trace = false; ///< Whether the last step never goes on to the next.
@@ -27,6 +33,7 @@ Translated translate(std::string_view text, const Processor &processor, Mode mod
 /// An operand, with the modifiers that are written on it.
 struct Operand {
   Location location;
+  unsigned registers = 1;
   bool negated = false;
   bool absolute = false;
   bool sign_extended = false;
@@ -62,6 +69,14 @@ public:
   /// VCC, EXEC or the like, as wide as the wave.
   Location lane_mask(u16 word) const { return Location::of_scalar(word, mode.lanes() == 64); }
   Location temporary(bool wide = false);
+  Location temporaries(unsigned count); ///< The first of several in a row.
+
+  /// The format that a mnemonic calls "fp8", "bf16" or the like. Null if there is none.
+  const Format *format(std::string_view name) const;
+  bool is_ieee() const { return processor.has_ieee_mode && mode.has(Mode::k_ieee); }
+  bool nan_clamps_to_zero() const {
+    return !processor.has_ieee_mode || mode.has(Mode::k_nan_clamps_to_zero);
+  }
 
   /// The result is valid until the next step is added.
   Step &emit_either(Handler one_lane, Handler many_lanes, Location result = {},
@@ -70,6 +85,12 @@ public:
     return emit_either(handler, handler, result, sources);
   }
   void emit(const Row &row, Location result, std::span<const Location> sources, Location flag = {});
+  size_t step_count() const { return result_.steps.size(); }
+  Step &step(size_t index) { return result_.steps[index]; }
+  /// For `Step::plan`. An instruction may have one.
+  const void *keep(std::shared_ptr<const void> plan) {
+    return (result_.plan = std::move(plan)).get();
+  }
 
   /// Runs a row of the table into a new temporary.
   Location apply(std::string_view name, std::initializer_list<Location> sources);
@@ -93,7 +114,7 @@ public:
   Translated finish() &&;
 
 private:
-  Location parse_location(std::string_view text, Type type);
+  Location parse_location(std::string_view text, Type type, unsigned &registers);
   Location row_location(unsigned row, bool wide) const;
 
   Translated result_;
@@ -107,10 +128,24 @@ void translate_mixed(Translation &translation);
 void translate_dual(Translation &translation, std::string_view second);
 void translate_memory(Translation &translation);
 void translate_scalar_load(Translation &translation);
+void translate_scalar_float(Translation &translation);
+void translate_buffer(Translation &translation);
+void translate_mfma(Translation &translation);
+void translate_wmma(Translation &translation);
+void translate_narrow(Translation &translation);
 
-/// Moves lanes as the DPP modifiers say, and switches off those that may not write until `end_dpp`.
+/// As `translate_vector`, with another row than the mnemonic's.
+void translate_vector_as(Translation &translation, std::string_view name);
+
+Location with_sign(Translation &translation, Location value, Type type, bool absolute,
+                   bool negated);
+
+/// Moves lanes as the DPP modifiers say, and switches off those that may not write.
 Location begin_dpp(Translation &translation, Location source, bool wide);
-void end_dpp(Translation &translation);
+/// Makes lane 0 the only active one, whatever EXEC is.
+void use_first_lane(Translation &translation);
+/// Makes the active lanes those of EXEC again.
+void restore_lanes(Translation &translation);
 
 /// `v_mov_b32` while `s_set_gpr_idx_on` is in force.
 void translate_indexed_move(Translation &translation);

@@ -35,8 +35,9 @@ bool begins_update_loop(const CodeObject &object, Disassembler &disassembler, u6
     const std::string_view name = statement.mnemonic;
     pc += decoded->size;
     if (count == 0)
-      loaded_words = has_any(name, {"load", "read"}) ? words_of(name) : 0;
-    else if (has_any(name, {"global_", "flat_", "ds_"}) && !has_any(name, {"permute", "swizzle"}))
+      loaded_words = decoded->loads && !decoded->stores ? words_of(name) : 0;
+    else if (has_any(name, {"global_", "flat_", "ds_"}) &&
+             !has_any(name, {"permute", "swizzle", "_inv", "_wb"}))
       return has_any(name, {"cmpswap", "cmpst"}) && words_of(name) == loaded_words;
     else if (name == "s_branch")
       pc += int64_t{4} * static_cast<int16_t>(parse_integer(statement.operands[0]).value_or(0));

@@ -47,7 +47,12 @@ bool mentions(const Statement &statement, std::initializer_list<std::string_view
   });
 }
 
-bool is_store(const Statement &statement) { return mentions(statement, {"store", "ds_write"}); }
+/// A function's stack resource is in the first four scalar registers.
+bool uses_stack(const Statement &statement) {
+  return statement.mnemonic.starts_with("scratch_") ||
+         (statement.mnemonic.starts_with("buffer_") &&
+          std::ranges::count(statement.operands, "s[0:3]") != 0);
+}
 
 class Uses {
 public:
@@ -74,17 +79,18 @@ public:
         continue;
       Statement statement(decoded->text);
       const u64 next = pc + decoded->size;
-      const size_t results = is_store(statement) || mentions(statement, {"s_cmp", "cmpx"}) ? 0 : 1;
+      const bool is_store = decoded->stores && !decoded->loads;
+      const size_t results = std::min(decoded->results, 1U);
       for (size_t index = results; index < statement.operands.size(); ++index)
-        if (const Registers operand(statement.operands[index]); reads(statement, operand, value))
-          used = std::max(used, by(statement, index, operand, next, depth));
-      if (mentions(statement, {"s_branch", "s_cbranch"}))
+        if (const Registers operand(statement.operands[index]);
+            reads(statement, is_store, operand, value))
+          used = std::max(used, by(statement, is_store, index, operand, next, depth));
+      if (decoded->may_branch)
         pending.push_back(
             next +
             int64_t{4} * static_cast<int16_t>(parse_integer(statement.operands[0]).value_or(0)));
-      if (!mentions(statement, {"s_branch", "s_endpgm", "pc_b64"}) &&
-          (results == 0 || statement.operands.empty() ||
-           !Registers(statement.operands[0]).holds(value)))
+      if (decoded->falls_through && (results == 0 || statement.operands.empty() ||
+                                     !Registers(statement.operands[0]).holds(value)))
         pending.push_back(next);
     }
     return used;
@@ -92,12 +98,13 @@ public:
 
 private:
   /// A pair's second register is often a filler, and a spill takes whole rows of them.
-  static bool reads(const Statement &statement, const Registers &operand, const Registers &value) {
-    return operand.holds(value) && !mentions(statement, {"scratch_", "writelane"}) &&
-           (operand.first == value.first || is_store(statement));
+  static bool reads(const Statement &statement, bool is_store, const Registers &operand,
+                    const Registers &value) {
+    return operand.holds(value) && !uses_stack(statement) && !mentions(statement, {"writelane"}) &&
+           (operand.first == value.first || is_store);
   }
 
-  unsigned by(Statement &statement, size_t index, const Registers &operand, u64 next,
+  unsigned by(Statement &statement, bool is_store, size_t index, const Registers &operand, u64 next,
               unsigned depth) const {
     const auto number = [&](size_t at) { return parse_integer(statement.operands[at]); };
     if (std::optional<std::string_view> part =
@@ -117,7 +124,7 @@ private:
     if (mentions(statement, {"_and_b32"}))
       if (const auto mask = number(index == 1 ? 2 : 1))
         return std::max<unsigned>((std::bit_width(static_cast<u32>(*mask)) + 7) / 8, 1);
-    if (is_store(statement) || mentions(statement, {"_cmp", "_f32", "_f64"}))
+    if (is_store || mentions(statement, {"_cmp", "_f32", "_f64"}))
       return 4;
     if (mentions(statement, {"lshl"}))
       return 1;
@@ -141,7 +148,7 @@ unsigned find_bytes_used(const CodeObject &object, Disassembler &disassembler, u
   const std::optional<Disassembler::Decoded> load = uses.decode(pc);
   const Registers loaded(Statement(load->text).operands[0]);
   // A scalar load of a word is the only way to load a byte into a scalar register.
-  if (loaded.file == 's' && size == 4)
+  if (loaded.file == 's' && size <= 4)
     return 1;
   // One that has two addresses fills twice as many registers.
   if ((loaded.last - loaded.first + 1) * 4 != size)

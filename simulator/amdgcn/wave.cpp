@@ -32,6 +32,42 @@ Wave::Wave(const Dispatch &dispatch)
     : dispatch(dispatch), program(dispatch.program()), width(dispatch.kernel().mode.lanes()),
       all_lanes(lowest_lanes(width)), allocated(dispatch.kernel().registers), scratch(width) {}
 
+void Wave::set_block_position() {
+  const KernelDescription &kernel = dispatch.kernel();
+  const Processor &processor = program.processor();
+  u32 *next = std::ranges::copy(dispatch.user_registers(), words).out;
+  const Dim3 block = block_position();
+  const u32 position[] = {block.x, block.y, block.z};
+  for (unsigned axis = 0; axis < 3; ++axis)
+    if (kernel.wants_block_position[axis])
+      *next++ = position[axis];
+  // The wave's offset in scratch memory. Here each has its own.
+  if (processor.has_stack_buffer && kernel.has_scratch)
+    *next = 0;
+  if (processor.has_block_ids_in_ttmp) {
+    words[k_ttmp + 7] = block.z << 16 | (block.y & 0xffff);
+    words[k_ttmp + 8] = index() << 25;
+    words[k_ttmp + 9] = block.x;
+  }
+}
+
+void Wave::set_thread_positions() {
+  u32 *const vectors = &words[k_first_row + k_first_vector_row * width];
+  const unsigned coordinates = std::min(dispatch.kernel().thread_coordinates, 3U);
+  const bool are_separate = program.processor().has_separate_thread_ids;
+  const u32 wanted = lowest_lanes(10 * coordinates);
+  const Dim3 size = block_threads();
+  Dim3 at = thread_position(0);
+  for (const unsigned lane : each_lane(live())) {
+    const u32 packed = (at.x | at.y << 10 | at.z << 20) & wanted;
+    vectors[lane] = packed;
+    for (unsigned axis = 0; are_separate && axis < coordinates; ++axis)
+      vectors[axis * width + lane] = packed >> 10 * axis & 1023;
+    if (++at.x == size.x)
+      at = at.y + 1 == size.y ? Dim3{0, 0, at.z + 1} : Dim3{0, at.y + 1, at.z};
+  }
+}
+
 void Wave::start() {
   const KernelDescription &kernel = dispatch.kernel();
   u32 *const vectors = &words[k_first_row + k_first_vector_row * width];
@@ -40,24 +76,8 @@ void Wave::start() {
   std::fill_n(vectors, allocated.vectors * width, k_poison_word);
   std::fill_n(vectors + k_vector_registers * width, allocated.accumulators * width, k_poison_word);
   words[k_scc] = 0;
-
-  u32 *next = std::ranges::copy(dispatch.user_registers(), words).out;
-  const Dim3 block = block_position();
-  const u32 position[] = {block.x, block.y, block.z};
-  for (unsigned axis = 0; axis < 3; ++axis)
-    if (kernel.wants_block_position[axis])
-      *next++ = position[axis];
-
-  // v0 has ten bits for each coordinate of the thread.
-  const Dim3 size = block_threads();
-  const u32 wanted = lowest_lanes(10 * kernel.thread_coordinates);
-  Dim3 at = thread_position(0);
-  for (const unsigned lane : each_lane(live())) {
-    vectors[lane] = (at.x | at.y << 10 | at.z << 20) & wanted;
-    if (++at.x == size.x)
-      at = at.y + 1 == size.y ? Dim3{0, 0, at.z + 1} : Dim3{0, at.y + 1, at.z};
-  }
-
+  set_block_position();
+  set_thread_positions();
   write64({k_exec, k_exec + 1}, 0, live());
   update_active_lanes();
   mode.bits = kernel.mode.bits | (tracks_undefined() ? Mode::k_tracks_undefined : 0);

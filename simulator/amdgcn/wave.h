@@ -70,10 +70,9 @@ public:
     words[to[1] + lane] = static_cast<u32>(value >> 32);
   }
 
+  LaneMask exec() const { return (u64{words[k_exec + 1]} << 32 | words[k_exec]) & all_lanes; }
   /// Must follow every write to EXEC.
-  void update_active_lanes() {
-    set_active_lanes((u64{words[k_exec + 1]} << 32 | words[k_exec]) & all_lanes);
-  }
+  void update_active_lanes() { set_active_lanes(exec()); }
   void set_active_lanes(LaneMask lanes) {
     if (lanes == active)
       return;
@@ -123,6 +122,8 @@ public:
     return pause(first, Stop::Preempted);
   }
   const Step *lacks_registers(const Trace &trace);
+  void set_block_position();
+  void set_thread_positions();
 
   struct Call {
     u32 pc;
@@ -135,7 +136,7 @@ public:
   const LaneMask all_lanes;
   const RegisterCount allocated;
 
-  LaneMask active = 0; ///< EXEC, except that DPP narrows it for one operation.
+  LaneMask active = 0; ///< EXEC, except within an instruction that uses other lanes.
   unsigned only_lane = k_many_lanes;
   unsigned active_count = 0;
   Mode mode;

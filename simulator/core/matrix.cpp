@@ -100,6 +100,13 @@ GRIDTEST_VECTORIZED void add_with_vectors(Shape shape, const double *a, const do
 
 } // namespace
 
+std::string bit_list(char of, unsigned from, unsigned to) {
+  std::string list;
+  for (; from < to; from *= 2)
+    list += {of, static_cast<char>('0' + std::countr_zero(from)), ' '};
+  return list;
+}
+
 Layout::Layout(std::string_view lane_bits, std::string_view element_bits) {
   std::vector<Bit> bits;
   parse_bits(lane_bits, bits);

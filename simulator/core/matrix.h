@@ -11,9 +11,13 @@
 #include "simulator/core/formats.h"
 
 #include <span>
+#include <string>
 #include <vector>
 
 namespace gridtest::simulator {
+
+/// The bits of a row, column or block from the one worth `from` to the one below `to`: "c3 c4 ".
+std::string bit_list(char of, unsigned from, unsigned to);
 
 class Layout {
 public:

@@ -61,8 +61,8 @@ template <size_t k_size = 64> hsa_status_t answer_text(void *to, std::string_vie
 
 std::string isa_name(bool is_generic) {
   const amdgcn::Processor &processor = *runtime().processor;
-  return "amdgcn-amd-amdhsa--" + std::string(is_generic ? processor.generic_name : processor.name)
-                                     .append(processor.features);
+  return "amdgcn-amd-amdhsa--" + std::string(is_generic ? processor.generic.name : processor.name)
+                                     .append(processor.settings);
 }
 
 /// The attributes of a GPU that are a `uint32_t`. They are zero for other agents.
@@ -201,7 +201,7 @@ hsa_status_t hsa_agent_iterate_isas(hsa_agent_t agent, hsa_status_t (*callback)(
   if (found->is_gpu())
     isas = {k_isa_handle};
   // HIP 6.3 refuses an agent with more. Later releases choose generic code for themselves.
-  if (found->is_gpu() && !bears_hip())
+  if (found->is_gpu() && !bears_hip() && !runtime().processor->generic.name.empty())
     isas.push_back(k_generic_isa_handle);
   return iterate<hsa_isa_t>(call, isas, [&](auto each) { return callback(each, data); });
 }

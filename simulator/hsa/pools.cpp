@@ -140,7 +140,8 @@ hsa_status_t hsa_amd_memory_pool_get_info(hsa_amd_memory_pool_t memory_pool,
   case HSA_AMD_MEMORY_POOL_INFO_SEGMENT: return answer(value, pool->segment);
   case HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS: return answer(value, pool->flags);
   case HSA_AMD_MEMORY_POOL_INFO_SIZE:
-    return answer<size_t>(value, is_global ? k_device_memory_bytes : k_max_shared_bytes);
+    return answer<size_t>(value,
+                          is_global ? k_device_memory_bytes : runtime().processor->shared_bytes);
   case HSA_AMD_MEMORY_POOL_INFO_ALLOC_MAX_SIZE:
     return answer<size_t>(value, is_global ? k_device_memory_bytes : 0);
   case HSA_AMD_MEMORY_POOL_INFO_RUNTIME_ALLOC_ALLOWED: return answer(value, is_global);

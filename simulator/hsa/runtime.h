@@ -22,7 +22,6 @@
 namespace gridtest::simulator::hsa {
 
 inline constexpr uint32_t k_max_block_threads = 1024;
-inline constexpr uint32_t k_max_shared_bytes = 64 << 10;
 inline constexpr uint32_t k_min_queue_size = 64;
 inline constexpr uint32_t k_max_queue_size = 128 << 10;
 inline constexpr uint32_t k_max_queues = 128;

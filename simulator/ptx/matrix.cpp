@@ -69,14 +69,6 @@ std::string_view take_order(Decoder &decoder) {
   return decoder.take_first([](std::string_view word) { return word == "row" || word == "col"; });
 }
 
-/// The bits of a row or column from `first` up to those that `size` needs: "c3 c4 ".
-std::string bits(char of, unsigned first, unsigned size) {
-  std::string list;
-  for (unsigned bit = first; 1U << bit < size; ++bit)
-    list += {of, static_cast<char>('0' + bit), ' '};
-  return list;
-}
-
 const Layout *layout_of(const std::string &lanes, const std::string &elements) {
   static auto &mutex = *new std::mutex;
   static auto &layouts = *new std::map<std::string, Layout>;
@@ -88,17 +80,16 @@ const Layout *layout_of(const std::string &lanes, const std::string &elements) {
 /// a register each along k, or two elements of the accumulator. `wmma` hides its layouts, so they
 /// are the same here, and repeated to fill the `least` elements that its fragment has.
 const Layout *tiled_layout(Role role, Shape shape, unsigned stride, unsigned least = 0) {
-  const unsigned run = role == Role::Accumulator ? 2 : std::max(32 / stride, 1U),
-                 low = std::countr_zero(run);
+  const unsigned run = role == Role::Accumulator ? 2 : std::max(32 / stride, 1U);
   const char along = role == Role::B ? 'r' : 'c', across = role == Role::B ? 'c' : 'r';
   const unsigned length = role == Role::Accumulator ? shape.n : shape.k,
                  width = role == Role::B ? shape.n : shape.m;
-  std::string elements = bits(along, 0, run) + bits(across, 3, role == Role::B ? 0 : width) +
-                         bits(along, low + 2, length) +
-                         bits(across, 3, role == Role::B ? width : 0);
+  std::string elements =
+      bit_list(along, 1, run) + bit_list(across, 8, role == Role::B ? 0 : width) +
+      bit_list(along, 4 * run, length) + bit_list(across, 8, role == Role::B ? width : 0);
   for (unsigned count = length * width / k_lanes; count < least; count *= 2)
     elements += "- ";
-  return layout_of(bits(along, low, 4 * run) + bits(across, 0, 8), elements);
+  return layout_of(bit_list(along, run, 4 * run) + bit_list(across, 1, 8), elements);
 }
 
 /// The other one: m8n8k4 on halves makes four products, each on eight lanes.
@@ -284,7 +275,7 @@ void decode_wmma_transfer(Decoder &decoder, bool is_load) {
   const Fragment in_registers = wmma_fragment(role, shape, format);
   const Fragment in_memory{layout_of(bits(along, std::countr_zero(run), length) +
                                          bits(is_by_rows ? 'r' : 'c', 0, count / length),
-                                     bits(along, 0, run)),
+                                     bit_list(along, 1, run)),
                            &format};
 
   const bool has_stride = decoder.statement().arguments.size() > 2;

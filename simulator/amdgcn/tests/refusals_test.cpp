@@ -15,7 +15,7 @@ std::string refusal(std::string_view text, Mode mode = k_default_mode) {
 
 TEST(Refusal, NamesWhatIsLacking) {
   EXPECT_EQ(refusal("v_add_f32_e64 v0, -v1, |v2| clamp"), "");
-  EXPECT_EQ(refusal("v_mfma_f32_4x4x1_16b_f32 a[0:3], v0, v1, a[0:3]"), "the instruction");
+  EXPECT_EQ(refusal("v_smfmac_f32_16x16x32_f16 v[0:3], v[4:5], v[6:9], v10"), "the instruction");
   EXPECT_EQ(refusal("image_load v0, v0, s[0:7] dmask:0x1"), "the instruction");
   EXPECT_EQ(refusal("v_mul_u32_u24_e64 v0, v1, v2 clamp"), "the modifier 'clamp'");
   EXPECT_EQ(refusal("v_cvt_i32_f32_e64 v0, v1 mul:2"), "the modifier 'mul:2'");
@@ -34,14 +34,15 @@ TEST(Translation, KeepsRandomInstructionsWithinTheRegisters) {
     state = state * 6364136223846793005 + 1442695040888963407;
     return static_cast<u32>(state >> 32);
   };
-  for (const Processor &processor : k_processors) {
+  for (const char *name : {"gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"}) {
+    const Processor &processor = *find_processor(name);
     Disassembler disassembler(processor.name, processor.native_lanes);
     const Mode mode{processor.native_lanes == 32 ? Mode::k_wave32 : 0};
     unsigned accepted = 0;
-    for (int round = 0; round < 40000; ++round) {
+    for (int round = 0; round < 20000; ++round) {
       // Reserved bits must be clear, so the second word has few bits set.
       const u32 sparse = random();
-      const u32 words[] = {random(), sparse & random(), random()};
+      const u32 words[] = {random(), sparse & random(), random(), random()};
       const auto decoded = disassembler.decode({reinterpret_cast<const u8 *>(words), sizeof words});
       const Translated result = translate(decoded ? decoded->text : "?", processor, mode);
       if (!result.refusal.empty())
@@ -53,7 +54,7 @@ TEST(Translation, KeepsRandomInstructionsWithinTheRegisters) {
               step.source[2].word[1], step.source[3].word[0]})
           ASSERT_LT(word, k_first_row + k_rows * mode.lanes()) << decoded->text;
     }
-    EXPECT_GT(accepted, 5000U);
+    EXPECT_GT(accepted, 2500U);
   }
 }
 

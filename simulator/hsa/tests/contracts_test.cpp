@@ -18,8 +18,8 @@ TEST(HsaLibrary, VersionsItsSymbolsAndNeedsInitialising) {
 }
 
 TEST(HsaLibrary, ListsTheProcessorsThatItSimulates) {
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "gfx942, gfx1100",
-                      extension().configure("processor", "gfx90a"));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "gfx942, gfx90a, gfx950",
+                      extension().configure("processor", "gfx906"));
 }
 
 // Agents and code objects.
