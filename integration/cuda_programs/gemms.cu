@@ -9,8 +9,8 @@
 namespace {
 
 using cutlass::gemm::GemmShape;
-using Rows = cutlass::layout::RowMajor;
-using Columns = cutlass::layout::ColumnMajor;
+using ByRows = cutlass::layout::RowMajor;
+using ByColumns = cutlass::layout::ColumnMajor;
 
 template <typename T> std::vector<T> draw(int count, unsigned seed) {
   std::minstd_rand random(seed);
@@ -62,20 +62,22 @@ __global__ void multiply_in_a_warp(const In *a, const In *b, Out *c) {
     mma.transform(used_a, used_b, loaded_a, loaded_b);
     mma(sums, used_a, used_b, sums);
   }
-  typename Mma::IteratorC({c, Rows(k_n)}, lane).store(sums);
+  typename Mma::IteratorC({c, ByRows(k_n)}, lane).store(sums);
 }
 
-template <typename In, typename Out> void compare_in_a_warp() {
+template <typename In, typename Out, typename Sum = cutlass::arch::OpMultiplyAdd>
+void compare_in_a_warp() {
   constexpr int k_bits = cutlass::sizeof_bits<In>::value, k_m = 64, k_n = 32, k_k = 1024 / k_bits;
   using Mma = cutlass::gemm::warp::DefaultMmaTensorOp<
       GemmShape<k_m, k_n, k_k>, GemmShape<16, 8, 256 / k_bits>, In,
       cutlass::layout::RowMajorTensorOpMultiplicandCrosswise<k_bits, k_k>, In,
-      cutlass::layout::ColumnMajorTensorOpMultiplicandCrosswise<k_bits, k_k>, Out, Rows>::Type;
+      cutlass::layout::ColumnMajorTensorOpMultiplicandCrosswise<k_bits, k_k>, Out, ByRows,
+      Sum>::Type;
   const std::vector<In> a = draw<In>(k_m * k_k, 1), b = draw<In>(k_k * k_n, 2);
   const DeviceArray left(a), right(b);
   const DeviceArray sums(std::vector<Out>(k_m * k_n));
   multiply_in_a_warp<Mma><<<1, 32>>>(left.data(), right.data(), sums.data());
-  EXPECT_EQ(sums.read(), (plain_product<Out, Columns>(a, b, k_m, k_n, k_k)));
+  EXPECT_EQ(sums.read(), (plain_product<Out, ByColumns>(a, b, k_m, k_n, k_k)));
 }
 
 } // namespace
@@ -83,13 +85,13 @@ template <typename In, typename Out> void compare_in_a_warp() {
 TEST(Warp, Half) { compare_in_a_warp<cutlass::half_t, float>(); }
 TEST(Warp, Bfloat16) { compare_in_a_warp<cutlass::bfloat16_t, float>(); }
 TEST(Warp, Tf32) { compare_in_a_warp<cutlass::tfloat32_t, float>(); }
-TEST(Warp, Int8) { compare_in_a_warp<int8_t, int>(); }
+TEST(Warp, Int8) { compare_in_a_warp<int8_t, int, cutlass::arch::OpMultiplyAddSaturate>(); }
 
 /// No size is a multiple of the tile's, and B lies so that `ldmatrix` transposes it.
 TEST(Device, ThreeStagesOfCopies) {
   using Half = cutlass::half_t;
   using Gemm = cutlass::gemm::device::Gemm<
-      Half, Rows, Half, Rows, float, Rows, float, cutlass::arch::OpClassTensorOp,
+      Half, ByRows, Half, ByRows, float, ByRows, float, cutlass::arch::OpClassTensorOp,
       cutlass::arch::Sm80, GemmShape<64, 64, 32>, GemmShape<32, 32, 32>, GemmShape<16, 8, 16>,
       cutlass::epilogue::thread::LinearCombination<float, 4, float, float>,
       cutlass::gemm::threadblock::GemmIdentityThreadblockSwizzle<>, 3>;
@@ -104,5 +106,5 @@ TEST(Device, ThreeStagesOfCopies) {
                     {sums.data(), n},
                     {1, 0}}),
             cutlass::Status::kSuccess);
-  EXPECT_EQ(sums.read(), (plain_product<float, Rows>(a, b, m, n, k)));
+  EXPECT_EQ(sums.read(), (plain_product<float, ByRows>(a, b, m, n, k)));
 }

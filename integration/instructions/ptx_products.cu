@@ -227,7 +227,15 @@ PRODUCT(SM80_16x8x32_S32S4U4S32_TN)
 PRODUCT(SM80_16x8x64_S32U4S4S32_TN)
 SUM(SM80_8x8x32_S32U4U4S32_TN_SATURATE, Saturated)
 PRODUCT(SM80_8x8x128_S32U1U1S32_TN_ANDPOPC)
-SUM(SM80_16x8x128_S32U1U1S32_TN_XORPOPC, Differences)
+TEST(Mma, Differences) {
+  using Op = SM80_16x8x128_S32U1U1S32_TN_XORPOPC;
+  // CuTe 4.3 has these numbers with one pair of brackets too many.
+  struct Traits : MMA_Traits<Op> {
+    using ALayout =
+        Layout<Shape<Shape<_4, _8>, Shape<_32, _2>>, Stride<Stride<_512, _1>, Stride<_16, _8>>>;
+  };
+  compare(instruction<Op, Traits>(), Sum::Differences);
+}
 PRODUCT(SM80_16x8x256_S32U1U1S32_TN_ANDPOPC)
 PRODUCT(SM89_16x8x32_F32E4M3E5M2F32_TN)
 PRODUCT(SM89_16x8x32_F16E5M2E4M3F16_TN)

@@ -59,11 +59,12 @@ def bodies(name: str, signature: str, is_amd: bool) -> Iterator[str]:
     """Function bodies. The operands come from memory, so that nothing is folded."""
     result, *parameters = TYPE.finditer(signature)
     constant = [index for index, each in enumerate(parameters) if "I" in each[2]]
-    choices = {tuple(value for _ in constant) for value in CONSTANTS}
-    choices |= {tuple(value * (index == chosen) for index in constant)
-                for chosen, value in itertools.product(constant, CONSTANTS)}
-    for choice in sorted(choices):
-        values = dict(zip(constant, choice))
+    choices = [{index: value * (chosen in (index, None)) for index in constant}
+               for chosen in [None, *constant] for value in CONSTANTS]
+    # Some need constants that their signatures do not show.
+    integers = [index for index, each in enumerate(parameters) if re.fullmatch("I?[ib]", each[0])]
+    choices += [{index: int(index == chosen) for index in integers} for chosen in integers[:1]]
+    for values in map(dict, sorted({tuple(choice.items()) for choice in choices})):
         arguments = [str(values[index]) if index in values else
                      '"agent"' if each[0] == "cC*" else
                      "5" if "cC*" in signature and each[0] == "Ui" else
@@ -115,21 +116,27 @@ def refused_among(build: Path, target: str, calls: dict[int, Call], output: Path
     for reason, text in (line.split("\t") for line in listed.splitlines()):
         if lanes:
             mnemonic = re.sub(r"_e32|_e64", "", text.split()[0])
-            found.add(mnemonic if reason == "the instruction" else f"{mnemonic}*")
+            if reason != "a broadcast that is not defined":
+                found.add(mnemonic if reason == "the instruction" else f"{mnemonic}*")
         else:
             register = re.search(r"read_ptx_sreg_(\w+)", calls[int(reason[1:])].builtin)
-            found.add(f"%{register[1]}" if register else text)
+            found.add(f"%{register[1]}" if register else re.sub(r"\.sync.*\.", "….", text))
     return found
 
 
-def refusals(build: Path, target: str) -> set[str]:
+def refusals(build: Path, target: str) -> tuple[set[str], set[str]]:
+    """The refused instructions, and the builtins that clang offers here but cannot compile."""
     is_amd = target in AMD
     calls = list(enumerate((Call(name, body) for name, signature in builtins(is_amd)
                             for body in bodies(name, signature, is_amd)), 1))
+    found: set[str] = set()
+    kept: set[str] = set()
     with tempfile.TemporaryDirectory() as folder:
-        return {name for first in range(0, len(calls), CALLS_IN_A_FILE)
-                for name in refused_among(build, target, dict(calls[first:][:CALLS_IN_A_FILE]),
-                                          Path(folder) / "code")}
+        for first in range(0, len(calls), CALLS_IN_A_FILE):
+            some = dict(calls[first:first + CALLS_IN_A_FILE])
+            found |= refused_among(build, target, some, Path(folder) / "code")
+            kept |= {call.builtin for call in some.values()}
+    return found, {call.builtin for _, call in calls} - kept
 
 
 def section(title: str, found: dict[str, set[str]]) -> str:
@@ -150,9 +157,10 @@ def main() -> int:
     found: dict[str, set[str]] = {}
     with ThreadPoolExecutor(2) as pool:
         results = pool.map(lambda target: refusals(arguments.build, target), NVIDIA + AMD)
-        for target, names in zip(NVIDIA + AMD, results):
+        for target, (names, failed) in zip(NVIDIA + AMD, results):
             found[target] = names
-            print(f"{target}: {len(names)} refused instructions", flush=True)
+            print(f"{target}: {len(names)} refused instructions. Clang compiles no call of:",
+                  *sorted(name.removeprefix("__builtin_amdgcn_") for name in failed), flush=True)
     manual = MANUAL.read_text()
     wanted = (manual.split("## NVIDIA")[0] + section("NVIDIA", {key: found[key] for key in NVIDIA})
               + "\n" + section("AMD", {key: found[key] for key in AMD}))

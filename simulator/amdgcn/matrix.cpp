@@ -265,6 +265,9 @@ void translate_mfma(Translation &x) {
     plan->product.sum = Product::Sum::Fused;
   plan->flushes = x.processor.flushes_matrix_denormals && left.bits == 16;
   if (left.bits == 64) {
+    // The hardware ignores these two here.
+    x.statement.take("cbsz");
+    x.statement.take("abid");
     const u64 negated = x.statement.take_number("neg");
     for (unsigned index = 0; index < 3; ++index)
       plan->changes[index].flipped = (negated >> index & 1) << 63;

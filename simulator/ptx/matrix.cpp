@@ -273,10 +273,10 @@ void decode_wmma_transfer(Decoder &decoder, bool is_load) {
   const unsigned run = count / k_lanes, lanes_per_line = length / run;
   const char along = is_by_rows ? 'c' : 'r';
   const Fragment in_registers = wmma_fragment(role, shape, format);
-  const Fragment in_memory{layout_of(bits(along, std::countr_zero(run), length) +
-                                         bits(is_by_rows ? 'r' : 'c', 0, count / length),
-                                     bit_list(along, 1, run)),
-                           &format};
+  const Fragment in_memory{
+      layout_of(bit_list(along, run, length) + bit_list(is_by_rows ? 'r' : 'c', 1, count / length),
+                bit_list(along, 1, run)),
+      &format};
 
   const bool has_stride = decoder.statement().arguments.size() > 2;
   decoder.expect_arguments(has_stride ? 3 : 2);
