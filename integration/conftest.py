@@ -73,3 +73,17 @@ def tools(tmp_path):
 @pytest.fixture(params=ARCHITECTURES)
 def arch(request):
     return request.param
+
+
+@pytest.fixture
+def commits():
+    """A number that moves on with the project, for choices that should rotate."""
+    counted = subprocess.run(["git", "-C", SOURCE, "rev-list", "--count", "HEAD"],
+                             capture_output=True)
+    return int(counted.stdout or 0)
+
+
+@pytest.fixture
+def one_arch(request, commits):
+    """For a test that takes long to compile, of code that is the same on every architecture."""
+    return ARCHITECTURES[(commits + len(request.node.name)) % len(ARCHITECTURES)]

@@ -50,7 +50,7 @@ if(GRIDTEST_CUTLASS_DIR)
   list(APPEND matrix_sources gemms.cu)
   set(cutlass -isystem "${GRIDTEST_CUTLASS_DIR}" --expt-relaxed-constexpr)
 endif()
-nvcc_program(matrices PTX 90 SOURCES ${matrix_sources} FLAGS -lineinfo -diag-suppress 20054 ${cutlass})
+nvcc_program(matrices PTX 90 SOURCES ${matrix_sources} FLAGS -lineinfo ${cutlass})
 
 function(clang_program name)
   add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})

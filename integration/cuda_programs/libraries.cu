@@ -20,7 +20,7 @@ namespace {
 constexpr int k_count = 30011;
 
 Ints random_keys() {
-  std::mt19937 generator(1);
+  std::mt19937 generator(1); // NOLINT(bugprone-random-generator-seed)
   Ints keys(k_count);
   for (int &key : keys)
     key = static_cast<int>(generator() % 2000) - 1000;

@@ -21,11 +21,13 @@ template <typename T> class DeviceArray {
 public:
   explicit DeviceArray(const std::vector<T> &values) : size_(values.size()) {
     EXPECT_CUDA(cudaMalloc(&data_, bytes()), cudaSuccess);
-    EXPECT_CUDA(cudaMemcpy(data_, values.data(), bytes(), cudaMemcpyHostToDevice), cudaSuccess);
+    EXPECT_CUDA(cudaMemcpy(static_cast<void *>(data_), static_cast<const void *>(values.data()),
+                           bytes(), cudaMemcpyHostToDevice),
+                cudaSuccess);
     EXPECT_CUDA(cudaDeviceSynchronize(), cudaSuccess);
   }
   DeviceArray(const DeviceArray &) = delete;
-  ~DeviceArray() { cudaFree(data_); }
+  ~DeviceArray() { cudaFree(static_cast<void *>(data_)); }
 
   T *data() const { return data_; }
   size_t bytes() const { return size_ * sizeof(T); }

@@ -22,6 +22,12 @@ namespace narrow = wmma::experimental::precision;
 using Rows = wmma::row_major;
 using Columns = wmma::col_major;
 
+/// Clang refuses a `__shared__` object that has a constructor.
+template <typename T> __device__ T &unconstructed() {
+  alignas(T) __shared__ char bytes[sizeof(T)];
+  return *reinterpret_cast<T *>(bytes);
+}
+
 /// Rows or columns lie this many elements apart, which is more than any has.
 constexpr int k_stride = 256;
 
@@ -95,7 +101,7 @@ constexpr int k_threads = 64, k_tiles = 5;
 /// Each kernel reverses every tile.
 __global__ void through_a_pipeline(const int *from, int *to) {
   __shared__ int tiles[2][k_threads];
-  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+  auto &state = unconstructed<cuda::pipeline_shared_state<cuda::thread_scope_block, 2>>();
   const groups::thread_block block = groups::this_thread_block();
   auto pipeline = cuda::make_pipeline(block, &state);
   for (int fetched = 0, used = 0; used < k_tiles; ++used) {
@@ -113,7 +119,7 @@ __global__ void through_a_pipeline(const int *from, int *to) {
 
 __global__ void through_a_barrier(const int *from, int *to) {
   __shared__ __align__(16) int tile[k_threads];
-  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  auto &barrier = unconstructed<cuda::barrier<cuda::thread_scope_block>>();
   const groups::thread_block block = groups::this_thread_block();
   if (threadIdx.x == 0)
     init(&barrier, k_threads);

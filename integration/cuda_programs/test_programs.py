@@ -23,8 +23,9 @@ def nvcc(tools, *words, toolkit=TOOLKIT):
 
 
 def clang(tools, *words):
-    result = tools.run("clang++-22", "-std=c++17", f"--cuda-path={TOOLKIT}", "--cuda-gpu-arch=sm_75",
-                       "--cuda-include-ptx=all", "-Wno-unknown-cuda-version",
+    result = tools.run("clang++-22", "-std=c++17", f"--cuda-path={TOOLKIT}",
+                       "--cuda-gpu-arch=sm_75", "--cuda-include-ptx=all",
+                       "-Wno-unknown-cuda-version",
                        f"-isystem{TOOLKIT}/include/cccl", *words, f"-L{TOOLKIT}/lib64", "-lcudart",
                        "-o", "program", timeout=900)
     assert result.returncode == 0, result.stderr
@@ -54,6 +55,11 @@ def test_a_sound_program_passes(tools, name, count, flags):
 def test_tensor_cores_match_the_host(tools):
     count = 10 if (CUTLASS / "cute").exists() else 5
     assert_passes(tools, tools.build / "programs/matrices", count, "--check", "all")
+    if count == 10:
+        result = tools.run(tools.gridtest, "exec", "--check", "race",
+                           tools.build / "programs/matrices", "--gtest_also_run_disabled_tests",
+                           "--gtest_filter=*PartsOfTiles")
+        assert result.returncode == 0 and "[  PASSED  ] 1 test" in result.stdout, result.stderr
 
 
 @pytest.mark.parametrize("settings", [{"GRIDTEST_SIM_DEVICES": 3}, {"CUDA_LAUNCH_BLOCKING": 1}])
@@ -78,23 +84,28 @@ def marks():
             if case := re.match(r"(?:CASE\(|TEST\(Mistake, )(\w+)", line):
                 name = case[1]
             mark = re.search(r"// BUG(?: in (\w+))?(?: on ([\w ]+))?: (.*)", line)
-            if mark and "sm_75" in (mark[2] or "sm_75") and (mark[1] or name) != "PointerIntoAGrownVector":
+            if (mark and "sm_75" in (mark[2] or "sm_75")
+                    and (mark[1] or name) != "PointerIntoAGrownVector"):
                 yield f"{suite}.{mark[1] or name}", f"{source.name}:{number + 1}", mark[3]
 
 
 def failures(tools, program, chosen, *flags):
     tools.run(tools.gridtest, "run", program, "--check", "all", "--junit", "report.xml", *flags,
               f"--gtest_filter={chosen}", timeout=600)
-    return {test.get("name"): "\n".join(entry.text or "" for entry in test if entry.tag in ("failure", "error"))
+    return {test.get("name"): "\n".join(entry.text or "" for entry in test
+                                        if entry.tag in ("failure", "error"))
             for test in ElementTree.parse(tools.folder / "report.xml").iter("testcase")}
 
 
 def assert_each_bug_is_caught(tools, program, absent=()):
     expected = [mark for mark in marks() if mark[0] not in absent]
     assert len(expected) >= 60
-    found = failures(tools, program, ":".join(name for name, _, words in expected if words != "threads at"))
-    found |= failures(tools, program, ":".join(name for name, _, words in expected if words == "threads at"), "--timeout", "1")
-    missed = [f"{name}: wanted '{words}' at {place}, got {found[name]}" for name, place, words in expected
+    hangs = [name for name, _, words in expected if words == "threads at"]
+    others = [name for name, _, _ in expected if name not in hangs]
+    found = failures(tools, program, ":".join(others))
+    found |= failures(tools, program, ":".join(hangs), "--timeout", "1")
+    missed = [f"{name}: wanted '{words}' at {place}, got {found[name]}"
+              for name, place, words in expected
               if words not in found[name] or not re.search(re.escape(place) + r"\b", found[name])]
     assert not missed, "\n".join(missed)
     assert re.search(r"made at \S*mistakes.cu:\d+", found["Mistake.CopyTooShort"])
@@ -122,7 +133,8 @@ def test_separately_compiled_files_are_linked(tools):
         static __device__ __noinline__ int own() { return 2; }
         template <class T> __device__ __noinline__ T same(T x) { return x; }
         __device__ int twice(int x) { return same(own()) * x; }""")
-    result = tools.run(tools.gridtest, "exec", nvcc(tools, "-rdc=true", "-arch=sm_80", first, second))
+    program = nvcc(tools, "-rdc=true", "-arch=sm_80", first, second)
+    result = tools.run(tools.gridtest, "exec", program)
     assert (result.returncode, result.stdout) == (0, "41\n"), result.stderr
 
 
@@ -134,8 +146,9 @@ def exports(tools, library):
 def test_every_function_of_nvidias_libraries_is_exported(tools):
     ours = tools.build / "lib/gridtest"
     theirs = next((TOOLKIT / "lib64").glob("libcudart.so.1?"))
+    driver = TOOLKIT / "lib64/stubs/libcuda.so"
     for library, original in [(ours / "cudart" / theirs.name, theirs),
-                              (ours / "libgridtest-sim-cuda.so", TOOLKIT / "lib64/stubs/libcuda.so")]:
+                              (ours / "libgridtest-sim-cuda.so", driver)]:
         wanted = exports(tools, original)
         assert len(wanted) > 400 and wanted - exports(tools, library) == set()
 
@@ -151,3 +164,12 @@ def test_errors_have_the_names_and_texts_of_nvidias_runtime(tools):
     for code in known + [-1]:
         assert ours.cudaGetErrorName(code) == theirs.cudaGetErrorName(code)
         assert ours.cudaGetErrorString(code) == theirs.cudaGetErrorString(code)
+
+
+def test_a_stack_overflow_names_the_runtimes_limit(tools):
+    source = write(tools, "deep.cu", """
+        __device__ __noinline__ int down(volatile int n) { return n ? down(n - 1) + n : 0; }
+        __global__ void start() { down(300); }
+        int main() { start<<<1, 1>>>(); cudaDeviceSynchronize(); }""")
+    result = tools.run(tools.gridtest, "exec", nvcc(tools, "-G", source))
+    assert result.returncode == 1 and "Try cudaLimitStackSize" in result.stderr, result.stderr

@@ -25,11 +25,10 @@ def test_seeded_csmith_programs(tools):
             architectures=["gfx942", "gfx1100"])
 
 
-def test_csmith_programs_on_a_guest(tools):
+def test_csmith_programs_on_a_guest(tools, commits):
     """Each commit takes the next of the processors that ./dev processors covers."""
     guests = ["gfx90a", "gfx950", "gfx1030", "gfx1201", "sm_100", "sm_120"]
-    commits = tools.run("git", "-C", tools.source, "rev-list", "--count", "HEAD").stdout or 0
-    compare(tools, "csmith.py", 6, "--small", architectures=[guests[int(commits) % len(guests)]])
+    compare(tools, "csmith.py", 6, "--small", architectures=[guests[commits % len(guests)]])
 
 
 def test_seeded_ordinary_programs(tools):

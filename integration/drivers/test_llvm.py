@@ -94,7 +94,7 @@ def test_the_cuda_driver_s_own_functions(tools):
     assert full.returncode == 9 and "--heap-size gives more" in full.stderr
     for action, said in {
             "assert": "f.cu:12: void f(): block: [0,0,0], thread: [0,0,0] Assertion `x > 0` failed",
-            "overrun": "0 bytes past the end", "use": "freed", "double": "Invalid free"}.items():
+            "overrun": "0 bytes past the end", "use": "freed", "double": "Double free"}.items():
         result = tools.load("sm_75", image, action)
         assert result.returncode == 134 and said in result.stderr, result.stderr
 

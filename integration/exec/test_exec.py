@@ -148,7 +148,7 @@ def test_a_loader_keeps_its_own_findings(tools):
 
 
 @pytest.mark.parametrize("ptx, flags, processor", [
-    ([75, 86, 80], [], "sm_86"), ([80, 100], [], "sm_80"), ([52], [], "sm_75"),
+    ([75, 86, 80], [], "sm_86"), ([80, 130], [], "sm_80"), ([52], [], "sm_75"),
     ([75, 90], ["--arch", "sm_80"], "sm_80")])
 def test_the_processor_comes_from_the_ptx(tools, ptx, flags, processor):
     program = with_sections(tools, {".nv_fatbin": fat_binary(ptx, cubins=[90])})

@@ -66,7 +66,7 @@ MISTAKES = [
 ]
 
 
-def test_broken_samples_fail_at_the_right_line(tools, arch):
+def test_broken_samples_fail_at_the_right_line(tools, one_arch):
     for path in SAMPLES.glob("sample[1-4][-._]*"):
         shutil.copy(path, tools.folder)
     for name, right, wrong, *_ in MISTAKES:
@@ -74,8 +74,8 @@ def test_broken_samples_fail_at_the_right_line(tools, arch):
         assert right in text
         (tools.folder / name).write_text(text.replace(right, wrong))
     sources = sorted(path.name for path in tools.folder.glob("*.cc"))
-    image = tools.compile(arch, "".join(f'#include "{name}"\n' for name in sources))
-    result = tools.load(arch, image)
+    image = tools.compile(one_arch, "".join(f'#include "{name}"\n' for name in sources))
+    result = tools.load(one_arch, image)
     assert result.returncode == 1
     assert "14 tests from" in result.stdout
     for _, _, _, name, check, values in MISTAKES:
@@ -84,10 +84,10 @@ def test_broken_samples_fail_at_the_right_line(tools, arch):
                 f"Expected equality of these values:\n{values}\n") in result.stdout
 
 
-def test_a_thousand_tests(tools, arch):
+def test_a_thousand_tests(tools, one_arch):
     text = "#include <gtest/gtest.h>\nvolatile int zero;\n" + "".join(
         f"TEST(S{n // 100}, T{n}) {{ EXPECT_NE(zero + {n}, 999); }}\n" for n in range(1000))
-    result = tools.load(arch, tools.compile(arch, text), "--gtest_brief")
+    result = tools.load(one_arch, tools.compile(one_arch, text), "--gtest_brief")
     assert "[  PASSED  ] 999 tests." in result.stdout
     assert "[  FAILED  ] S9.T999" in result.stdout
 
@@ -107,7 +107,7 @@ def test_benchmarks_give_counts_on_the_simulator(tools, arch):
     assert not any("time" in key for key in copy)
 
 
-def test_bad_regular_expressions_fail_their_tests(tools, arch):
+def test_bad_regular_expressions_fail_their_tests(tools, one_arch):
     patterns = {
         "is not valid": ["(a", "[a", "*a", "a{2,1}", "a{}", "a{1", "[b-a]", "[[:word:]]", "a\\",
                          "[[.a.]]", "^*", "a{99999999999999999999}"],
@@ -118,7 +118,7 @@ def test_bad_regular_expressions_fail_their_tests(tools, arch):
     source = "#include <gmock/gmock.h>\n" + "".join(
         f'TEST(Bad, N{n}) {{ EXPECT_THAT("", Not(testing::MatchesRegex(R"~({pattern})~"))); }}\n'
         for n, (pattern, _) in enumerate(cases))
-    outputs = tools.load(arch, tools.compile(arch, source)).stdout.split("[ RUN      ]")[1:]
+    outputs = tools.load(one_arch, tools.compile(one_arch, source)).stdout.split("[ RUN      ]")[1:]
     assert len(outputs) == len(cases)
     for output, (pattern, words) in zip(outputs, cases):
         assert "A regular expression " + words in output and "[  FAILED  ]" in output, pattern

@@ -35,7 +35,7 @@ const Numbers k_source = [] {
 }();
 
 void wait_for(uint32_t barrier, uint32_t parity) {
-  for (uint32_t is_over = 0; is_over == 0;)
+  for (uint32_t is_over = 0; is_over == 0;) // NOLINT(bugprone-infinite-loop)
     asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2;"
                  "selp.b32 %0, 1, 0, p; }"
                  : "=r"(is_over)

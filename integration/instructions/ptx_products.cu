@@ -1,5 +1,13 @@
 // Every dense `mma`, against a plain product. CuTe issues each instruction and says which lane has
 // which element, so neither comes from this project.
+#ifdef __CUDA_ARCH_FEAT_SM120_ALL
+// CuTe turns these on by nvcc's version.
+#define CUTE_ARCH_F8F6F4_MMA_ENABLED
+#define CUTE_ARCH_MXF8F6F4_MMA_ENABLED
+#define CUTE_ARCH_MXF4NVF4_2X_UE8M0_MMA_ENABLED
+#define CUTE_ARCH_MXF4NVF4_4X_UE4M3_MMA_ENABLED
+#endif
+
 #include <cute/atom/mma_traits.hpp>
 #include <cute/atom/mma_traits_sm70.hpp>
 #include <cute/atom/mma_traits_sm80.hpp>
@@ -36,6 +44,9 @@ template <typename T> constexpr bool k_is_integer = std::is_integral_v<T>;
 template <int Bits, bool IsSigned>
 constexpr bool k_is_integer<cutlass::integer_subbyte<Bits, IsSigned>> = true;
 
+template <typename T> constexpr bool k_is_signed = std::is_signed_v<T>;
+template <int Bits> constexpr bool k_is_signed<cutlass::integer_subbyte<Bits, true>> = true;
+
 template <typename T> uint64_t pattern_of(double value) {
   using Wide = std::conditional_t<k_is_integer<T>, int, float>;
   const T narrow(static_cast<Wide>(value));
@@ -53,7 +64,7 @@ template <typename T, typename Places> Operand operand(int bits = sizeof_bits_v<
                0};
   if constexpr (k_is_integer<T>) {
     const int span = 1 << std::min(bits, 12);
-    made.least = static_cast<int>(T(-1)) < 0 ? -span / 2 : 0;
+    made.least = k_is_signed<T> ? -span / 2 : 0;
     made.most = made.least + span - 1;
   }
   return made;

@@ -2,7 +2,6 @@
 
 Fails unless that is the list in the manual, which --write replaces."""
 import argparse
-import itertools
 import os
 import re
 import subprocess
@@ -64,7 +63,7 @@ def bodies(name: str, signature: str, is_amd: bool) -> Iterator[str]:
     # Some need constants that their signatures do not show.
     integers = [index for index, each in enumerate(parameters) if re.fullmatch("I?[ib]", each[0])]
     choices += [{index: int(index == chosen) for index in integers} for chosen in integers[:1]]
-    for values in map(dict, sorted({tuple(choice.items()) for choice in choices})):
+    for values in {str(choice): choice for choice in choices}.values():
         arguments = [str(values[index]) if index in values else
                      '"agent"' if each[0] == "cC*" else
                      "5" if "cC*" in signature and each[0] == "Ui" else

@@ -252,8 +252,11 @@ void translate_mfma(Translation &x) {
     return x.format(chooses_formats ? choices[x.statement.take_number(modifier) & 7] : written);
   };
   Shape &shape = name.shape;
-  if (sums != nullptr)
-    shape.blocks = x.operand(0, k_word).registers * 64 * 32 / (sums->bits * shape.m * shape.m);
+  if (sums == nullptr || shape.m == 0)
+    return x.refuse("the instruction");
+  shape.blocks = x.operand(0, k_word).registers * 64 * 32 / (sums->bits * shape.m * shape.m);
+  if (!std::has_single_bit(shape.blocks) || shape.k * shape.m * shape.blocks < 64)
+    return x.refuse("the form");
   const std::shared_ptr<MatrixPlan> plan = make_plan(
       x, input(name.left, "cbsz"), input(name.right, "blgp"), sums,
       [&](Axes axes, const Format &format) { return mfma_input(shape, axes, format); },

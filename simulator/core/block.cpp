@@ -1,6 +1,7 @@
 // Runs the warps of a block in turn, opens its barriers, and notices when none can go on.
 #include "simulator/core/block.h"
 
+#include "simulator/core/driver_support.h"
 #include <algorithm>
 #include <chrono>
 #include <sys/prctl.h>
@@ -149,11 +150,14 @@ void Block::finish_overflow(Warp &warp, Stop stop) {
   const uint64_t had = launch.private_bytes - launch.fixed_private_bytes;
   const uint64_t needed = overflow_->bytes - launch.fixed_private_bytes;
   std::string text = "Stack overflow: the stack has " + count_of(had, "byte") + ", and ";
+  const std::string setting = !environment().is_host_program ? "--stack-size"
+                              : launch.lockstep              ? "hipLimitStackSize"
+                                                             : "cudaLimitStackSize";
   if (overflow_->bytes > launch.private_bytes + k_overflow_allowance)
     text += "the thread needs more than " + std::to_string(had + k_overflow_allowance) +
-            ". Look for endless recursion or a huge local array before raising --stack-size.";
+            ". Look for endless recursion or a huge local array before raising " + setting + ".";
   else
-    text += "the thread needs at least " + std::to_string(needed) + ". Try --stack-size " +
+    text += "the thread needs at least " + std::to_string(needed) + ". Try " + setting + " " +
             std::to_string(std::bit_ceil(needed)) + ".";
   failure_ = {{Termination::StackOverflow},
               finding_at(protocol::FindingKind::Fault, overflow_->site, text)};

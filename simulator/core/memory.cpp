@@ -294,7 +294,7 @@ std::string Memory::describe_freed(uint64_t address) const {
            (is_heap_block(released.origin) ? " of a freed heap block of "
                                            : " of an allocation of ") +
            count_of(released.size, "byte") + made_at(" made", released.origin) +
-           (freed.empty() ? " that the host has freed" : freed);
+           (!freed.empty() || is_heap_block(released.origin) ? freed : " that has been freed");
   }
   return "";
 }

@@ -152,7 +152,7 @@ namespace gridtest::protocol::cuda {
 template <typename T, typename Value> Result give(T *place, Value value) {
   if (place == nullptr)
     return Result::InvalidValue;
-  *place = static_cast<T>(value);
+  *place = static_cast<T>(std::move(value));
   return Result::Success;
 }
 

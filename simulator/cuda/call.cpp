@@ -24,9 +24,14 @@ void add_implied_order(StreamState &stream, std::vector<Ticket> &after) {
     after.push_back(driver().queue.last_of(null->lane));
 }
 
-LaunchTiming launch_timing() {
+/// Then a launch also waits for the kernels of other streams.
+bool has_launch_blocking() {
   static const char *const k_blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
-  if (k_blocking != nullptr && k_blocking[0] == '1')
+  return k_blocking != nullptr && k_blocking[0] == '1';
+}
+
+LaunchTiming launch_timing() {
+  if (has_launch_blocking())
     return LaunchTiming::Blocking;
   return environment().is_host_program && environment().launch_timing == LaunchTiming::Prompt
              ? LaunchTiming::Late
@@ -79,6 +84,8 @@ Result Call::submit(WorkKind kind, Work work, std::vector<Ticket> after) {
   }
   GRIDTEST_CUDA_TRY(refuse_implicit_capture(stream));
   WorkQueue &queue = driver().queue;
+  if (kind == WorkKind::Kernel && has_launch_blocking())
+    wait_for_kernels();
   add_implied_order(stream, after);
   const Ticket ticket =
       queue.add(stream.lane, std::move(work), std::move(after), kind == WorkKind::Callback);
@@ -89,10 +96,8 @@ Result Call::submit(WorkKind kind, Work work, std::vector<Ticket> after) {
     queue.start_when_left_alone();
   if (kind == WorkKind::Kernel) {
     stream.last_kernel = ticket;
-    if (launch_timing() == LaunchTiming::Blocking) {
-      wait_for_kernels();
+    if (launch_timing() == LaunchTiming::Blocking)
       return wait(ticket);
-    }
     if (launch_timing() != LaunchTiming::Late)
       queue.start(stream.lane);
   }

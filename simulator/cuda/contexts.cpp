@@ -34,7 +34,7 @@ std::vector<Handle> owned(const ContextState &context, const Items &items) {
   std::vector<Handle> handles;
   for (const auto &[handle, item] : items)
     if (item.context == &context)
-      handles.push_back(std::bit_cast<Handle>(handle));
+      handles.push_back(std::bit_cast<Handle>(handle)); // NOLINT(bugprone-bitwise-pointer-cast)
   return handles;
 }
 

@@ -41,7 +41,8 @@ Result run_graph(const Nodes &nodes) {
   for (size_t node = 0; node < nodes.size(); ++node) {
     for (const size_t earlier : nodes[node].after)
       followers[earlier].push_back(node);
-    if ((awaited[node] = nodes[node].after.size()) == 0)
+    awaited[node] = nodes[node].after.size();
+    if (awaited[node] == 0)
       ready.push(node);
   }
   while (!ready.empty()) {

@@ -90,9 +90,10 @@ Result entry_point_of_version(const char *name, void **function, unsigned versio
 
 template <typename Value>
 void read_attributes(std::span<Value> values, int attribute, Device device) {
+  if (attribute == attribute::NONE)
+    return;
   for (int number = 0; Value &value : values)
-    if (attribute != attribute::NONE &&
-        cuDeviceGetAttribute(&number, DeviceAttribute{attribute++}, device) == Result::Success)
+    if (cuDeviceGetAttribute(&number, DeviceAttribute{attribute++}, device) == Result::Success)
       value = number;
 }
 

@@ -129,9 +129,9 @@ void write_fragment(Decoder &decoder, const Argument &list, const Fragment &frag
   const bool is_wide = fragment.stride == 64;
   const std::span<const Argument> elements =
       decoder.elements(list, fragment.registers() / (is_wide ? 2 : 1));
-  std::vector<Operand> words;
-  for (size_t index = 0; index < elements.size() * (is_wide ? 2 : 1); ++index)
-    words.push_back(is_wide ? decoder.temporary(4) : decoder.destination(elements[index], k_word));
+  std::vector<Operand> words(elements.size() * (is_wide ? 2 : 1));
+  for (size_t index = 0; index < words.size(); ++index)
+    words[index] = is_wide ? decoder.temporary(4) : decoder.destination(elements[index], k_word);
   collective.results = words;
   emit_collective(decoder, std::move(collective));
   for (size_t index = 0; is_wide && index < elements.size(); ++index)

@@ -106,7 +106,7 @@ CUDA_TEST(Memory, RangesAndFreesAreChecked) {
   EXPECT_EQ(cuMemFree_v2(address), InvalidValue);
   EXPECT_EQ(run(kernel("st.u32 [%rd0], 1;"), {.argument = reinterpret_cast<void *>(address)}),
             IllegalAddress);
-  EXPECT_HAS(findings(), "that the host has freed");
+  EXPECT_HAS(findings(), "that has been freed");
 }
 
 CUDA_TEST(Memory, KernelsReachOnlyMappedHostMemory) {

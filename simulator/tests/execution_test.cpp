@@ -174,7 +174,7 @@ CUDA_TEST(Refusals, NameWhatIsMissingIfItRuns) {
       {"add.wrong.u32 %r2, %r0, 1;", "'add.wrong.u32'"},
       {"ld.global.wrong.u32 %r2, [%rd0];", "'ld.global.wrong.u32'"},
       {"add.u64 %r2, %r0, 1;", "'add.u64'"},
-      {"mov.u32 %r2, %clusterid.x;", "with %clusterid.x"}};
+      {"mov.u32 %r2, %pm0;", "with %pm0"}};
   for (const auto &[text, name] : cases)
     in_child([&] {
       start();

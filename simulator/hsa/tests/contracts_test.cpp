@@ -258,7 +258,7 @@ TEST_F(Hsa, RefusesMalformedPackets) {
       {"no kernel", [](Packet &p) { p.kernel_object += 4; }},
       {"max_flat_workgroup_size", [](Packet &p) { p.grid_size_x = p.workgroup_size_x = 65; }},
       {"group segment is smaller", [](Packet &p) { --p.group_segment_size; }},
-      {"64 KiB", [](Packet &p) { p.group_segment_size = 65537; }},
+      {"the processor's shared memory", [](Packet &p) { p.group_segment_size = 65537; }},
       {"private segment is smaller", [](Packet &p) { --p.private_segment_size; }},
       {"8 MiB", [](Packet &p) { p.private_segment_size = (128 << 10) + 4; }}};
   EXPECT_EQ(run(packet_for("narrow")), k_completed);
