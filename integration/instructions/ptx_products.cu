@@ -6,6 +6,9 @@
 #define CUTE_ARCH_MXF8F6F4_MMA_ENABLED
 #define CUTE_ARCH_MXF4NVF4_2X_UE8M0_MMA_ENABLED
 #define CUTE_ARCH_MXF4NVF4_4X_UE4M3_MMA_ENABLED
+#else
+// sm_90 still has it.
+#define CUTE_ARCH_MMA_B1_XOR_SM80_ENABLED
 #endif
 
 #include <cute/atom/mma_traits.hpp>
@@ -234,7 +237,14 @@ PRODUCT(SM80_16x8x16_S32S8U8S32_TN)
 PRODUCT(SM80_16x8x32_S32U8S8S32_TN)
 SUM(SM80_16x8x32_S32U8U8S32_TN_SATURATE, Saturated)
 PRODUCT(SM80_8x8x32_S32S4S4S32_TN)
-PRODUCT(SM80_16x8x32_S32S4U4S32_TN)
+TEST(Mma, ShortOfNibbles) {
+  using Op = SM80_16x8x32_S32S4U4S32_TN;
+  // In CuTe 4.3's layout of this B, lanes overlap. The smaller shape has the same matrix.
+  struct Traits : MMA_Traits<Op> {
+    using BLayout = MMA_Traits<SM80_8x8x32_S32S4S4S32_TN>::BLayout;
+  };
+  compare(instruction<Op, Traits>(), Sum::Products);
+}
 PRODUCT(SM80_16x8x64_S32U4S4S32_TN)
 SUM(SM80_8x8x32_S32U4U4S32_TN_SATURATE, Saturated)
 PRODUCT(SM80_8x8x128_S32U1U1S32_TN_ANDPOPC)

@@ -63,6 +63,10 @@ struct Disassembler::Parts {
     if (decoder->getInstruction(instruction, size, {bytes.data(), bytes.size()}, 0,
                                 llvm::nulls()) != llvm::MCDisassembler::Success)
       return std::nullopt;
+    // LLVM decodes some of a later processor's instructions for gfx1201, and may crash printing
+    // them.
+    if (instructions->getName(instruction.getOpcode()).ends_with("_gfx1250"))
+      return std::nullopt;
     std::string text;
     llvm::raw_string_ostream stream(text);
     printer->printInst(&instruction, 0, "", *subtarget, stream);

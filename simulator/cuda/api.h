@@ -5,6 +5,7 @@
 #include "gridtest/protocol/cuda.h"
 
 #include <cstdint>
+#include <utility>
 
 // X(exported name, parameters...); all return a Result.
 #define GRIDTEST_CUDA_PROGRAM_FUNCTIONS(X)                                                         \
