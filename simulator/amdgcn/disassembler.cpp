@@ -39,6 +39,14 @@ constexpr RegisterFields k_register_fields[] = {
     {0b110101, {field_at(41, 9), field_at(50, 9)}},                       // VOP3
 };
 
+/// Of an SDWA instruction. LLVM decodes these values, and crashes when it prints them.
+bool has_reserved_selector(uint64_t words) {
+  const auto is_full = [&](uint64_t mask) { return (words & mask) == mask; };
+  const bool compares = (words >> 25 & 127) == 0b0111110;
+  return is_full(field_at(48, 3)) || is_full(field_at(56, 3)) ||
+         (!compares && (is_full(field_at(40, 3)) || is_full(field_at(43, 2))));
+}
+
 const llvm::Target &find_target(const llvm::Triple &triple) {
   static const llvm::Target *target = [&] {
     LLVMInitializeAMDGPUTargetInfo();
@@ -63,9 +71,8 @@ struct Disassembler::Parts {
     if (decoder->getInstruction(instruction, size, {bytes.data(), bytes.size()}, 0,
                                 llvm::nulls()) != llvm::MCDisassembler::Success)
       return std::nullopt;
-    // LLVM decodes some of a later processor's instructions for gfx1201, and may crash printing
-    // them.
-    if (instructions->getName(instruction.getOpcode()).ends_with("_gfx1250"))
+    if (instructions->getName(instruction.getOpcode()).contains("_sdwa") &&
+        has_reserved_selector(llvm::support::endian::read64le(bytes.data())))
       return std::nullopt;
     std::string text;
     llvm::raw_string_ostream stream(text);
