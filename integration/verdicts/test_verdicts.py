@@ -127,3 +127,15 @@ float or_one(float x) { return std::isnan(x) ? 1 : x; }
 TEST(Shipped, Code) { EXPECT_EQ(or_one(zero / zero), 1); }
 """, "-O2", "-w", "-ffast-math")
     assert "Which is: nan" in tools.load(arch, image).stdout.replace("-nan", "nan")
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_hip_test_that_needs_no_positions_still_proves_that_it_finished(tools, level):
+    """Compiling it finds that it reads no block's or thread's position, but the proof does."""
+    (tools.folder / "empty.hip").write_text("""#include <gridtest/gridtest.h>
+TEST(Empty, Alone) {}
+TEST(Empty, OnAGrid, .blocks = 3, .threads = 70) {}
+""")
+    tools.run(tools.gridtest, "cc", "--arch", "gfx942", "-O2", "-c", "empty.hip", "-o", "empty.o")
+    tools.run(tools.gridtest, "cc", "--arch", "gfx942", level, "empty.o", "-o", "empty")
+    assert "[  PASSED  ] 2 tests" in tools.load("gfx942", tools.folder / "empty").stdout

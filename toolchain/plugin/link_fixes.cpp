@@ -215,4 +215,19 @@ bool refuse_undefined_symbols(Module &module) {
   return false;
 }
 
+// Compiling HIP notes which of a wave's starting values each function does without, such as its
+// block's position. The link adds code that needs them, and then works that out afresh.
+bool forget_unused_inputs(Module &module) {
+  bool changed = false;
+  for (Function &function : module)
+    for (const Attribute &attribute : function.getAttributes().getFnAttrs()) {
+      const StringRef name = attribute.isStringAttribute() ? attribute.getKindAsString() : "";
+      if (name.starts_with("amdgpu-no-") || name == "amdgpu-agpr-alloc") {
+        function.removeFnAttr(name);
+        changed = true;
+      }
+    }
+  return changed;
+}
+
 } // namespace gridtest::toolchain

@@ -35,6 +35,7 @@ bool call_math_library(llvm::Module &module);
 
 // For the linked program.
 bool match_processors(llvm::Module &module);
+bool forget_unused_inputs(llvm::Module &module);
 bool match_main_signature(llvm::Module &module);
 bool keep_start_up_values(llvm::Module &module);
 bool pass_copies_by_address(llvm::Module &module);

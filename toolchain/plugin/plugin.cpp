@@ -32,13 +32,10 @@ constexpr Pass k_before_optimising[] = {note_launch_sites,
                                         mark_copies};
 constexpr Pass k_after_optimising[] = {call_math_library, trap_unreachable_code,
                                        weaken_replaceable_names};
-constexpr Pass k_before_link_optimising[] = {match_processors,
-                                             match_main_signature,
-                                             keep_start_up_values,
-                                             pass_copies_by_address,
-                                             replace_linked_kernel_addresses,
-                                             list_launchable_kernels,
-                                             prove_finishing};
+constexpr Pass k_before_link_optimising[] = {
+    match_processors,        forget_unused_inputs,   match_main_signature,
+    keep_start_up_values,    pass_copies_by_address, replace_linked_kernel_addresses,
+    list_launchable_kernels, prove_finishing};
 constexpr Pass k_after_link_optimising[] = {break_initialiser_cycles,
                                             null_weak_references,
                                             trap_unreachable_code,
