@@ -67,6 +67,16 @@ TEST(DISABLED_Buffer, RangeTooLarge) {
   free(block);
 }
 
+/// On processors whose stack is a buffer, the plugin has to repair this address.
+TEST(Stack, AllocatesNextToTheLocals, .threads = 3) {
+  volatile char locals[1000];
+  locals[lane()] = 1;
+  auto *more = static_cast<volatile char *>(__builtin_alloca(16 + lane()));
+  more[15] = 2;
+  EXPECT_LT(reinterpret_cast<uintptr_t>(more) - reinterpret_cast<uintptr_t>(locals), 2000U);
+  EXPECT_EQ(locals[lane()] + more[15], 3);
+}
+
 #if defined(__GFX9__) || defined(__GFX10__)
 
 namespace {

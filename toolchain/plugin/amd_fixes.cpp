@@ -10,6 +10,7 @@
 #include <llvm/IR/IntrinsicsAMDGPU.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/KnownBits.h>
+#include <llvm/TargetParser/TargetParser.h>
 
 namespace gridtest::toolchain {
 namespace {
@@ -118,6 +119,29 @@ bool keep_stack_pointers_whole(Module &module) {
                                              "s_mov_b32 s32, $0", "s,~{memory}",
                                              /*hasSideEffects=*/true),
                               saved);
+  });
+}
+
+/// Where it is addressed for a whole wave, `alloca` gives the stack pointer without that division.
+bool unscale_stack_allocations(Module &module) {
+  return replace_on_amd(module, [](IRBuilder<> &builder, Instruction &instruction) -> Value * {
+    auto *allocation = dyn_cast<AllocaInst>(&instruction);
+    if (!allocation || allocation->isStaticAlloca())
+      return nullptr;
+    const AMDGPU::IsaVersion version = AMDGPU::getIsaVersion(
+        instruction.getFunction()->getFnAttribute("target-cpu").getValueAsString());
+    if (version.Major > 10 || (version.Major == 9 && version.Minor >= 4))
+      return nullptr;
+    note_repair(Repair::StackAllocation, instruction);
+    builder.SetInsertPoint(allocation->getNextNode());
+    Value *scaled = builder.CreatePtrToInt(allocation, builder.getInt32Ty());
+    Value *lanes = builder.CreateIntrinsic(Intrinsic::amdgcn_wavefrontsize, {});
+    allocation->replaceUsesWithIf(
+        builder.CreateIntToPtr(builder.CreateUDiv(scaled, lanes), allocation->getType()),
+        [&](const Use &use) {
+          return use.getUser() != scaled && !isa<LifetimeIntrinsic>(use.getUser());
+        });
+    return nullptr;
   });
 }
 

@@ -52,6 +52,7 @@ bool record_undefined_behaviour(llvm::Module &module);
 bool finish_exact_checks(llvm::Module &module);
 bool repair_divisions(llvm::Module &module);
 bool keep_stack_pointers_whole(llvm::Module &module);
+bool unscale_stack_allocations(llvm::Module &module);
 bool avoid_unoptimised_selection(llvm::Module &module);
 bool save_allocator_registers(llvm::Module &module);
 bool keep_atomics_off_the_stack(llvm::Module &module);

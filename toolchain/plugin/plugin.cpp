@@ -36,25 +36,17 @@ constexpr Pass k_before_link_optimising[] = {
     match_processors,        forget_unused_inputs,   match_main_signature,
     keep_start_up_values,    pass_copies_by_address, replace_linked_kernel_addresses,
     list_launchable_kernels, prove_finishing};
-constexpr Pass k_after_link_optimising[] = {break_initialiser_cycles,
-                                            null_weak_references,
-                                            trap_unreachable_code,
-                                            trap_bad_addresses,
-                                            record_undefined_behaviour,
-                                            finish_exact_checks,
-                                            mask_wide_shift_counts,
-                                            repair_divisions,
-                                            keep_stack_pointers_whole,
-                                            avoid_unoptimised_selection,
-                                            save_allocator_registers,
-                                            keep_atomics_off_the_stack,
-                                            fence_atomic_updates,
-                                            drop_linker_directives,
-                                            add_gaps_after_globals,
-                                            trim_unoptimised_tests,
-                                            mark_functions_without_recursion,
-                                            annotate_line_tables,
-                                            refuse_undefined_symbols};
+constexpr Pass k_after_link_optimising[] = {
+    break_initialiser_cycles,    null_weak_references,
+    trap_unreachable_code,       trap_bad_addresses,
+    record_undefined_behaviour,  finish_exact_checks,
+    mask_wide_shift_counts,      repair_divisions,
+    keep_stack_pointers_whole,   unscale_stack_allocations,
+    avoid_unoptimised_selection, save_allocator_registers,
+    keep_atomics_off_the_stack,  fence_atomic_updates,
+    drop_linker_directives,      add_gaps_after_globals,
+    trim_unoptimised_tests,      mark_functions_without_recursion,
+    annotate_line_tables,        refuse_undefined_symbols};
 
 class PassList : public llvm::PassInfoMixin<PassList> {
 public:
