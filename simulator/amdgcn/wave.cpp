@@ -59,13 +59,13 @@ void Wave::set_thread_positions() {
   const Dim3 size = block_threads();
   Dim3 at = thread_position(0);
   for (const unsigned lane : each_lane(live())) {
-    const u32 packed = (at.x | at.y << 10 | at.z << 20) & wanted;
-    vectors[lane] = packed;
-    for (unsigned axis = 0; are_separate && axis < coordinates; ++axis)
-      vectors[axis * width + lane] = packed >> 10 * axis & 1023;
+    vectors[lane] = (at.x | at.y << 10 | at.z << 20) & wanted;
     if (++at.x == size.x)
       at = at.y + 1 == size.y ? Dim3{0, 0, at.z + 1} : Dim3{0, at.y + 1, at.z};
   }
+  for (unsigned axis = coordinates; are_separate && axis-- != 0;)
+    for (const unsigned lane : each_lane(live()))
+      vectors[axis * width + lane] = vectors[lane] >> 10 * axis & 1023;
 }
 
 void Wave::start() {

@@ -253,12 +253,11 @@ bool Memory::fill(uint64_t to, uint32_t value, unsigned unit, uint64_t count) co
   if (!target)
     return false;
   std::byte *bytes = target->bytes(to - target->base(), unit * count);
-  if (unit == 1)
-    std::memset(bytes, static_cast<uint8_t>(value), count);
-  else
-    for (uint64_t index = 0; index < count; ++index)
-      std::memcpy(bytes + index * unit, &value, unit);
-  target->note_written(to - target->base(), unit * count);
+  const uint64_t size = unit * count;
+  std::memcpy(bytes, &value, std::min<uint64_t>(unit, size));
+  for (uint64_t filled = unit; filled < size; filled *= 2)
+    std::memcpy(bytes + filled, bytes, std::min(filled, size - filled));
+  target->note_written(to - target->base(), size);
   return true;
 }
 
