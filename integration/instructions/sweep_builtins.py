@@ -18,7 +18,7 @@ TABLES = Path("/usr/lib/llvm-22/include/clang/Basic")
 NVIDIA = ["sm_75", "sm_80", "sm_89", "sm_90a", "sm_100a", "sm_120a"]
 AMD = ["gfx90a/64", "gfx942/64", "gfx950/64", "gfx1030/32", "gfx1030/64", "gfx1100/32",
        "gfx1100/64", "gfx1201/32", "gfx1201/64"]
-BASIC = {"v": "void", "b": "_Bool", "c": "char", "s": "short", "i": "int", "h": "_Float16",
+BASIC = {"v": "void", "b": "_Bool", "c": "char", "s": "short", "i": "int", "h": "__fp16",
          "x": "_Float16", "y": "__bf16", "f": "float", "d": "double", "z": "unsigned long",
          "Qb": "__amdgpu_buffer_rsrc_t", "Qt": "__amdgpu_texture_t"}
 PREFIXES = {"U": "unsigned ", "S": "signed ", "L": "long ", "W": "long ", "Z": "", "I": ""}
@@ -43,10 +43,9 @@ def builtins(is_amd: bool) -> list[tuple[str, str]]:
                       (TABLES / "BuiltinsNVPTX.inc").read_text())
 
 
-def spell(match: re.Match[str], is_amd: bool) -> str:
+def spell(match: re.Match[str]) -> str:
     length, prefixes, letter, suffixes = match.groups()
-    basic = "__fp16" if letter == "h" and not is_amd else BASIC[letter]
-    text = "".join(PREFIXES[prefix] for prefix in prefixes) + basic
+    text = "".join(PREFIXES[prefix] for prefix in prefixes) + BASIC[letter]
     if length:
         text = f"__typeof__({text} __attribute__((ext_vector_type({length}))))"
     for space in re.findall(r"\*(\d*)", suffixes):
@@ -54,7 +53,7 @@ def spell(match: re.Match[str], is_amd: bool) -> str:
     return text
 
 
-def bodies(name: str, signature: str, is_amd: bool) -> Iterator[str]:
+def bodies(name: str, signature: str) -> Iterator[str]:
     """Function bodies. The operands come from memory, so that nothing is folded."""
     result, *parameters = TYPE.finditer(signature)
     constant = [index for index, each in enumerate(parameters) if "I" in each[2]]
@@ -67,10 +66,10 @@ def bodies(name: str, signature: str, is_amd: bool) -> Iterator[str]:
         arguments = [str(values[index]) if index in values else
                      '"agent"' if each[0] == "cC*" else
                      "5" if "cC*" in signature and each[0] == "Ui" else
-                     f"*({spell(each, is_amd)} *)(p + {256 * index})"
+                     f"*({spell(each)} *)(p + {256 * index})"
                      for index, each in enumerate(parameters)]
         call = f"{name}({', '.join(arguments)});"
-        yield call if result[0] == "v" else f"*({spell(result, is_amd)} *)p = {call}"
+        yield call if result[0] == "v" else f"*({spell(result)} *)p = {call}"
 
 
 def compile_what_compiles(flags: list[str], calls: dict[int, Call], output: Path) -> bool:
@@ -81,7 +80,8 @@ def compile_what_compiles(flags: list[str], calls: dict[int, Call], output: Path
                                   f"KERNEL void f{number}(char *p) {{ {body} }}\n#endif\n"
                                   for number, (name, body) in calls.items()))
         result = subprocess.run(["clang-22", *flags, "-O1", "-w", "-nogpulib", "-ferror-limit=0",
-                                 "-fno-crash-diagnostics", str(source), "-o", str(output)],
+                                 "-Wno-incompatible-pointer-types", "-fno-crash-diagnostics",
+                                 str(source), "-o", str(output)],
                                 capture_output=True, text=True,
                                 env=os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"})
         if result.returncode == 0:
@@ -127,7 +127,7 @@ def refusals(build: Path, target: str) -> tuple[set[str], set[str]]:
     """The refused instructions, and the builtins that clang offers here but cannot compile."""
     is_amd = target in AMD
     calls = list(enumerate((Call(name, body) for name, signature in builtins(is_amd)
-                            for body in bodies(name, signature, is_amd)), 1))
+                            for body in bodies(name, signature)), 1))
     found: set[str] = set()
     kept: set[str] = set()
     with tempfile.TemporaryDirectory() as folder:
