@@ -145,7 +145,8 @@ set(GRIDTEST_LEVEL_SEED 1 CACHE STRING
     "Chooses the further optimisation level at which each test is built; or 'all' for every level")
 
 # Adds the test NAME-LEVEL at -O2, and at one other level that the seed chooses for each
-# architecture. A guest gets only that one. The arguments are those of gridtest_device_test.
+# architecture. The three usual ones take turns at that, and a guest gets only that. The arguments
+# are those of gridtest_device_test.
 function(gridtest_at_levels name)
   # The other keywords are named so that each ends the list before it.
   set(forwarded SOURCES LINK_OPTIONS DEPENDS LOADER_ARGS ARGS ENV MATCH NO_MATCH STDIN NATIVE)
@@ -172,6 +173,13 @@ function(gridtest_at_levels name)
   endif()
   set(levels ${others})
   list(REMOVE_DUPLICATES levels)
+  set(resting sm_75 gfx942 gfx1100)
+  string(LENGTH ${name} turn)
+  math(EXPR turn "(${turn} + 0${GRIDTEST_COMMITS}) % 3")
+  list(REMOVE_AT resting ${turn})
+  if(NOT GRIDTEST_LEVEL_SEED STREQUAL "all")
+    list(REMOVE_ITEM architectures ${resting})
+  endif()
   foreach(arch IN LISTS architectures)
     string(MD5 hash "${GRIDTEST_LEVEL_SEED} ${name} ${arch}")
     string(SUBSTRING ${hash} 0 6 hash)

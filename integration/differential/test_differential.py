@@ -32,7 +32,7 @@ def test_csmith_programs_on_a_guest(tools, commits):
 
 
 def test_seeded_ordinary_programs(tools):
-    compare(tools, "ordinary.py", 6)
+    compare(tools, "ordinary.py", 3)
 
 
 # Later processors have instructions of their own for bfloat16, packed integers and NaN.

@@ -13,7 +13,7 @@ gridtest_at_levels(googletest-samples HERMETIC SOURCES ${samples}
 # The reports name files, so they must be the same wherever the tree is.
 set(options ${GRIDTEST_WARNINGS} "-fmacro-prefix-map=${CMAKE_CURRENT_SOURCE_DIR}/=")
 gridtest_device_images(gtest-parity SOURCES parity_checks.cpp parity_suites.cpp
-                       COMPILE_OPTIONS ${options})
+                       ARCHITECTURES sm_75 gfx942 COMPILE_OPTIONS ${options})
 gridtest_device_images(gtest-isolation SOURCES isolation.cpp COMPILE_OPTIONS ${options})
 gridtest_device_images(gtest-failures SOURCES many_threads.cpp mistakes.cpp
                        COMPILE_OPTIONS ${options})

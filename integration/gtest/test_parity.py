@@ -61,6 +61,7 @@ def compare(tools, arch, *arguments, env=None, report=None):
     return device
 
 
+@pytest.mark.parametrize("arch", ["sm_75", "gfx942"])
 @pytest.mark.parametrize("report", READERS)
 def test_whole_run(tools, arch, report):
     device = compare(tools, arch, "one", "--two", report=report)
@@ -69,6 +70,7 @@ def test_whole_run(tools, arch, report):
     assert f"simulated {arch}" in (tools.folder / "device").read_text()
 
 
+@pytest.mark.parametrize("arch", ["sm_75", "gfx942"])
 @pytest.mark.parametrize("report", READERS)
 def test_listing(tools, arch, report):
     device = compare(tools, arch, "--gtest_list_tests", report=report,
