@@ -3,6 +3,7 @@
 
 #include "gridtest/protocol/rpc.h"
 #include "loader/support/error.h"
+#include "loader/support/files.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -48,14 +49,41 @@ Flag::Action set_device(Options &options) {
   };
 }
 
+std::string check_names() {
+  const llvm::ArrayRef names = protocol::k_check_names;
+  return llvm::join(names.drop_back(), ", ") + " and " + names.back();
+}
+
 Flag::Action set_check(Options &options) {
   return [&options](const Given &given) -> Error {
     for (StringRef check : llvm::split(given.value, ','))
-      if (!llvm::is_contained({"race", "uninit", "leak", "sync", "all"}, check))
-        return given.give("all, or some of race, uninit, leak and sync joined by commas");
+      if (check != "all" && !llvm::is_contained(protocol::k_check_names, check))
+        return given.give("all, or some of " + check_names() + " joined by commas");
     options.check = given.value;
     return Error::success();
   };
+}
+
+Error read_suppressions(StringRef path, std::string &suppressions) {
+  constexpr size_t k_most_bytes = size_t{32} << 10;
+  Words lines;
+  GRIDTEST_TRY(read_lines(path, "the suppressions").moveInto(lines));
+  for (const auto &[index, line] : llvm::enumerate(lines)) {
+    if (line.empty() || line.starts_with('#'))
+      continue;
+    const std::string where = path.str() + ":" + std::to_string(index + 1) + ": ";
+    const StringRef check = StringRef(line).split(':').first.trim();
+    const StringRef pattern = StringRef(line).split(':').second.trim();
+    if (pattern.empty())
+      return fail(where + "'" + line +
+                  "' is no suppression; write CHECK:PATTERN, as in race:scan.h");
+    if (!llvm::is_contained(protocol::k_check_names, check))
+      return fail(where + "there is no check named '" + check + "'; choose from " + check_names());
+    suppressions += (check + ":" + pattern + "\n").str();
+    if (suppressions.size() > k_most_bytes)
+      return fail(where + "the suppressions are over the limit of 32 KiB; use fewer, with *");
+  }
+  return Error::success();
 }
 
 std::vector<Flag> grid_flags(Options &options) {
@@ -119,13 +147,21 @@ std::vector<Flag> setting_flags(Options &o) {
        set_switch(o.require_tests)},
       {"--skip-status", Value, "N", "A loader's status if all its tests skip themselves (0)",
        set_number(o.skip_status, 0, 255)},
-      {"--check", Value, "LIST", "Simulator: race, uninit, leak, sync, or all", set_check(o)},
+      {"--check", Value, "LIST",
+       "Simulator: all, or race, fence, volatile, uninit, leak, sync, bounds", set_check(o)},
+      {"--suppress", Value, "FILE", "Lines of CHECK:PATTERN, for findings that are not to fail",
+       [&o](const Given &given) { return read_suppressions(given.value, o.suppressions); }},
       {k_seed_flag, Value, "N", "Simulator: vary the order of blocks, warps and lanes",
        set_number(o.schedule_seed, 0, UINT64_MAX)},
   };
 }
 
 } // namespace
+
+bool Options::checks(StringRef name) const {
+  return llvm::any_of(llvm::split(check, ','),
+                      [&](StringRef given) { return given == name || given == "all"; });
+}
 
 Words Options::flags_to_repeat(std::optional<uint64_t> seed) const {
   Words words = typed_flags;

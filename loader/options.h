@@ -35,6 +35,7 @@ struct Options {
   int skip_status = 0;
 
   std::string check;
+  std::string suppressions; ///< A line for each.
   std::optional<uint64_t> schedule_seed;
 
   bool help = false;
@@ -45,6 +46,7 @@ struct Options {
   std::string image;
   Words arguments; ///< What follows the image.
 
+  bool checks(llvm::StringRef name) const;
   bool wants_simulator() const { return !check.empty() || schedule_seed; }
   /// The flags that give a run with these options and that seed.
   Words flags_to_repeat(std::optional<uint64_t> seed) const;

@@ -44,6 +44,10 @@ private:
   }
 
   void on_finding(const Finding &finding) override {
+    if (finding.kind == protocol::FindingKind::Suppressed) {
+      ++suppressed_;
+      return;
+    }
     failed_ |= finding.kind == protocol::FindingKind::Checker;
     llvm::consumeError(on_output(OutputStream::Error, finding.shown()));
   }
@@ -64,6 +68,8 @@ private:
   }
 
   llvm::Expected<int> status() const {
+    if (suppressed_ != 0)
+      llvm::consumeError(show_(OutputStream::Error, note_line(suppressed_text(suppressed_))));
     switch (outcome_.ending) {
     case Ending::Completed:
     case Ending::Exited:
@@ -89,6 +95,7 @@ private:
   const char *step_ = "";
   Outcome outcome_;
   double spent_s_ = 0;
+  uint64_t suppressed_ = 0;
   bool failed_ = false;
 };
 

@@ -4,6 +4,7 @@
 
 #include "loader/host_programs/simulation.h"
 #include "loader/options.h"
+#include "loader/reporters/results.h"
 #include "loader/support/subprocess.h"
 
 #include "llvm/Support/Program.h"
@@ -38,6 +39,7 @@ llvm::Expected<FlagTable> exec_flags(ExecRequest &request) {
   std::vector<Flag> flags;
   for (const auto &[name, help] :
        {std::pair{"--check", ""},
+        {"--suppress", ""},
         {"--schedule-seed", ""},
         {"--timeout", "For the whole program; shows where its threads are (none)"}}) {
     flags.push_back(*loaders.find(name));
@@ -91,8 +93,8 @@ class Execution final : HostListener {
 public:
   explicit Execution(const ExecRequest &request)
       : limit_s_(request.options.timeout_s.value_or(0)),
-        simulation_{request.processor, request.options.check, request.options.schedule_seed,
-                    limit_s_ > 0},
+        simulation_{request.processor, request.options.check, request.options.suppressions,
+                    request.options.schedule_seed, limit_s_ > 0},
         command_{.path = find_program(request.command.front()), .words = request.command} {}
 
   llvm::Expected<int> run() {
@@ -121,6 +123,10 @@ private:
 
   Texts on_message(const Message &message) override {
     return simulation_.answer(message, [&](const Finding &finding) {
+      if (finding.kind == FindingKind::Suppressed) {
+        ++suppressed_;
+        return;
+      }
       const bool is_unsupported = finding.kind == FindingKind::Unsupported;
       is_unsupported_ |= is_unsupported;
       findings_ += finding.kind == FindingKind::Position ? 0 : 1;
@@ -135,6 +141,8 @@ private:
   int status(int ending) const {
     if (is_unsupported_)
       return k_status_cannot_run;
+    if (suppressed_ != 0)
+      print_note(suppressed_text(suppressed_));
     if (findings_ != 0)
       print_note("the simulator made " + llvm::Twine(findings_) +
                  (findings_ == 1 ? " finding in " : " findings in ") + name() + ", which " +
@@ -148,6 +156,7 @@ private:
   Simulation simulation_;
   HostCommand command_;
   uint64_t findings_ = 0;
+  uint64_t suppressed_ = 0;
   bool is_unsupported_ = false;
 };
 

@@ -4,9 +4,10 @@
 add_compile_options(-ffp-contract=off -fno-math-errno)
 
 add_library(gridtest-sim-core STATIC
-  core/access.cpp core/arithmetic.cpp core/block.cpp core/environment.cpp core/findings.cpp
-  core/formats.cpp core/heap.cpp core/host_stack.cpp core/machine.cpp core/matrix.cpp
-  core/memory.cpp core/scheduler.cpp core/warp.cpp core/widened.cpp)
+  core/access.cpp core/arithmetic.cpp core/block.cpp core/environment.cpp core/facts.cpp
+  core/findings.cpp core/formats.cpp core/heap.cpp core/host_stack.cpp core/machine.cpp
+  core/matrix.cpp core/memory.cpp core/scheduler.cpp core/undefined.cpp core/warp.cpp
+  core/widened.cpp)
 gridtest_link_llvm(gridtest-sim-core demangle)
 set_target_properties(gridtest-sim-core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 
@@ -15,10 +16,14 @@ gridtest_link_llvm(gridtest-host-lines symbolize)
 
 # The checkers, and the table through which a loader turns them on.
 add_library(gridtest-sim-extension STATIC
-  checkers/checkers.cpp checkers/copies.cpp checkers/leak.cpp checkers/race.cpp checkers/sync.cpp
-  checkers/uninit.cpp extension/extension.cpp)
+  checkers/bounds.cpp checkers/checkers.cpp checkers/copies.cpp checkers/leak.cpp
+  checkers/reports.cpp checkers/sync.cpp checkers/traffic.cpp checkers/uninit.cpp
+  checkers/race/history.cpp checkers/race/judge.cpp checkers/race/knowledge.cpp
+  checkers/race/order.cpp checkers/race/race.cpp checkers/race/trail.cpp checkers/race/wording.cpp
+  extension/extension.cpp)
 target_link_libraries(gridtest-sim-extension PUBLIC gridtest-sim-core)
-set_target_properties(gridtest-sim-extension PROPERTIES UNITY_BUILD ON)
+gridtest_link_llvm(gridtest-sim-extension support)
+set_target_properties(gridtest-sim-extension PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 add_dependencies(gridtest-sim-extension gridtest-host-lines)
 
 add_subdirectory(ptx)

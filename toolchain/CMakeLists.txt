@@ -9,17 +9,21 @@ add_library(gridtest-plugin MODULE
   plugin/endings.cpp
   plugin/exact_checks.cpp
   plugin/export_tests.cpp
+  plugin/fact_writer.cpp
   plugin/global_gaps.cpp
   plugin/launchable.cpp
   plugin/line_tables.cpp
   plugin/link_fixes.cpp
   plugin/load_costs.cpp
+  plugin/locals.cpp
   plugin/math_calls.cpp
   plugin/plugin.cpp
+  plugin/polls.cpp
   plugin/repairs.cpp
   plugin/rocm_controls.cpp
+  plugin/shared_bounds.cpp
 )
-set_target_properties(gridtest-plugin PROPERTIES PREFIX "" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
+set_target_properties(gridtest-plugin PROPERTIES PREFIX "" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 11)
 target_compile_options(gridtest-plugin PRIVATE -fno-sanitize=all -O1)
 target_link_options(gridtest-plugin PRIVATE -fno-sanitize=all)
 add_dependencies(gridtest-device-support gridtest-plugin)

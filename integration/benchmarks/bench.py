@@ -132,6 +132,11 @@ class Bench:
             command.env["MATRICES"] = "1"
         return command
 
+    def checked(self, arch: str, check: str) -> Command:
+        command = self.workload(arch, "matmul", 0, 512 * 512)
+        command.env["GRIDTEST_CHECK"] = check
+        return command
+
     def half_product(self, arch: str, way: str) -> Command:
         each_tile = 256 if way == "scalar" else 64 if arch.startswith("gfx9") else 32
         command = self.program("half_product", arch, way, threads=32 * 32 * each_tile)
@@ -183,6 +188,9 @@ ROWS = {
     "containers": against_native("Sort and map look-ups on one thread", 80, "containers",
                                  200_000, 1),
     "matmul": against_native("Tiled matmul", 8, "matmul", 0, 512 * 512),
+    "checked": Row("The same under --check all, against unchecked", 6,
+                   lambda b, arch: b.checked(arch, "all"), lambda b, arch: b.checked(arch, ""),
+                   cpu=True, same_output=True),
     "matrices": Row("A 512³ half product on matrix instructions, against scalar code", 1 / 4,
                     lambda b, arch: b.half_product(arch, "matrix"),
                     lambda b, arch: b.half_product(arch, "scalar"), same_output=True),

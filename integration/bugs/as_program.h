@@ -29,6 +29,11 @@ __device__ inline size_t length_of(const char *text) {
   return length;
 }
 
+__device__ inline int acquired(int value) {
+  __threadfence();
+  return value;
+}
+
 inline void run_case(void (*kernel)(), const Shape &shape) {
   for (unsigned phase = 0; phase < shape.phases; ++phase) {
     cudaMemcpyToSymbol(present_phase, &phase, sizeof phase);
@@ -66,6 +71,6 @@ inline void run_case(void (*kernel)(), const Shape &shape) {
 #define __nvvm_shfl_sync_idx_i32(mask, value, lane, last) __shfl_sync(mask, value, lane)
 #define __atomic_fetch_add(place, value, order) atomicAdd(place, value)
 #define __atomic_fetch_or(place, value, order) atomicOr(place, value)
-#define __atomic_exchange_n(place, value, order) atomicExch(place, value)
-#define __atomic_load_n(place, order) atomicOr(place, 0)
+#define __atomic_exchange_n(place, value, order) gridtest::acquired(atomicExch(place, value))
+#define __atomic_load_n(place, order) gridtest::acquired(atomicOr(place, 0))
 #define __atomic_store_n(place, value, order) (__threadfence(), atomicExch(place, value))

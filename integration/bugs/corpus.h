@@ -8,20 +8,24 @@
 
 #include <stdlib.h>
 
-#ifdef __CUDACC__
+#ifdef __NVCC__
 #include "as_program.h"
 #else
 #include <gpuintrin.h>
 #include <gridtest/gridtest.h>
 
 #define CASE(name, ...)                                                                            \
-  template <bool k_fixed> static void name();                                                      \
+  template <bool k_fixed> DEVICE static void name();                                               \
   TEST(Buggy, name __VA_OPT__(, ) __VA_ARGS__) { ::name<false>(); }                                \
   TEST(Fixed, name __VA_OPT__(, ) __VA_ARGS__) { ::name<true>(); }                                 \
-  template <bool k_fixed> static void name()
+  template <bool k_fixed> DEVICE static void name()
 
 #define SHARED [[clang::loader_uninitialized]] static __gpu_local
+#if defined(__CUDA__) || defined(__HIP__)
+#define DEVICE __device__
+#else
 #define DEVICE
+#endif
 
 using gridtest::barrier;
 #endif
@@ -43,6 +47,12 @@ template <typename T> DEVICE T opaque(T value) {
   asm volatile("" : "+v"(value) : : "memory");
 #endif
   return value;
+}
+
+/// To the checkers, a value is used only if it decides something or leaves the thread.
+DEVICE inline void use(int value) {
+  if (opaque(value) == 12345)
+    opaque(0);
 }
 
 DEVICE inline int *allocate(int count) {

@@ -21,7 +21,7 @@ CASE(HaloNeverLoaded, .threads = 64) {
     tile[64] = 0;
   barrier();
   // BUG: Uninitialised read
-  opaque(tile[thread() + 1]);
+  use(tile[thread() + 1]);
 }
 
 CASE(PartialTileNotPadded, .threads = 64) {
@@ -30,7 +30,7 @@ CASE(PartialTileNotPadded, .threads = 64) {
     tile[thread()] = thread();
   barrier();
   // BUG: Uninitialised read
-  opaque(tile[63 - thread()]);
+  use(tile[63 - thread()]);
 }
 
 CASE(WarpTakenFor32Lanes, .threads = 128) {
@@ -41,13 +41,13 @@ CASE(WarpTakenFor32Lanes, .threads = 128) {
   barrier();
   if (thread() < 128 / width)
     // BUG on gfx942: Uninitialised read
-    opaque(partial[thread()]);
+    use(partial[thread()]);
 }
 
 CASE(MallocTakenForCalloc) {
   int *counts = k_fixed ? opaque(static_cast<int *>(calloc(4, sizeof(int)))) : allocate(4);
   // BUG: Uninitialised read
-  opaque(counts[2]);
+  use(counts[2]);
   free(counts);
 }
 

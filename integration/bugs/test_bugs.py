@@ -3,12 +3,14 @@ import json
 import re
 from pathlib import Path
 
+from reports import failures
+
 FOLDER = Path(__file__).parent
 
 
-def marks(arch):
+def marks(arch, files):
     """Yields each case that is a bug on `arch`, with its place and the words of its report."""
-    for source in sorted(FOLDER.glob("*.cpp")):
+    for source in sorted(FOLDER.glob(files)):
         for number, line in enumerate(source.read_text().splitlines(), 1):
             if case := re.match(r"CASE\((\w+)", line):
                 name = case[1]
@@ -17,37 +19,37 @@ def marks(arch):
                 yield mark[1] or name, f"{source.name}:{number + 1}", mark[3]
 
 
-def failures(tools, arch, *arguments, flags=()):
-    """Maps each test's name to its failures, read from the JSON report."""
-    report = tools.folder / "report.json"
-    tools.load(arch, "bugs", f"--gtest_output=json:{report}", *arguments, flags=flags, timeout=300)
-    return {test["name"]: [entry["failure"] for entry in test.get("failures", [])]
-            for suite in json.loads(report.read_text())["testsuites"]
-            for test in suite["testsuite"]}
-
-
 def blames(failure, place, words):
     """A race has two sides and a timeout many, and the mark may be on any."""
     blamed = failure if words in ("Race", "threads at") else failure.splitlines()[0]
     return words in failure and re.search(re.escape(place) + r"\b", blamed)
 
 
-def test_each_bug_is_caught_at_its_line(tools, arch):
-    expected = list(marks(arch))
-    assert len(expected) >= 40
+def assert_each_is_caught(tools, arch, image, files, least):
+    expected = list(marks(arch, files))
+    assert len(expected) >= least
     chosen = ":".join(f"Buggy.{name}" for name, _, _ in expected)
-    found = failures(tools, arch, f"--gtest_filter={chosen}", flags=["--check", "all"])
+    found = failures(tools, arch, image, f"--gtest_filter={chosen}", flags=["--check", "all"])
     missed = [f"{name}: wanted '{words}' at {place}, got {found[name]}"
               for name, place, words in expected
               if not any(blames(failure, place, words) for failure in found[name])]
     assert not missed, "\n".join(missed)
+    return found
+
+
+def test_each_subtle_bug_is_caught_at_its_line(tools, arch):
+    assert_each_is_caught(tools, arch, "subtle", "subtle.cu", 12)
+
+
+def test_each_bug_is_caught_at_its_line(tools, arch):
+    found = assert_each_is_caught(tools, arch, "bugs", "*.cpp", 40)
     assert "the test's kernel at" in found["HaloOneTooFar"][0]
     assert "__gridtest_test_" not in json.dumps(found)
 
 
 def test_each_vendors_rules_apply_to_it_alone(tools, arch):
     name = "WarpTakenForLockstep" if arch.startswith("gfx") else "SpinLockForEachLane"
-    assert failures(tools, arch, f"--gtest_filter=Buggy.{name}",
+    assert failures(tools, arch, "bugs", f"--gtest_filter=Buggy.{name}",
                     flags=["--check", "all"]) == {name: []}
 
 
@@ -56,7 +58,7 @@ def test_a_check_is_off_unless_named(tools, arch):
              "leak": "OnlyOneThreadFrees", "sync": "BarrierInsideACondition"}
     chosen = "--gtest_filter=" + ":".join(f"Buggy.{name}" for name in cases.values())
     for check, name in cases.items():
-        found = failures(tools, arch, chosen, flags=["--check", check])
+        found = failures(tools, arch, "bugs", chosen, flags=["--check", check])
         assert [test for test, entries in found.items() if entries] == [name]
 
 

@@ -6,7 +6,7 @@ if(NOT GRIDTEST_CUDA_TOOLKIT OR NOT EXISTS "${GRIDTEST_CUDA_TOOLKIT}/bin/nvcc")
 endif()
 set(programs "${PROJECT_BINARY_DIR}/programs")
 set(toolkit_libraries "${GRIDTEST_CUDA_TOOLKIT}/lib64")
-add_dependencies(gridtest-tests-commands bundled-programs program-bugs)
+add_dependencies(gridtest-tests-commands bundled-programs program-bugs program-ordering)
 add_dependencies(bundled-programs program-answers program-libraries program-matrices driver)
 # A GPU machine may have only a driver, so the bundle carries the runtime.
 file(GLOB runtime "${toolkit_libraries}/libcudart.so.1?")
@@ -43,6 +43,8 @@ nvcc_program(answers SOURCES launches.cu memory.cu streams.cu FLAGS -G)
 nvcc_program(libraries SOURCES libraries.cu FLAGS -lineinfo)
 nvcc_program(bugs SOURCES mistakes.cu ../bugs/bounds.cpp ../bugs/races.cpp ../bugs/state.cpp
              FLAGS -lineinfo -Xcompiler -g1)
+
+nvcc_program(ordering SOURCES ../bugs/ordering/cuda.cu FLAGS -lineinfo)
 
 set(matrix_sources tensor_cores.cu)
 set(cutlass "")

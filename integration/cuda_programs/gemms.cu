@@ -111,5 +111,5 @@ TEST(Warp, Int8) { compare_in_a_warp<int8_t, int, cutlass::arch::OpMultiplyAddSa
 TEST(Device, ThreeStagesOfCopies) { compare_in_three_stages(128, 192, 168); }
 
 /// CUTLASS leaves the rows beyond the matrix unwritten in shared memory, multiplies them all the
-/// same and drops those results. So `--check uninit` reports this one.
-TEST(DISABLED_Device, PartsOfTiles) { compare_in_three_stages(100, 72, 168); }
+/// same and drops those results.
+TEST(Device, PartsOfTiles) { compare_in_three_stages(100, 72, 168); }

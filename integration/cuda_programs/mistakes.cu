@@ -83,7 +83,7 @@ TEST(Mistake, AllocationNeverFreed) {
 __global__ void double_values(int *values) { values[threadIdx.x] *= 2; }
 
 TEST(Mistake, CopyTooShort) {
-  const unsigned written[3] = {1, 0xcdcdcdcd, 3};
+  const unsigned written[3] = {1, 0xffff7fff, 3};
   int *first = nullptr, *second = nullptr;
   cudaMalloc(&first, 16);
   cudaMalloc(&second, 16);

@@ -2,6 +2,7 @@
 import ctypes
 import os
 import re
+import runpy
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
@@ -53,13 +54,8 @@ def test_a_sound_program_passes(tools, name, count, flags):
 
 
 def test_tensor_cores_match_the_host(tools):
-    count = 10 if (CUTLASS / "cute").exists() else 5
+    count = 11 if (CUTLASS / "cute").exists() else 5
     assert_passes(tools, tools.build / "programs/matrices", count, "--check", "all")
-    if count == 10:
-        result = tools.run(tools.gridtest, "exec", "--check", "race",
-                           tools.build / "programs/matrices", "--gtest_also_run_disabled_tests",
-                           "--gtest_filter=*PartsOfTiles")
-        assert result.returncode == 0 and "[  PASSED  ] 1 test" in result.stdout, result.stderr
 
 
 @pytest.mark.parametrize("settings", [{"GRIDTEST_SIM_DEVICES": 3}, {"CUDA_LAUNCH_BLOCKING": 1}])
@@ -115,6 +111,14 @@ def assert_each_bug_is_caught(tools, program, absent=()):
 
 def test_each_bug_is_caught_at_its_line(tools):
     assert_each_bug_is_caught(tools, tools.build / "programs/bugs")
+
+
+def test_missing_fences_are_explained_from_the_instructions_alone(tools):
+    is_explained = runpy.run_path(str(FOLDER.parent / "bugs/ordering/expected.py"))["is_explained"]
+    found = failures(tools, tools.build / "programs/ordering", "*")
+    assert len(found) == 56
+    assert not {name: text for name, text in found.items()
+                if (text if name.startswith("Fixed") else not is_explained(name, [text]))}
 
 
 def test_clang_builds_a_program_too(tools):

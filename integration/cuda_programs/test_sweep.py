@@ -70,4 +70,4 @@ def test_tensor_cores(tools, file, flags):
         pytest.skip("CUTLASS is not installed")
     program = nvcc(tools, FOLDER / file, "-std=c++20", *flags.split(), f"-I{CUTLASS}",
                    "--expt-relaxed-constexpr", *GTEST)
-    assert_passes(tools, program, 5, "--check", "all")
+    assert_passes(tools, program, 6 if file == "gemms.cu" else 5, "--check", "all")

@@ -118,6 +118,8 @@ private:
   }
 
   void on_finding(const loader::Finding &finding) override {
+    if (finding.kind == protocol::FindingKind::Suppressed)
+      return;
     const std::string place =
         finding.file.empty() ? "" : finding.file + ":" + std::to_string(finding.line) + ": ";
     append_bounded(findings_, place + finding.text + "\n");

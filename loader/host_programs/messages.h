@@ -36,7 +36,15 @@ enum class MessageKind : char {
 };
 
 /// The fields of the answer to `Attach`. One that is empty is off.
-enum class Attached : uint8_t { Processor, Check, ScheduleSeed, IsChecked, IsWatched, Count };
+enum class Attached : uint8_t {
+  Processor,
+  Check,
+  Suppressions,
+  ScheduleSeed,
+  IsChecked,
+  IsWatched,
+  Count
+};
 
 using Texts = std::vector<std::string>;
 

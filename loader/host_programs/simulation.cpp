@@ -44,9 +44,12 @@ llvm::Expected<Texts> attach(const Simulation &simulation, llvm::ArrayRef<std::s
   GRIDTEST_TRY(
       code.choose_processor(vendor, vendor_of(wanted) == vendor ? wanted : "").moveInto(processor));
   // In the order of `Attached`.
-  return Texts{processor, simulation.check,
+  return Texts{processor,
+               simulation.check,
+               simulation.suppressions,
                simulation.schedule_seed ? std::to_string(*simulation.schedule_seed) : "",
-               simulation.is_checked ? "1" : "", simulation.is_timed ? "1" : ""};
+               simulation.is_checked ? "1" : "",
+               simulation.is_timed ? "1" : ""};
 }
 
 std::optional<Finding> finding_in(const Texts &texts) {

@@ -179,6 +179,14 @@ void ConsoleReporter::run_ended(const RunResult &run) {
         if (test.skipped() && !style_.brief)
           text += painted(Color::Green, k_skipped) + full_name(suite, test) + "\n";
   }
+  uint64_t suppressed = run.suppressed;
+  for (const SuiteResult &suite : run.suites) {
+    suppressed += suite.suppressed;
+    for (const TestResult &test : suite.tests)
+      suppressed += test.suppressed;
+  }
+  if (suppressed != 0)
+    text += painted(Color::Yellow, "Note: " + suppressed_text(suppressed) + ".\n");
   if (!style_.brief)
     text += failure_summary(run);
   const size_t disabled = run.count(&TestResult::disabled_and_reported);

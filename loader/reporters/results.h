@@ -44,7 +44,8 @@ struct Entry {
 struct Result {
   std::vector<Entry> entries;
   std::vector<std::pair<std::string, std::string>> properties;
-  int64_t started_ms = 0; ///< Since 1970.
+  uint64_t suppressed = 0; ///< Findings that --suppress has matched.
+  int64_t started_ms = 0;  ///< Since 1970.
   int64_t elapsed_ms = 0;
 
   Status status() const {
@@ -54,6 +55,12 @@ struct Result {
   bool has_error() const { return status() == Status::Error; }
   bool skipped() const { return !entries.empty() && std::ranges::all_of(entries, &Entry::is_skip); }
 };
+
+/// For a summary.
+inline std::string suppressed_text(uint64_t findings) {
+  return std::to_string(findings) + (findings == 1 ? " finding was" : " findings were") +
+         " suppressed";
+}
 
 struct TestResult : Result {
   std::string name;

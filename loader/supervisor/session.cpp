@@ -10,7 +10,7 @@ namespace {
 /// Sessions that agree on this can share a worker's device.
 std::string purpose_of(const Image &image, const Options &options) {
   return encode(std::vector<std::string>{image.processor() + image.features(), options.driver,
-                                         options.check,
+                                         options.check, options.suppressions,
                                          std::to_string(static_cast<int>(image.format())),
                                          std::to_string(static_cast<int>(options.device)),
                                          std::to_string(options.device_index.value_or(UINT32_MAX)),
@@ -209,11 +209,11 @@ llvm::Error Session::mark_scope(bool checked, Listener &listener) {
   return ask({.kind = Request::Kind::MarkScope, .number = checked}, &listener).takeError();
 }
 
-llvm::Expected<Totals> Session::read_counters() {
+llvm::Expected<Totals> Session::read_counters(bool goes_on) {
   if (!device_.simulated)
     return Totals{};
   Reply reply;
-  GRIDTEST_TRY(ask({.kind = Request::Kind::ReadCounters}).moveInto(reply));
+  GRIDTEST_TRY(ask({.kind = Request::Kind::ReadCounters, .number = goes_on}).moveInto(reply));
   return decode<Totals>(reply.bytes);
 }
 

@@ -84,7 +84,8 @@ public:
   // These do nothing on hardware.
   /// Ends the simulator's scope, with its findings going to `listener`, and begins another.
   llvm::Error mark_scope(bool checked, Listener &listener);
-  llvm::Expected<Totals> read_counters();
+  /// Memory traffic is counted, which is slow, from a call with `goes_on` to one without.
+  llvm::Expected<Totals> read_counters(bool goes_on);
 
 private:
   llvm::Expected<Reply> ask(const Request &request, Listener *listener = nullptr);

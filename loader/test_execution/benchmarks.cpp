@@ -80,6 +80,22 @@ void write_timing(llvm::json::OStream &json, const Measurement &one, size_t fami
   aggregate("cv", "percentage", mean > 0 ? deviation / mean : 0);
 }
 
+double ratio(uint64_t count, uint64_t of) {
+  return of != 0 ? static_cast<double>(count) / static_cast<double>(of) : 0;
+}
+
+std::string counts_text(const protocol::Counters &counts) {
+  return llvm::formatv(
+      "Simulated counts for one iteration, not times: {0} warp instructions, {1} thread "
+      "instructions, {2} bytes loaded, {3} bytes stored.\n"
+      "  {4:f1} active lanes an instruction; {5} bank conflicts in {6} shared requests; {7:f1} "
+      "sectors in each of {8} global requests.\n",
+      counts.warp_instructions, counts.thread_instructions, counts.bytes_loaded,
+      counts.bytes_stored, ratio(counts.thread_instructions, counts.warp_instructions),
+      counts.bank_conflicts, counts.shared_requests,
+      ratio(counts.global_sectors, counts.global_requests), counts.global_requests);
+}
+
 void write_counts(llvm::json::OStream &json, const Measurement &one, size_t family) {
   json.object([&] {
     write_names(json, one, family, "");
@@ -90,6 +106,12 @@ void write_counts(llvm::json::OStream &json, const Measurement &one, size_t fami
     json.attribute("simulated_thread_instructions", one.counts->thread_instructions);
     json.attribute("simulated_bytes_loaded", one.counts->bytes_loaded);
     json.attribute("simulated_bytes_stored", one.counts->bytes_stored);
+    json.attribute("simulated_shared_requests", one.counts->shared_requests);
+    json.attribute("simulated_bank_conflicts", one.counts->bank_conflicts);
+    json.attribute("simulated_global_requests", one.counts->global_requests);
+    json.attribute("simulated_global_sectors", one.counts->global_sectors);
+    json.attribute("simulated_active_lanes",
+                   ratio(one.counts->thread_instructions, one.counts->warp_instructions));
     if (one.items != 0)
       json.attribute("items", one.items);
     if (one.bytes != 0)
@@ -138,11 +160,7 @@ std::optional<Timing> time_benchmark(llvm::function_ref<std::optional<double>(ui
 
 std::string measurement_text(const Measurement &one) {
   if (one.counts)
-    return llvm::formatv(
-        "Simulated counts for one iteration, not times: {0} warp instructions, {1} "
-        "thread instructions, {2} bytes loaded, {3} bytes stored.\n",
-        one.counts->warp_instructions, one.counts->thread_instructions, one.counts->bytes_loaded,
-        one.counts->bytes_stored);
+    return counts_text(*one.counts);
   const Timing &timing = *one.timing;
   std::string text =
       llvm::formatv("{0:f1} ns an iteration, the median of {1} launches of {2}; spread {3:p1}{4}",

@@ -190,6 +190,8 @@ void Collector::note_death(uint32_t token, ReportKind kind) {
 }
 
 void Collector::on_finding(const Finding &finding) {
+  if (finding.kind == protocol::FindingKind::Suppressed)
+    return sink_.count_suppressed();
   if (finding.kind != protocol::FindingKind::Checker) {
     if (causes_.size() < k_max_findings)
       causes_.push_back(for_the_user(finding));

@@ -17,6 +17,7 @@ public:
   virtual llvm::Error show(OutputStream stream, llvm::StringRef text) = 0;
   virtual void add(Entry entry) = 0;
   virtual void set_property(const std::string &key, const std::string &value) = 0;
+  virtual void count_suppressed() {}
 };
 
 /// The name that the plugin made up for a test's kernel means nothing to a user.

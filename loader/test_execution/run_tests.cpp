@@ -71,6 +71,8 @@ public:
       properties.emplace_back(key, value);
   }
 
+  void count_suppressed() override { ++result_.suppressed; }
+
 private:
   Result &result_;
   llvm::ArrayRef<Reporter *> reporters_;

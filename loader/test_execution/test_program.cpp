@@ -27,6 +27,10 @@ public:
   }
   void add(Entry entry) override { entries.push_back(std::move(entry)); }
   void set_property(const std::string & /*key*/, const std::string & /*value*/) override {}
+  void count_suppressed() override {
+    if (output_)
+      output_->count_suppressed();
+  }
 
   std::vector<Entry> entries;
 
@@ -414,9 +418,12 @@ std::optional<Measurement> TestProgram::measure(const Case &how, const SuiteResu
       return std::nullopt;
   } else {
     Totals totals[3];
-    for (uint32_t i = 0; i < 3; ++i)
-      if ((i != 0 && !run(i - 1)) || !check(session_.read_counters().moveInto(totals[i]), sink))
+    for (uint32_t i = 0; i < 3; ++i) {
+      const bool passed = i == 0 || run(i - 1);
+      if (!session_.alive() ||
+          !check(session_.read_counters(passed && i != 2).moveInto(totals[i]), sink) || !passed)
         return std::nullopt;
+    }
     // The launch of one iteration, less the launch of none.
     using Counters = protocol::Counters;
     const auto net_of = [&](Counters Totals::*kind, uint64_t Counters::*count) {
@@ -429,7 +436,9 @@ std::optional<Measurement> TestProgram::measure(const Case &how, const SuiteResu
       return net_of(launches ? &Totals::inner : &Totals::all, count);
     };
     measurement.counts = {net(&Counters::warp_instructions), net(&Counters::thread_instructions),
-                          net(&Counters::bytes_loaded), net(&Counters::bytes_stored)};
+                          net(&Counters::bytes_loaded),      net(&Counters::bytes_stored),
+                          net(&Counters::shared_requests),   net(&Counters::bank_conflicts),
+                          net(&Counters::global_requests),   net(&Counters::global_sectors)};
   }
   check(sink.show(OutputStream::Out, measurement_text(measurement)), sink);
   return measurement;

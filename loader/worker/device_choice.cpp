@@ -169,7 +169,9 @@ llvm::Expected<OpenDriver> open_driver(Vendor vendor, const Options &options,
     return library.takeError();
   OpenDriver opened{.simulator = library->simulator()};
   if (opened.simulator) {
-    for (const auto &[key, value] : {std::pair{"processor", processor}, {"check", options.check}})
+    for (const auto &[key, value] : {std::pair{"processor", processor},
+                                     {"check", options.check},
+                                     {"suppress", options.suppressions}})
       if (const char *why =
               value.empty() ? nullptr : opened.simulator->configure(key, value.c_str()))
         return fail(why);

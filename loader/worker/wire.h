@@ -31,8 +31,8 @@ struct Request {
     Write,         ///< `bytes` to address `number`
     Read,          ///< `size` bytes at address `number`
     MarkScope,     ///< `number` is 1 if it is checked
-    ReadCounters,
-    ListDevices, ///< of vendor `number`, by `options`. A `NoDriver` makes the reply's number 1
+    ReadCounters,  ///< `number` is 1 if traffic is to be counted from now on
+    ListDevices,   ///< of vendor `number`, by `options`. A `NoDriver` makes the reply's number 1
   };
   Kind kind = Kind::Start;
   uint64_t number = 0;
@@ -88,7 +88,7 @@ void fields(auto &archive, Compiled &x) { archive(x.processor, x.bytes); }
 void fields(auto &archive, Options &x) {
   archive(x.device, x.device_index, x.driver, x.device_jobs, x.fault_delay_s, x.stack_bytes,
           x.heap_bytes, x.rpc_ports, x.max_registers, x.print_resource_usage, x.check,
-          x.schedule_seed, x.image, x.arguments);
+          x.suppressions, x.schedule_seed, x.image, x.arguments);
 }
 void fields(auto &archive, Outcome &x) {
   archive(x.ending, x.status, x.detail, x.seconds, x.result, x.file, x.line, x.inside, x.stage);

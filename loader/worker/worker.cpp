@@ -100,6 +100,7 @@ private:
     case Request::Kind::ReadCounters: {
       Totals totals;
       chosen_.driver.simulator->read_counters(&totals.all, &totals.inner);
+      chosen_.driver.simulator->configure("traffic", request.number != 0 ? "on" : "");
       reply.bytes = encode(totals);
       return llvm::Error::success();
     }

@@ -128,6 +128,9 @@ private:
     const bool is_error = finding.kind == FindingKind::Unsupported;
     if (finding.kind == FindingKind::Position)
       positions_ += "\n" + finding.text;
+    else if (finding.kind == FindingKind::Suppressed)
+      ++(test_ != nullptr && test_->result != nullptr ? test_->result->suppressed
+                                                      : run_.suppressed);
     else if (entries.size() < k_max_host_entries || (is_error && !has_error_))
       entries.push_back(
           {is_error ? Status::Error : Status::Failed, finding.file, finding.line, finding.text});

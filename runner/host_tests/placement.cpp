@@ -82,7 +82,8 @@ llvm::Expected<Placement> place_program(const ProgramCode &code, const std::stri
   Devices devices;
   GRIDTEST_TRY(find_gpus(code, processor, options).moveInto(devices));
   if (devices.empty()) {
-    placement.simulation = {processor, options.check, options.schedule_seed, true, false};
+    placement.simulation = {processor, options.check, options.suppressions, options.schedule_seed,
+                            true,      false};
     GRIDTEST_TRY(placement.simulation->prepare(code, command));
     const std::string &wanted = placement.simulation->processor;
     const Vendor vendor =

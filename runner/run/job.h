@@ -15,7 +15,7 @@ namespace gridtest::loader {
 // The fields that travel from a child of the pool.
 void fields(auto &archive, Entry &x) { archive(x.status, x.file, x.line, x.text); }
 void fields(auto &archive, TestResult &x) {
-  archive(x.name, x.entries, x.elapsed_ms, x.command, x.device, x.output);
+  archive(x.name, x.entries, x.elapsed_ms, x.command, x.device, x.output, x.suppressed);
 }
 
 } // namespace gridtest::loader

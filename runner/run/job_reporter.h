@@ -43,6 +43,12 @@ public:
         add(k_suite_stand_in + suite.name + ")", suite);
     if (run.failed())
       add(k_program_stand_in, run);
+    // What was suppressed outside the tests has no row of its own.
+    if (result_.tests.empty())
+      return;
+    for (const SuiteResult &suite : run.suites)
+      result_.tests.front().suppressed += suite.failed() ? 0 : suite.suppressed;
+    result_.tests.front().suppressed += run.failed() ? 0 : run.suppressed;
   }
 
 private:

@@ -67,6 +67,8 @@ void write_case(XmlWriter &xml, const SuiteResult &suite, const TestResult &test
   xml.attribute("architecture", suite.architecture);
   xml.attribute("device", test.device);
   xml.attribute("time", seconds_text(test.elapsed_ms));
+  if (test.suppressed != 0)
+    xml.attribute("suppressed", test.suppressed);
   if (!test.command.empty())
     xml.attribute("command", test.command);
   if (const Element *element = std::ranges::find(k_elements, test.status(), &Element::status);
@@ -86,6 +88,7 @@ TestResult read_case(pugi::xml_node node) {
   test.name = node.attribute("name").value();
   test.elapsed_ms = std::llround(std::clamp(node.attribute("time").as_double(), 0.0, 1e9) * 1000);
   test.device = node.attribute("device").value();
+  test.suppressed = node.attribute("suppressed").as_uint();
   test.command = node.attribute("command").value();
   for (pugi::xml_node child : node.children()) {
     std::string text;

@@ -187,6 +187,9 @@ llvm::Expected<int> run_run(llvm::ArrayRef<std::string> words) {
   llvm::append_range(wishes.arguments, words.drop_front(std::min(ours.size() + 1, words.size())));
   GRIDTEST_TRY(read_test_flags(wishes, settings));
 
+  // It comes first, so that the user's own flag overrules it.
+  if (settings.loader.checks("uninit"))
+    wishes.compiler_flags.insert(wishes.compiler_flags.begin(), "-ftrivial-auto-var-init=pattern");
   const loader::TestFlags &flags = wishes.test_flags;
   Words asked = {flags.filter, std::to_string(flags.also_run_disabled_tests)};
   llvm::append_range(

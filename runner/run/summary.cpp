@@ -28,6 +28,11 @@ std::string totals(llvm::ArrayRef<const TestResult *> tests) {
                         Status::Flaky, Status::Skipped})
     if (size_t count = std::ranges::count(tests, status, &TestResult::status))
       parts.push_back(std::to_string(count) + " " + k_totals[static_cast<size_t>(status)]);
+  uint64_t suppressed = 0;
+  for (const TestResult *test : tests)
+    suppressed += test->suppressed;
+  if (suppressed != 0)
+    parts.push_back(loader::suppressed_text(suppressed));
   return parts.empty() ? "no tests" : llvm::join(parts, ", ");
 }
 

@@ -131,7 +131,7 @@ public:
   MemoryOperand addresses() {
     const Location address = x_.temporary(true);
     in_range_ = x_.temporary();
-    x_.track_access(offset_, {}, 0);
+    x_.track_access(offset_);
     x_.track_definition(address, 2);
     const Handler handler = x_.processor.has_range_modes ? chained<find_addresses<selected_range>>
                             : has_index_                 ? chained<find_addresses<structured_range>>

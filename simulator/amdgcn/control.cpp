@@ -43,6 +43,9 @@ void emit_branch(Translation &x, Handler handler, Location condition) {
 }
 
 template <u16 k_condition, bool k_on_zero> void translate_branch(Translation &x) {
+  if (k_condition != k_exec)
+    x.track_decision(k_condition == k_vcc ? x.lane_mask(k_vcc) : Location::of_scalar(k_scc, false),
+                     true);
   emit_branch(x, chained<branch<k_condition, k_on_zero>>,
               k_condition == k_vcc ? x.lane_mask(k_vcc) : Location{});
 }
@@ -229,6 +232,24 @@ void ignore(Translation &x) {
     x.statement.take(x.statement.modifiers().front());
 }
 
+const Step *fence(Wave &wave, const Step &step, unsigned /*lane*/) {
+  wave.fenced(wave.active, step.access.ordering);
+  return &step + 1;
+}
+
+/// Emptying the caches is how code acquires beyond its block, and writing them back is how it
+/// releases, where there is such an instruction.
+template <bool k_acquires> void translate_cache_control(Translation &x) {
+  const auto has = [&](std::string_view modifier) {
+    return std::ranges::count(x.statement.modifiers(), modifier) != 0;
+  };
+  const bool needs_scope = has_word("buffer_inv global_inv", x.statement.mnemonic);
+  if (!needs_scope || has("sc1") || has("scope:SCOPE_DEV") || has("scope:SCOPE_SYS"))
+    x.is_a(Translated::Kind::Fence, {.acquires = k_acquires ? Scope::Device : Scope::None,
+                                     .releases = k_acquires ? Scope::None : Scope::Device});
+  ignore(x);
+}
+
 template <StepBody body> void translate_counting(Translation &x) {
   x.emit(chained<body>);
   x.counts_instructions();
@@ -253,6 +274,12 @@ Step jump_step() { return step_of(chained<follow<false>>); }
 Step note_step(Note note) {
   Step step = step_of(chained<make_note>);
   step.detail = static_cast<i32>(note);
+  return step;
+}
+
+Step fence_step(Ordering ordering) {
+  Step step = step_of(chained<fence>);
+  step.access.ordering = ordering;
   return step;
 }
 
@@ -308,12 +335,16 @@ void add_control_rows(Table &t) {
   t.special("s_sendmsg s_sendmsg_rtn_b32 s_sendmsg_rtn_b64", translate_message);
 
   // Every instruction is complete before the next starts, and there are no caches. So waits, cache
-  // control and hints have nothing to do, whatever their operands.
+  // control and hints have nothing to do, whatever their operands. Some tell the checkers of
+  // fences.
+  t.special("s_nop", [](Translation &x) { x.is_a(Translated::Kind::NoOperation); });
+  t.special("buffer_inv buffer_gl1_inv buffer_wbinvl1 buffer_wbinvl1_vol global_inv",
+            translate_cache_control<true>);
+  t.special("buffer_wbl2", translate_cache_control<false>);
   t.special("s_waitcnt s_waitcnt_vscnt s_waitcnt_vmcnt s_waitcnt_lgkmcnt s_waitcnt_expcnt "
-            "s_waitcnt_depctr s_wait_idle s_nop v_nop ds_nop s_delay_alu s_clause s_setprio "
+            "s_waitcnt_depctr s_wait_idle v_nop ds_nop s_delay_alu s_clause s_setprio "
             "s_set_inst_prefetch_distance s_wakeup s_incperflevel s_decperflevel s_icache_inv "
-            "s_dcache_inv s_dcache_wb s_gl1_inv buffer_inv buffer_wbl2 buffer_gl0_inv "
-            "buffer_gl1_inv buffer_wbinvl1 buffer_wbinvl1_vol buffer_invl2 global_inv global_wb "
+            "s_dcache_inv s_dcache_wb s_gl1_inv buffer_gl0_inv buffer_invl2 global_wb "
             "global_wbinv s_dcache_inv_vol s_dcache_wb_vol s_inst_prefetch s_prefetch_data "
             "s_prefetch_inst s_buffer_prefetch_data s_wait_alu s_wait_loadcnt s_wait_storecnt "
             "s_wait_dscnt s_wait_kmcnt s_wait_expcnt s_wait_samplecnt s_wait_bvhcnt "

@@ -1,10 +1,18 @@
 // Asks LLVM's DWARF reader where an instruction comes from.
 #include "simulator/amdgcn/debug_info.h"
 
+#include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/Support/MemoryBuffer.h>
 
 namespace gridtest::simulator::amdgcn {
+
+static std::string_view facts_text(const CodeObject &object) {
+  for (const Section &section : object.debug_sections)
+    if (std::string_view(section.name) == protocol::k_facts_section)
+      return {reinterpret_cast<const char *>(section.bytes.data()), section.bytes.size()};
+  return {};
+}
 
 struct DebugInfo::Dwarf {
   llvm::StringMap<std::unique_ptr<llvm::MemoryBuffer>> sections;
@@ -12,7 +20,7 @@ struct DebugInfo::Dwarf {
 };
 
 DebugInfo::DebugInfo(const CodeObject &object)
-    : object_(object), dwarf_(std::make_unique<Dwarf>()) {
+    : object_(object), dwarf_(std::make_unique<Dwarf>()), facts_(facts_text(object)) {
   for (const Section &section : object.debug_sections)
     if (section.name.starts_with(".debug_"))
       dwarf_->sections[section.name.substr(1)] = llvm::MemoryBuffer::getMemBuffer(
@@ -24,12 +32,17 @@ DebugInfo::DebugInfo(const CodeObject &object)
 
 DebugInfo::~DebugInfo() = default;
 
-LineMarks DebugInfo::marks(u64 pc) {
-  using Specifier = llvm::DILineInfoSpecifier;
-  const auto line = dwarf_->context->getLineInfoForAddress(
-      {pc, llvm::object::SectionedAddress::UndefSection},
-      {Specifier::FileLineInfoKind::RawValue, Specifier::FunctionNameKind::None});
-  return line ? LineMarks{line->Column, line->Line == 0} : LineMarks{};
+Fact DebugInfo::fact(u64 pc) {
+  llvm::DWARFCompileUnit *unit = dwarf_->context->getCompileUnitForCodeAddress(pc);
+  const auto *lines = unit != nullptr ? dwarf_->context->getLineTableForUnit(unit) : nullptr;
+  const uint32_t index =
+      lines != nullptr ? lines->lookupAddress({pc, llvm::object::SectionedAddress::UndefSection})
+                       : 0;
+  if (lines == nullptr || index >= lines->Rows.size())
+    return {};
+  // What the back end makes up is a copy, or the like.
+  const auto &row = lines->Rows[index];
+  return row.Line == 0 ? Fact{Role::Speculative} : facts_.find(row.Line, row.Column);
 }
 
 void DebugInfo::describe(u64 pc, std::vector<SourceFrame> &frames) {

@@ -1,8 +1,8 @@
-// Source lines and inlined frames, from a code object's DWARF.
+// Source lines, inlined frames and the plugin's facts, from a code object's DWARF.
 #pragma once
 
 #include "simulator/amdgcn/code_object.h"
-#include "simulator/core/launch.h"
+#include "simulator/core/facts.h"
 
 #include <memory>
 
@@ -15,13 +15,15 @@ public:
 
   /// Appends at least one frame. Without DWARF it has only the function's name.
   void describe(u64 pc, std::vector<SourceFrame> &frames);
-  LineMarks marks(u64 pc);
+  const FactTable &facts() const { return facts_; }
+  Fact fact(u64 pc);
 
 private:
   struct Dwarf;
 
   const CodeObject &object_;
   std::unique_ptr<Dwarf> dwarf_;
+  FactTable facts_;
 };
 
 } // namespace gridtest::simulator::amdgcn

@@ -181,13 +181,14 @@ void mark_undefined(Wave &wave, const Step &step) {
     if (has_lane(wave.active & ~source.lanes, from))
       continue;
     wave.has_had_undefined = true;
-    result.lanes |= lane_bit(lane);
-    result.origin = has_lane(wave.active, from) ? source.origin : step.pc;
+    Undefined value = has_lane(wave.active, from) ? source : Undefined{0, step.pc, Origin::Shuffle};
+    value.lanes = lane_bit(lane);
+    result.add(value);
   }
 }
 
 const Step *pull(Wave &wave, const Step &step, unsigned /*lane*/) {
-  if (!wave.undefined.empty())
+  if (wave.tracks_undefined())
     mark_undefined(wave, step);
   move_lanes(wave, step, wave.active, wave.active,
              [&](unsigned lane) { return addressed_lane(wave, step, lane); });
@@ -222,6 +223,12 @@ template <StepBody body> void translate_permute(Translation &x) {
 
 const Step *read_first_lane(Wave &wave, const Step &step, unsigned /*lane*/) {
   wave.words[step.result[0]] = wave.read32(step.source[0], first_lane(wave.active) % k_max_lanes);
+  if (wave.has_had_undefined && step.source[0].is_vector() && step.result[0] < k_exec)
+    if (Undefined value = wave.undefined_in(step.source[0].word[0]);
+        (value.lanes & wave.active & -wave.active) != 0) {
+      value.lanes = UINT32_MAX;
+      wave.undefined_in(step.result[0]) = value;
+    }
   return &step + 1;
 }
 
@@ -234,6 +241,8 @@ const Step *read_lane(Wave &wave, const Step &step, unsigned /*lane*/) {
 const Step *write_lane(Wave &wave, const Step &step, unsigned /*lane*/) {
   const unsigned lane = wave.read32(step.source[1], 0) & (wave.width - 1);
   wave.words[step.result[0] + lane] = wave.read32(step.source[0], 0);
+  if (wave.has_had_undefined)
+    wave.undefined_in(step.result[0]).lanes &= ~lane_bit(lane);
   return &step + 1;
 }
 
@@ -249,7 +258,8 @@ template <unsigned k_first> const Step *count_lower(Wave &wave, const Step &step
 
 template <StepBody body> void translate_plainly(Translation &x) {
   const bool has_second = x.statement.operands.size() > 2;
-  x.track_definition(x.target(0), 1);
+  if (body != write_lane)
+    x.track_definition(x.target(0), 1);
   x.emit(chained<body>, x.target(0), {x.source(1), has_second ? x.source(2) : Location{}});
 }
 
@@ -270,8 +280,9 @@ const Step *move_indexed(Wave &wave, const Step &step, unsigned /*lane*/) {
     return &step + 1;
   for (const unsigned lane : each_lane(wave.active))
     wave.words[to + lane] = wave.read32(from, lane);
-  if (!wave.undefined.empty())
-    wave.undefined_in(to).lanes &= ~wave.active;
+  if (wave.has_had_undefined)
+    wave.undefined_in(to).assign(wave.active,
+                                 from.is_vector() ? wave.undefined_in(from.word[0]) : Undefined{});
   return &step + 1;
 }
 

@@ -20,6 +20,8 @@ struct Features {
   std::string_view settings; ///< As they follow the name in the agent's ISA name.
   unsigned native_lanes = 32;
   unsigned shared_bytes = 64 << 10;
+  unsigned shared_banks = 32;
+  unsigned cache_line_bytes = 128; ///< Of the first cache for vector accesses.
 
   // How a wave starts.
 
@@ -50,6 +52,8 @@ struct Features {
   bool flushes_matrix_denormals = false;
   /// Whether every 16 lanes hold all of WMMA's inputs.
   bool repeats_matrix_inputs = false;
+  /// Whether a release for the whole device has an instruction of its own.
+  bool writes_back_to_release = false;
 };
 
 namespace families {
@@ -66,9 +70,13 @@ constexpr Features instinct(Features features) {
 inline constexpr Target k_gfx9_4{"gfx9-4-generic", EF_AMDGPU_MACH_AMDGCN_GFX9_4_GENERIC};
 
 inline constexpr Features k_cdna2 =
-    instinct({.has_stack_buffer = true, .flushes_matrix_denormals = true});
-inline constexpr Features k_cdna3 = instinct({.generic = k_gfx9_4, .has_unsigned_zeros = true});
-inline constexpr Features k_cdna4 = instinct({.generic = k_gfx9_4, .shared_bytes = 160 << 10});
+    instinct({.cache_line_bytes = 64, .has_stack_buffer = true, .flushes_matrix_denormals = true});
+inline constexpr Features k_cdna3 =
+    instinct({.generic = k_gfx9_4, .has_unsigned_zeros = true, .writes_back_to_release = true});
+inline constexpr Features k_cdna4 = instinct({.generic = k_gfx9_4,
+                                              .shared_bytes = 160 << 10,
+                                              .shared_banks = 64,
+                                              .writes_back_to_release = true});
 inline constexpr Features k_rdna2{
     .generic = {"gfx10-3-generic", EF_AMDGPU_MACH_AMDGCN_GFX10_3_GENERIC},
     .has_separate_thread_ids = true,

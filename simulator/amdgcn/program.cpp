@@ -76,7 +76,16 @@ public:
     return known->second;
   }
 
-  bool begins_update(u64 pc) { return begins_update_loop(object_, used_disassembler(), pc); }
+  u32 pair_distance(u64 pc) const {
+    const auto found = pair_distances_.find(pc);
+    return found != pair_distances_.end() ? found->second : 0;
+  }
+
+  DebugInfo &debug_info() {
+    if (!debug_info_)
+      debug_info_ = std::make_unique<DebugInfo>(object_);
+    return *debug_info_;
+  }
 
 private:
   /// Whatever is asked about has been translated, so there is one for its wave size.
@@ -86,6 +95,50 @@ private:
     Step &placed = steps_.emplace_back(step);
     placed.pc = pc;
     placed.size = size;
+  }
+
+  /// Machine code does not show an atomic's scope, nor any order within a block. So one that has no
+  /// fact gets the benefit of the doubt.
+  void order(Access &access, const Fact &fact, bool begins_update) {
+    const bool has_facts = debug_info().facts().is_present();
+    if (access.ordered || begins_update) {
+      const Scope acquires = has_facts ? Scope::Device : Scope::Block;
+      access.ordering = {Strength::Atomic, Scope::Device, acquires,
+                         processor_.writes_back_to_release ? acquires : Scope::Device,
+                         access.ordering.is_blind};
+    }
+    apply(fact, access);
+  }
+
+  /// The plugin would have marked the load that begins an update's loop.
+  bool is_unmarked_update(u32 pc) {
+    return environment().is_host_program && begins_update_loop(object_, used_disassembler(), pc);
+  }
+
+  /// Translations are shared by all instructions of one encoding, and facts are not.
+  const std::vector<Step> &with_facts(const Translated &translated, u32 pc) {
+    using enum Translated::Kind;
+    if (translated.kind == Other)
+      return translated.steps;
+    const Fact fact = debug_info().fact(pc);
+    std::vector<Step> &steps = steps_with_facts_ = translated.steps;
+    if (translated.kind == Access) {
+      const bool begins_update = is_unmarked_update(pc);
+      for (Step &step : steps)
+        order(step.access, fact, begins_update);
+      if (translated.pair_distance != 0)
+        pair_distances_[pc] = translated.pair_distance;
+    } else if (translated.kind == NoOperation && fact.role == Role::Fence) {
+      steps.push_back(fence_step(fence_of(fact)));
+    } else if (translated.kind == Fence && fact.role != Role::Fence && fact.role != Role::Atomic) {
+      steps.push_back(fence_step(translated.fence));
+    } else if (translated.kind == Complement && fact.role == Role::Offset) {
+      steps.insert(steps.begin(), offset_step(steps.back(), fact));
+    } else if (translated.kind == Complement && fact.role == Role::Unwritten &&
+               steps.back().source[0].word[0] == k_zero) {
+      steps.push_back(declaration_step(steps.back()));
+    }
+    return steps;
   }
 
   RegisterCount translate_trace(u32 pc, Mode mode) {
@@ -100,7 +153,8 @@ private:
         append(failing_step(instruction.ending, &translated.refusal), pc, 0);
         return registers;
       }
-      for (const Step &step : translated.steps)
+      for (const Step &step :
+           mode.has(Mode::k_is_checked) ? with_facts(translated, pc) : translated.steps)
         append(step, pc, instruction.size);
       registers = {std::max(registers.vectors, translated.registers.vectors),
                    std::max(registers.accumulators, translated.registers.accumulators)};
@@ -146,7 +200,9 @@ private:
   std::unordered_map<Encoding, Instruction, EncodingHash> known_;
   std::unordered_map<u64, Trace> traces_;
   std::unordered_map<u64, unsigned> bytes_used_;
-  std::vector<Step> steps_;
+  std::unordered_map<u64, u32> pair_distances_;
+  std::unique_ptr<DebugInfo> debug_info_;
+  std::vector<Step> steps_, steps_with_facts_;
 };
 
 Program::Program(std::unique_ptr<const CodeObject> object, const Processor &processor, u64 base)
@@ -166,9 +222,7 @@ const Trace *Program::find_trace(u64 pc, Mode mode) {
 
 void Program::describe(uint64_t pc, std::vector<SourceFrame> &frames) const {
   const std::lock_guard lock(mutex_);
-  if (!debug_info_)
-    debug_info_ = std::make_unique<DebugInfo>(*object_);
-  debug_info_->describe(pc, frames);
+  translator_->debug_info().describe(pc, frames);
 }
 
 unsigned Program::bytes_used(uint64_t pc, unsigned size) const {
@@ -176,14 +230,19 @@ unsigned Program::bytes_used(uint64_t pc, unsigned size) const {
   return translator_->bytes_used(pc, size);
 }
 
-LineMarks Program::marks(uint64_t pc) const {
+const FactTable *Program::facts() const {
   const std::lock_guard lock(mutex_);
-  // A host program is built without the plugin, which would have marked that load.
-  if (environment().is_host_program && translator_->begins_update(pc))
-    return {.column = protocol::k_ordered_column};
-  if (!debug_info_)
-    debug_info_ = std::make_unique<DebugInfo>(*object_);
-  return debug_info_->marks(pc);
+  return &translator_->debug_info().facts();
+}
+
+Fact Program::fact(uint64_t pc) const {
+  const std::lock_guard lock(mutex_);
+  return translator_->debug_info().fact(pc);
+}
+
+uint32_t Program::pair_distance(uint64_t pc) const {
+  const std::lock_guard lock(mutex_);
+  return translator_->pair_distance(pc);
 }
 
 } // namespace gridtest::simulator::amdgcn

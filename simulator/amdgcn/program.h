@@ -10,8 +10,6 @@
 
 namespace gridtest::simulator::amdgcn {
 
-class DebugInfo;
-
 /// Thread-safe. A pc is an offset in the code object.
 class Program final : public Code {
 public:
@@ -31,7 +29,9 @@ public:
   }
 
   void describe(uint64_t pc, std::vector<SourceFrame> &frames) const override;
-  LineMarks marks(uint64_t pc) const override;
+  const FactTable *facts() const override;
+  protocol::Fact fact(uint64_t pc) const override;
+  uint32_t pair_distance(uint64_t pc) const override;
   unsigned bytes_used(uint64_t pc, unsigned size) const override;
 
 private:
@@ -48,9 +48,8 @@ private:
   const Processor &processor_;
   u64 base_;
   std::atomic<const Trace *> recent_[k_recent] = {};
-  mutable std::mutex mutex_; ///< Guards the two below.
+  mutable std::mutex mutex_; ///< Guards the translator.
   std::unique_ptr<Translator> translator_;
-  mutable std::unique_ptr<DebugInfo> debug_info_;
 };
 
 } // namespace gridtest::simulator::amdgcn

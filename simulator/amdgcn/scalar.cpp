@@ -30,6 +30,8 @@ template <typename T, typename Meaning, Kept k_kept> void translate_exec_change(
   if (x.mode.lanes() != k_width<T>)
     x.refuse("a mask of another width than the wave's");
   const bool has_second = x.statement.operands.size() > 2;
+  const bool narrows_by_second = has_second && x.statement.operands[1].starts_with("exec");
+  x.track_decision(x.source(narrows_by_second ? 2 : 1, type_of<T>()), false);
   x.emit(chained<combine_exec<T, Meaning, k_kept>>, x.target(0),
          {x.source(1, type_of<T>()), has_second ? x.source(2, type_of<T>()) : x.lane_mask(k_exec)});
   x.counts_instructions();

@@ -56,11 +56,14 @@ void translate_scalar_load(Translation &x) {
   if (width == std::end(k_scalar_widths))
     return x.refuse("the instruction");
   const Location offset = x.statement.operands.size() > 2 ? x.source(2, k_double_word) : Location{};
+  x.track_access(x.source(1));
   Step &step = x.emit(width->handler, x.target(0), {x.source(1), offset});
   step.detail = static_cast<i32>(x.statement.take_number("offset"));
   // The hardware would drop the address's low bits without a word.
   step.access = {Space::Global, AccessKind::Load, width->bytes, std::min<u8>(width->bytes, 4),
                  take_cache_policy(x)};
+  x.is_a(Translated::Kind::Access);
+  x.track_transfer(x.target(0));
 }
 
 } // namespace gridtest::simulator::amdgcn

@@ -99,7 +99,7 @@ struct Mode {
   static constexpr u32 k_ieee = 1U << 9;
   static constexpr unsigned k_indexing_shift = 12; ///< Four bits: which operands M0 indexes.
   static constexpr u32 k_wave32 = 1U << 16;
-  static constexpr u32 k_tracks_undefined = 1U << 17;
+  static constexpr u32 k_is_checked = 1U << 17;
 
   u32 bits = 0;
 

@@ -175,8 +175,10 @@ void translate_pair(Translation &x, const Form &form, MemoryOperand address) {
       address.vector.word[0] < second.word[0])
     address.vector = x.apply("v_mov_b32", {address.vector});
   for (const auto &[modifier, registers] : {std::pair{"offset0", data}, {"offset1", second}}) {
+    const i32 before = address.offset;
     address.offset =
         static_cast<i32>(x.statement.take_number(modifier) * form.pair_stride * form.bytes());
+    x.has_pair(std::abs(address.offset - before));
     emit_transfer(x, form, address, registers);
   }
 }
@@ -263,6 +265,8 @@ Step &MemoryOperand::emit(Translation &x, Handler one_lane, Handler many_lanes, 
   step.detail = offset;
   step.access = {space, kind, static_cast<u8>(bytes), static_cast<u8>(updates ? bytes : 1),
                  ordered || updates};
+  step.access.ordering.is_blind = updates && !result.is_vector();
+  x.is_a(Translated::Kind::Access);
   return step;
 }
 
@@ -305,14 +309,12 @@ void emit_transfer(Translation &x, const Form &form, const MemoryOperand &addres
   const Handlers &handlers = form.stores ? form.width->store : form.width->load;
   const bool moves_rows =
       address.space == Space::Private && !address.vector.is_vector() && host_has_vectors();
-  if (address.space != Space::Private)
-    x.track_access(address.vector, data, form.stores ? form.registers() : 0);
+  x.track_access(address.vector);
   address.emit(x, handlers.one_lane[static_cast<int>(address.space)],
                moves_rows ? handlers.whole_rows : handlers.many_lanes,
                form.stores ? AccessKind::Store : AccessKind::Load, handlers.bytes,
                form.stores ? Location{} : data, data);
-  if (!form.stores)
-    x.track_definition(data, form.registers());
+  x.track_transfer(data);
 }
 
 void emit_store_at_m0(Translation &x, const Form &load, Location data, i32 offset) {

@@ -129,6 +129,8 @@ Translated translate(std::string_view text, const Processor &processor, Mode mod
     translator(x);
   else
     x.refuse("the instruction");
+  if (x.statement.mnemonic == "v_not_b32")
+    x.is_a(Translated::Kind::Complement);
   return std::move(x).finish();
 }
 
@@ -232,12 +234,19 @@ const Format *Translation::format(std::string_view name) const {
   return formats::named(name);
 }
 
+Step &Translation::add_step(Handler handler, Location result) {
+  Step &step = result_.steps.emplace_back();
+  step.run[0] = step.run[1] = handler;
+  set_target(step.result, result);
+  return step;
+}
+
 Step &Translation::emit_either(Handler one_lane, Handler many_lanes, Location result,
                                std::initializer_list<Location> sources) {
-  Step &step = result_.steps.emplace_back();
-  step.run[0] = one_lane;
+  if (result.word[0] < k_zero)
+    track_definition(result, result.word[1] == k_zero ? 1 : 2);
+  Step &step = add_step(one_lane, result);
   step.run[1] = many_lanes;
-  set_target(step.result, result);
   std::ranges::copy(sources, step.source);
   writes_exec_ |= result.word[0] / 2 == k_exec / 2;
   return step;
@@ -245,13 +254,15 @@ Step &Translation::emit_either(Handler one_lane, Handler many_lanes, Location re
 
 void Translation::emit(const Row &row, Location result, std::span<const Location> sources,
                        Location flag) {
-  track_result(row, result, sources);
-  Step &step = emit_either(row.run[0], row.run[1], result);
+  track_result(row, result, sources, flag);
+  Step &step = add_step(row.run[0], result);
+  step.run[1] = row.run[1];
   std::copy_n(sources.begin(), row.source_count, step.source);
   if (row.reversed)
     std::swap(step.source[0], step.source[1]);
   set_target(step.flag, flag);
-  writes_exec_ |= flag.word[0] / 2 == k_exec / 2;
+  writes_exec_ |= result.word[0] / 2 == k_exec / 2 || flag.word[0] / 2 == k_exec / 2;
+  steps_to_last_row_ = result_.steps.size();
 }
 
 Location Translation::apply(std::string_view name, std::initializer_list<Location> sources) {
@@ -264,7 +275,7 @@ Location Translation::apply(std::string_view name, std::initializer_list<Locatio
 void Translation::deliver(Location value, Location to) {
   const bool is_temporary =
       value.is_vector() && value.word[0] < row_location(k_temporary_rows, false).word[0];
-  if (is_temporary && !mode.has(Mode::k_tracks_undefined)) {
+  if (is_temporary && !mode.has(Mode::k_is_checked)) {
     for (auto step = result_.steps.rbegin(); step != result_.steps.rend(); ++step) {
       if (step->result[0] == value.word[0]) {
         set_target(step->result, to);
@@ -273,6 +284,13 @@ void Translation::deliver(Location value, Location to) {
       if (touches(*step, value.word[0]) || touches(*step, to.word[0]) || touches(*step, to.word[1]))
         break;
     }
+  }
+  // The step before a row's own follows its result.
+  if (is_temporary && mode.has(Mode::k_is_checked) && steps_to_last_row_ != 0 &&
+      steps_to_last_row_ == step_count() && result_.steps.back().result[0] == value.word[0]) {
+    for (Step &step : std::span(result_.steps).last(2))
+      set_target(step.result, to);
+    return;
   }
   emit(*Table::find(to.word[1] == k_zero ? "v_mov_b32" : "v_mov_b64"), to, {&value, 1});
 }

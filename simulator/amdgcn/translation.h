@@ -23,6 +23,10 @@ struct Translated {
   std::vector<Step> steps;
   std::shared_ptr<const void> plan;
   RegisterCount registers;
+  u32 pair_distance = 0; ///< Between the addresses of an access that has two.
+  /// What it may be to the table of facts, and the fence that it is if that says nothing.
+  enum class Kind : u8 { Other, Access, NoOperation, Fence, Complement } kind = Kind::Other;
+  Ordering fence;
   bool counts = false;     ///< Whether the last step counts instructions.
   bool ends_trace = false; ///< Whether the last step never goes on to the next.
   std::string refusal;     ///< What is not simulated. Empty if all is.
@@ -101,24 +105,37 @@ public:
   void deliver_half(Location value, Location to, bool high);
   Location high_half(Location value);
 
+  void is_a(Translated::Kind kind, Ordering fence = {}) {
+    result_.kind = kind;
+    result_.fence = fence;
+  }
+  void has_pair(u32 distance) { result_.pair_distance = distance; }
   void counts_instructions() { result_.counts = true; }
   void ends_trace() { result_.counts = result_.ends_trace = true; }
 
-  /// Steps that follow values from inactive lanes, if that is asked for.
-  void track_result(const Row &row, Location result, std::span<const Location> sources);
-  void track_access(Location address, Location data, unsigned registers);
+  // Steps that follow undefined values, if the wave is checked. See undefined.cpp.
+  void track_result(const Row &row, Location result, std::span<const Location> sources,
+                    Location flag);
+  /// Before an access that uses its address, and `registers` of data.
+  void track_access(Location address, Location data = {}, unsigned registers = 0);
+  /// Around the step that was emitted last, which loads or stores.
+  void track_transfer(Location data);
   void track_definition(Location result, unsigned registers);
+  /// Before a branch on a mask or SCC, or a change of EXEC by a mask.
+  void track_decision(Location condition, bool is_branch);
 
   /// Refuses the modifiers that nobody took.
   void check_modifiers();
   Translated finish() &&;
 
 private:
+  Step &add_step(Handler handler, Location result = {});
   Location parse_location(std::string_view text, Type type, unsigned &registers);
   Location row_location(unsigned row, bool wide) const;
 
   Translated result_;
   unsigned temporaries_ = 0;
+  size_t steps_to_last_row_ = 0;
   bool writes_exec_ = false;
 };
 
@@ -156,6 +173,10 @@ extern const Handler k_exec_written;
 // Steps for a trace that no instruction asks for.
 Step jump_step(); ///< To the step's own pc.
 Step note_step(Note note);
+Step fence_step(Ordering fence);
+/// To follow the complement that has a fact about a local variable, or to precede it for an offset.
+Step declaration_step(const Step &complement);
+Step offset_step(const Step &complement, const protocol::Fact &fact);
 Step failing_step(Termination ending, const std::string *text);
 
 } // namespace gridtest::simulator::amdgcn

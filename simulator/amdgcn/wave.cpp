@@ -80,8 +80,8 @@ void Wave::start() {
   set_thread_positions();
   write64({k_exec, k_exec + 1}, 0, live());
   update_active_lanes();
-  mode.bits = kernel.mode.bits | (tracks_undefined() ? Mode::k_tracks_undefined : 0);
-  undefined.assign(tracks_undefined() ? k_rows : 0, {});
+  mode.bits = kernel.mode.bits | (is_checked() ? Mode::k_is_checked : 0);
+  undefined.assign(is_checked() ? k_rows + k_zero : 0, {});
   has_had_undefined = false;
   calls.clear();
   scratch.reserve(0);
@@ -105,6 +105,12 @@ void Wave::callers(unsigned /*lane*/, std::vector<uint64_t> &pcs) const {
   constexpr size_t k_deepest = 64;
   for (size_t depth = 0; depth < std::min(calls.size(), k_deepest); ++depth)
     pcs.push_back(calls[calls.size() - 1 - depth].pc);
+}
+
+void Wave::stored_bytes(unsigned lane, std::span<std::byte, 64> bytes) const {
+  const u32 *data = &words[current->source[2].word[0] + lane];
+  for (unsigned word = 0; word * 4 < current->access.size; ++word)
+    std::memcpy(&bytes[4 * word], &data[word * width], 4);
 }
 
 bool Wave::grow_private(const Access &access, unsigned lane, u64 offset) {

@@ -39,12 +39,6 @@ private:
   u64 lanes_;
 };
 
-/// The lanes of a register that hold what a lane operation took from an inactive lane.
-struct Undefined {
-  LaneMask lanes = 0;
-  u32 origin = 0;
-};
-
 class Wave final : public Warp {
 public:
   explicit Wave(const Dispatch &dispatch);
@@ -53,10 +47,7 @@ public:
   Stop run(uint32_t allowed) override;
   uint64_t pc(unsigned /*lane*/) const override { return current != nullptr ? current->pc : 0; }
   void callers(unsigned lane, std::vector<uint64_t> &pcs) const override;
-  uint64_t stored_value(unsigned lane) const override {
-    const Location data = current->source[2];
-    return current->access.size < 8 ? read32(data, lane) : read64(data, lane);
-  }
+  void stored_bytes(unsigned lane, std::span<std::byte, 64> bytes) const override;
 
   u32 read32(const Location &from, unsigned lane) const {
     return words[from.word[0] + (lane & from.lane_mask)] ^ from.constant[0];
@@ -94,7 +85,10 @@ public:
   }
   bool grow_private(const Access &access, unsigned lane, u64 offset);
 
-  Undefined &undefined_in(u16 word) { return undefined[(word - k_first_row) / width]; }
+  /// Of a row; or of a scalar register, where each "lane" is one of its bits.
+  Undefined &undefined_in(u16 word) {
+    return undefined[word < k_zero ? k_rows + word : (word - k_first_row) / width];
+  }
 
   /// The lane that a report names for something that the whole wave does.
   unsigned leader() const {
@@ -148,7 +142,7 @@ public:
   Stop stop = Stop::Preempted;
   std::vector<Call> calls;
   Scratch scratch;
-  std::vector<Undefined> undefined; ///< For each row, if they are tracked.
+  std::vector<Undefined> undefined; ///< For each row and scalar, if the wave is checked.
   bool has_had_undefined = false;
 
   alignas(64) u32 words[k_first_row + k_rows * k_max_lanes];

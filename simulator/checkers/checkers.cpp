@@ -1,38 +1,35 @@
 // Reads the value of --check.
 #include "simulator/checkers/checkers.h"
 
-#include <algorithm>
+#include <llvm/ADT/StringExtras.h>
 
 namespace gridtest::simulator {
-namespace {
-
-struct Checker {
-  std::string_view name;
-  std::shared_ptr<Observer> (*make)();
-};
-
-constexpr Checker k_checkers[] = {{"race", make_race_checker},
-                                  {"race", make_copy_checker},
-                                  {"uninit", make_uninit_checker},
-                                  {"leak", make_leak_checker},
-                                  {"sync", make_sync_checker}};
-
-} // namespace
 
 std::string make_checkers(std::string_view list, Observers &observers) {
-  std::set<std::string_view> names;
-  for (size_t begin = 0; !list.empty() && begin <= list.size();) {
-    const std::string_view name = list.substr(begin, list.find(',', begin) - begin);
-    if (name != "all" && std::ranges::count(k_checkers, name, &Checker::name) == 0)
-      return "there is no check named '" + std::string(name) +
-             "'; choose from race, uninit, leak, sync and all";
-    names.insert(name);
-    begin += name.size() + 1;
+  Checks checks;
+  for (const llvm::StringRef name : llvm::split(list, ',')) {
+    if (name == "all")
+      checks = Checks::all();
+    else if (const std::optional<Check> check = check_named(name))
+      checks.add(*check);
+    else if (!list.empty())
+      return "there is no check named '" + name.str() + "'; choose from " +
+             llvm::join(llvm::ArrayRef(protocol::k_check_names), ", ") + " and all";
+  }
+  if (checks.has(Check::Volatile) && !checks.has(Check::Race) && !checks.has(Check::Fence)) {
+    checks.add(Check::Race);
+    checks.add(Check::Fence);
   }
   observers.clear();
-  for (const Checker &checker : k_checkers)
-    if (names.contains(checker.name) || names.contains("all"))
-      observers.push_back(checker.make());
+  if (checks.has(Check::Race) || checks.has(Check::Fence))
+    observers.push_back(make_race_checker(checks));
+  for (const auto &[check, make] : {std::pair{Check::Race, &make_copy_checker},
+                                    {Check::Uninit, make_uninit_checker},
+                                    {Check::Leak, make_leak_checker},
+                                    {Check::Sync, make_sync_checker},
+                                    {Check::Bounds, make_bounds_checker}})
+    if (checks.has(check))
+      observers.push_back(make());
   return "";
 }
 

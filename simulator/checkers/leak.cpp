@@ -39,11 +39,11 @@ private:
     for (const auto &allocation : allocations)
       (allocation->request().origin->code->is_host() ? hosts_leaks : leaks)
           .push_back({allocation->request().origin.get(), 1, allocation->size()});
-    report(leaks, "heap block", "allocated");
-    report(hosts_leaks, "allocation", "made");
+    report_by_line(leaks, "heap block", "allocated");
+    report_by_line(hosts_leaks, "allocation", "made");
   }
 
-  static void report(const std::vector<Leak> &leaks, const char *noun, const char *verb) {
+  static void report_by_line(const std::vector<Leak> &leaks, const char *noun, const char *verb) {
     std::map<std::vector<uint64_t>, Leak> by_stack;
     for (const Leak &leak : leaks)
       by_stack.try_emplace(leak.site->pcs, leak.site).first->second.add(leak);
@@ -51,11 +51,11 @@ private:
     for (const auto &[pcs, leak] : by_stack)
       by_line.try_emplace(leak.site->place(), leak.site).first->second.add(leak);
     for (const auto &[place, leak] : by_line)
-      machine().findings.add_grouped("leak " + place,
-                                     finding_at(protocol::FindingKind::Checker, *leak.site,
-                                                "Leak: " + count_of(leak.bytes, "byte") + " in " +
-                                                    count_of(leak.blocks, noun) + " " + verb +
-                                                    " here and never freed."));
+      report({Check::Leak},
+             finding_at(protocol::FindingKind::Checker, *leak.site,
+                        "Leak: " + count_of(leak.bytes, "byte") + " in " +
+                            count_of(leak.blocks, noun) + " " + verb + " here and never freed."),
+             {*leak.site});
   }
 
   std::mutex mutex_;

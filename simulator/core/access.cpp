@@ -29,6 +29,20 @@ GRIDTEST_VECTORIZED bool translate_with_vectors(unsigned width, Arguments... arg
   return width == 32 ? translate<32>(arguments...) : translate<64>(arguments...);
 }
 
+template <unsigned Lanes>
+GRIDTEST_VECTORIZED std::pair<uint32_t, uint32_t>
+narrow(LaneMask lanes, const uint64_t *__restrict addresses, uint32_t *__restrict offsets) {
+  uint32_t low = UINT32_MAX, high = 0;
+  for (unsigned half = 0; half < Lanes; half += 32)
+    for (uint32_t lane = 0, bits = lanes >> half; lane < 32; ++lane) {
+      const uint32_t offset = offsets[half + lane] = addresses[half + lane];
+      const uint32_t if_active = -(bits >> lane & 1);
+      low = std::min(low, offset | ~if_active);
+      high = std::max(high, offset & if_active);
+    }
+  return {low, high};
+}
+
 std::string describe_shared(const Launch &launch, uint64_t offset) {
   const auto signed_offset = static_cast<uint64_t>(static_cast<int32_t>(offset));
   if (const Object *object = nearest_object(launch.shared_objects, signed_offset))
@@ -49,11 +63,41 @@ std::string describe(const Access &access) {
   return k_kinds[static_cast<int>(access.kind)] + (" of " + count_of(access.size, "byte"));
 }
 
-std::string describe_place(const Touch &touch) {
-  if (touch.is_shared())
-    return describe_shared(touch.warp.launch(), touch.address);
-  return touch.in_heap ? machine().heap.describe(touch.address).where
-                       : describe(*touch.allocation, touch.address);
+std::string describe_place(const Launch &launch, bool is_shared, uint64_t address) {
+  if (is_shared)
+    return describe_shared(launch, address);
+  if (machine().heap.contains(address))
+    return machine().heap.describe(address).where;
+  const std::shared_ptr<Allocation> allocation = machine().memory.find(address);
+  return allocation ? describe(*allocation, address) : machine().memory.describe_stray(address);
+}
+
+std::pair<uint32_t, uint32_t> Touch::bounds(uint32_t *offsets) const {
+  std::pair<uint32_t, uint32_t> found = {UINT32_MAX, 0};
+  // Only `locate_together` shows several lanes at once, and only with vectors.
+  if (!std::has_single_bit(lanes))
+    found = warp.launch().lanes == 32 ? narrow<32>(lanes, addresses, offsets)
+                                      : narrow<64>(lanes, addresses, offsets);
+  else
+    found.first = found.second = offsets[first_lane(lanes)] = address(first_lane(lanes));
+  return {found.first, found.second + access.size};
+}
+
+void Warp::show(const Touch &touch) const {
+  for (const auto &observer : block_->grid_.observers)
+    observer->accessed(touch);
+}
+
+/// `window` is null for shared memory.
+void Warp::show(const Access &access, unsigned lane, uint64_t address, std::byte *place,
+                const Window *window) const {
+  uint64_t addresses[k_max_lanes];
+  std::byte *places[k_max_lanes];
+  addresses[lane] = address;
+  places[lane] = place;
+  show({*this, access, lane_bit(lane), addresses, 0, places,
+        window != nullptr ? window->allocation : nullptr,
+        window != nullptr && window->reach != nullptr});
 }
 
 void Polls::add(const std::byte *place) {
@@ -189,8 +233,8 @@ std::byte *Warp::locate_slowly(const Access &access, unsigned lane, uint64_t add
 std::byte *Warp::locate_shared(const Access &access, unsigned lane, uint64_t offset) {
   if (!shared_.admits(offset, access.size))
     return locate_widened(Space::Shared, access, lane, offset);
-  for (const auto &observer : block_->grid_.observers)
-    observer->accessed({*this, lane, access, offset, nullptr, false});
+  if (is_checked_)
+    show(access, lane, offset, shared_.bytes + offset, nullptr);
   return shared_.bytes + offset;
 }
 
@@ -240,8 +284,8 @@ std::byte *Warp::locate_global(const Access &access, unsigned lane, uint64_t add
     if (!access.writes() && access.size >= 4 && address % 4 == 0)
       polls_.add(place);
   }
-  for (const auto &observer : block_->grid_.observers)
-    observer->accessed({*this, lane, access, address, &allocation, window->reach != nullptr});
+  if (is_checked_)
+    show(access, lane, address, place, window);
   return place;
 }
 
@@ -251,7 +295,7 @@ bool Warp::locate_together(const Access &access, LaneMask lanes, const uint64_t 
   const uint64_t leader = addresses[first_lane(lanes)];
   uint64_t offset = leader;
   const Space space = resolve(access.space, offset);
-  if (space != Space::Private && (observed_ || access.ordered))
+  if (space != Space::Private && (seeded_ || access.ordered))
     return false;
 
   Window range{leader - offset, private_reserved_, private_.data()};
@@ -277,6 +321,9 @@ bool Warp::locate_together(const Access &access, LaneMask lanes, const uint64_t 
       if (!range.is_live(addresses[lane], access.size))
         return false;
   bytes_moved_[access.writes()] += uint64_t{access.size} * std::popcount(lanes);
+  if (is_checked_ && space != Space::Private)
+    show({*this, access, lanes, addresses, leader - offset, places, range.allocation,
+          range.reach != nullptr});
   return true;
 }
 
@@ -344,8 +391,7 @@ bool Warp::grow_private(unsigned lane, uint64_t bytes, bool beyond_limit) {
     private_stride_ = stride;
   }
   for (unsigned each = 0; each < lanes; ++each)
-    std::memset(private_memory(each) + private_reserved_, k_poison_byte,
-                reserved - private_reserved_);
+    poison(private_memory(each), private_reserved_, reserved);
   private_reserved_ = reserved;
   return true;
 }

@@ -1,6 +1,7 @@
 // The description of one memory instruction, and the cached translations that make it fast.
 #pragma once
 
+#include "gridtest/protocol/facts.h"
 #include "simulator/core/memory.h"
 
 #include <cstddef>
@@ -20,6 +21,25 @@ enum class CopyStage : uint8_t {
   Announced, ///< It lands, for all who wait at the barrier that tracks it.
 };
 
+using protocol::Scope;
+
+enum class Strength : uint8_t {
+  Plain,
+  Volatile,
+  Polling, ///< A volatile load by which a thread waits.
+  Atomic,
+};
+
+/// What the memory model makes of an access or a fence. Execution is sequentially consistent
+/// whatever this says; only the checkers read it.
+struct Ordering {
+  Strength strength = Strength::Plain;
+  Scope scope = Scope::Device;
+  Scope acquires = Scope::None;
+  Scope releases = Scope::None;
+  bool is_blind = false; ///< An update whose result is not used.
+};
+
 struct Access {
   Space space = Space::Generic;
   AccessKind kind = AccessKind::Load;
@@ -27,9 +47,10 @@ struct Access {
   uint8_t alignment = 1; ///< A power of two. The target faults on addresses that lack it.
   /// Atomic or volatile, as far as the instruction shows. Every `Update` must set it.
   bool ordered = false;
-  /// The load that begins an update's loop, whose value is only the first guess.
+  /// A load whose value may well go unused, such as the one that begins an update's loop.
   bool is_guess = false;
   CopyStage stage = CopyStage::None;
+  Ordering ordering = {};
 
   bool writes() const { return kind != AccessKind::Load; }
 };

@@ -51,7 +51,7 @@ void Block::start(uint64_t number) {
   live_threads_ = threads();
   warp_count_ = (live_threads_ + launch.lanes - 1) / launch.lanes;
   has_turn_ = wants_turn_ = was_idle_ = false;
-  std::ranges::fill(shared_, std::byte{k_poison_byte});
+  poison(shared_.data(), 0, shared_.size());
   std::ranges::fill(barriers_, Barrier{});
   for (const auto &observer : grid_.observers)
     observer->block_started(*this);
@@ -70,7 +70,8 @@ void Block::start_warp(unsigned index) {
     made.index_ = index;
     made.lanes_ = launch.lanes;
     made.seeded_ = grid_.is_seeded;
-    made.observed_ = grid_.is_seeded || !grid_.observers.empty();
+    made.is_checked_ = !grid_.observers.empty();
+    made.observed_ = made.seeded_ || made.is_checked_;
     made.tracks_undefined_ = std::ranges::any_of(grid_.observers, &Observer::tracks_undefined);
   }
   Warp &warp = *warps_[index];
@@ -81,6 +82,10 @@ void Block::start_warp(unsigned index) {
   warp.private_reserved_ = 0;
   warp.has_posted_ = false;
   warp.runnable_ = true;
+  if (warp.tracks_undefined_) {
+    warp.moved_ = {};
+    warp.undefined_stack_.clear();
+  }
   warp.start();
 }
 
@@ -179,6 +184,9 @@ void Block::end_round() {
   machine().totals.all.add(counts);
   if (grid_.is_guest)
     machine().totals.guests.add(counts);
+  if (live_threads_ == 0)
+    for (const auto &observer : grid_.observers)
+      observer->block_ended(*this);
   if (can_go_on || live_threads_ == 0 || failure_)
     return;
 

@@ -57,14 +57,28 @@ public:
   unsigned warp_count() const { return warp_count_; }
   const Warp &warp(unsigned index) const { return *warps_[index]; }
   const Launch &launch() const { return grid_.launch; }
+  bool is_guest() const { return grid_.is_guest; }
 
   /// The lanes of a warp that have reached a barrier since it last opened.
   LaneMask arrivals(unsigned index, unsigned barrier) const {
     return warps_[index]->arrived_at_[barrier];
   }
+  /// Those of them that wait there.
+  LaneMask held(unsigned index, unsigned barrier) const { return warps_[index]->held_by_[barrier]; }
   LaneMask retired(unsigned index) const { return warps_[index]->present_ & ~warps_[index]->live_; }
 
   void add_positions(Positions &positions) const;
+
+  /// What an observer keeps for this block, made on first use. The core reuses a `Block`, and so
+  /// this, for later blocks of the launch.
+  template <typename State> State &state() const {
+    static constexpr char k_tag = 0;
+    for (const auto &[tag, kept] : states_)
+      if (tag == &k_tag)
+        return *static_cast<State *>(kept.get());
+    return *static_cast<State *>(
+        states_.emplace_back(&k_tag, std::make_shared<State>()).second.get());
+  }
 
 private:
   friend class Warp;
@@ -110,6 +124,7 @@ private:
   std::optional<Failure> failure_;
   std::optional<Overflow> overflow_;
   std::vector<Widened> widened_;
+  mutable std::vector<std::pair<const void *, std::shared_ptr<void>>> states_;
   uint64_t number_ = 0;
   uint64_t instructions_run_ = 0;
   Dim3 position_;

@@ -36,6 +36,8 @@ struct Environment {
   LaunchTiming launch_timing = LaunchTiming::Prompt; ///< GRIDTEST_SIM_LAUNCH
   unsigned fault_delay_ms = 0;                       ///< GRIDTEST_SIM_FAULT_DELAY
   unsigned cores = 1; ///< GRIDTEST_SIM_CORES; by default those that the process may use.
+  /// GRIDTEST_SIM_CHECK_MEMORY, which is in MiB; by default half of the host's memory.
+  uint64_t checker_bytes = 0;
 };
 
 const Environment &environment();

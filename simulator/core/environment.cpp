@@ -68,6 +68,9 @@ struct Variables {
     read_number("GRIDTEST_SIM_CORES", 1, k_max_cores, environment.cores);
     read_number("GRIDTEST_SIM_DEVICES", 0, k_max_devices, environment.devices);
     read_number("GRIDTEST_SIM_FAULT_DELAY", 0, 60'000, environment.fault_delay_ms);
+    unsigned checker_mebibytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2 >> 20;
+    read_number("GRIDTEST_SIM_CHECK_MEMORY", 1, 1U << 30, checker_mebibytes);
+    environment.checker_bytes = uint64_t{checker_mebibytes} << 20;
     environment.processor = variable("GRIDTEST_SIM_PROCESSOR");
     environment.is_host_program = variable("GRIDTEST_SIM_HOST_PROGRAM") == "1";
     read_choice("GRIDTEST_SIM_FAIL", failing);

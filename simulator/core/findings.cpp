@@ -20,17 +20,17 @@ constexpr size_t k_lines_shown = 12;
 constexpr size_t k_groups_per_scope = 20;
 constexpr size_t k_findings_kept = 1000;
 
-std::vector<SourceFrame> frames_of(const StackTrace &site) {
-  std::vector<SourceFrame> frames;
-  if (site.code)
-    for (const uint64_t pc : site.pcs)
-      site.code->describe(pc, frames);
-  std::erase_if(frames,
-                [](const SourceFrame &frame) { return note_named(frame.function).has_value(); });
-  return frames;
-}
-
 } // namespace
+
+std::vector<SourceFrame> StackTrace::frames() const {
+  std::vector<SourceFrame> found;
+  if (code)
+    for (const uint64_t pc : pcs)
+      code->describe(pc, found);
+  std::erase_if(found,
+                [](const SourceFrame &frame) { return note_named(frame.function).has_value(); });
+  return found;
+}
 
 StackTrace StackTrace::of(const Warp &warp, unsigned lane) {
   StackTrace site{
@@ -41,7 +41,7 @@ StackTrace StackTrace::of(const Warp &warp, unsigned lane) {
 }
 
 SourceFrame StackTrace::blamed_frame() const {
-  const std::vector<SourceFrame> frames = frames_of(*this);
+  const std::vector<SourceFrame> frames = this->frames();
   for (const SourceFrame &frame : frames)
     if (frame.line != 0 && !shared_logic::is_library_file(frame.file.c_str()))
       return frame;
@@ -58,7 +58,7 @@ std::string StackTrace::describe() const {
   std::string text = code && code->is_host()
                          ? "the host's code:"
                          : "block " + to_string(block) + ", thread " + to_string(thread) + ":";
-  const std::vector<SourceFrame> frames = frames_of(*this);
+  const std::vector<SourceFrame> frames = this->frames();
   std::string previous;
   size_t shown = 0;
   for (size_t depth = 0; depth < frames.size(); ++depth) {
@@ -140,20 +140,40 @@ void FindingLog::add(Finding finding) {
   findings_.push_back(std::move(finding));
 }
 
-void FindingLog::add_grouped(const std::string &key, Finding finding) {
+void FindingLog::add_grouped(const std::string &key, Finding finding, Dim3 block) {
   {
     const std::lock_guard lock(mutex_);
-    if (keys_.size() > k_groups_per_scope || !keys_.insert(key).second)
+    if (held_) {
+      held_->insert({{block.z, block.y, block.x}, {key, std::move(finding)}});
       return;
-    if (keys_.size() > k_groups_per_scope)
+    }
+    const bool is_shown = finding.kind != protocol::FindingKind::Suppressed;
+    if ((is_shown && shown_ > k_groups_per_scope) || !keys_.insert(key).second)
+      return;
+    if (is_shown && ++shown_ > k_groups_per_scope)
       finding = {finding.kind, "", 0, "Further findings are not shown."};
   }
   add(std::move(finding));
 }
 
+void FindingLog::hold() {
+  const std::lock_guard lock(mutex_);
+  held_.emplace();
+}
+
+void FindingLog::release_held() {
+  std::unique_lock lock(mutex_);
+  auto held = std::exchange(held_, std::nullopt);
+  lock.unlock();
+  if (held)
+    for (auto &[block, each] : *held)
+      add_grouped(each.key, std::move(each.finding), {});
+}
+
 void FindingLog::begin_scope() {
   const std::lock_guard lock(mutex_);
   keys_.clear();
+  shown_ = 0;
 }
 
 std::vector<Finding> FindingLog::take() {

@@ -4,9 +4,11 @@
 #include "gridtest/protocol/simulator.h"
 #include "simulator/core/launch.h"
 
+#include <array>
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -31,6 +33,9 @@ struct StackTrace {
   std::vector<uint64_t> pcs; ///< The instruction, then its callers.
 
   static StackTrace of(const Warp &warp, unsigned lane);
+
+  /// With those that were inlined, innermost first.
+  std::vector<SourceFrame> frames() const;
 
   /// The innermost frame in the user's own code, or else the innermost.
   SourceFrame blamed_frame() const;
@@ -74,7 +79,12 @@ public:
   void add(Finding finding);
 
   /// Adds a checker's finding, unless this scope has had one with the same key, or too many.
-  void add_grouped(const std::string &key, Finding finding);
+  void add_grouped(const std::string &key, Finding finding, Dim3 block = {});
+
+  /// While blocks run at once, their findings wait, and are then added in the order of the blocks.
+  void hold();
+  void release_held();
+
   void begin_scope();
 
   std::vector<Finding> take();
@@ -86,6 +96,13 @@ private:
   std::mutex mutex_;
   std::vector<Finding> findings_;
   std::set<std::string> keys_;
+  size_t shown_ = 0;
+
+  struct Held {
+    std::string key;
+    Finding finding;
+  };
+  std::optional<std::multimap<std::array<uint32_t, 3>, Held>> held_;
 };
 
 std::string to_string(Dim3 position);

@@ -1,6 +1,7 @@
 // What a driver hands to the core: a kernel, as an instruction set implements it, and a grid.
 #pragma once
 
+#include "gridtest/protocol/facts.h"
 #include "simulator/core/memory.h"
 
 #include <atomic>
@@ -11,6 +12,7 @@
 
 namespace gridtest::simulator {
 
+class FactTable;
 class Warp;
 struct Finding;
 
@@ -19,6 +21,7 @@ struct Dim3 {
   uint32_t y = 1;
   uint32_t z = 1;
 
+  bool operator==(const Dim3 &) const = default;
   uint64_t count() const { return uint64_t{x} * y * z; }
 
   /// The position of the element with this number, x fastest.
@@ -36,12 +39,6 @@ struct SourceFrame {
   uint32_t line = 0;
 };
 
-/// What a line table tells the checkers about an instruction.
-struct LineMarks {
-  uint32_t column = 0;     ///< See protocol/simulator.h.
-  bool is_made_up = false; ///< By the back end, as the loop for a large copy is.
-};
-
 /// A loaded image. A "pc" is any number by which it knows an instruction.
 class Code {
 public:
@@ -54,7 +51,12 @@ public:
   /// Whether it is a host program's own code, whose frames belong to no block or thread.
   virtual bool is_host() const { return false; }
 
-  virtual LineMarks marks(uint64_t /*pc*/) const { return {}; }
+  /// Null for a host's code.
+  virtual const FactTable *facts() const { return nullptr; }
+  virtual protocol::Fact fact(uint64_t /*pc*/) const { return {}; }
+
+  /// How far apart the two addresses of one instruction are, or 0 if it has only one.
+  virtual uint32_t pair_distance(uint64_t /*pc*/) const { return 0; }
 
   /// Of the `size` bytes that the load at `pc` reads, how many from the first on the code goes on
   /// to use, as far as that can be seen. Asked only of a load that is partly out of bounds.
@@ -85,6 +87,9 @@ struct Launch {
   bool host_atomics = true;    ///< Whether an update of host memory is atomic, or else refused.
   bool is_checked = true;      ///< Whether the checkers watch it. A runtime's own kernels are not.
   bool is_cooperative = false; ///< Whether all its blocks are resident at once.
+
+  unsigned shared_banks = 32; ///< Of 4 bytes each.
+  unsigned sector_bytes = 32; ///< The unit in which the first cache fetches global memory.
 
   uint32_t shared_bytes = 0;
   /// Sorted, each starting at a multiple of 16. If there are any, the bytes between them fault.

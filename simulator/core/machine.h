@@ -16,7 +16,15 @@ using Observers = std::vector<std::shared_ptr<Observer>>;
 struct Settings {
   std::string processor;
   std::optional<uint64_t> schedule_seed;
-  Observers observers;
+  Observers checkers;
+  std::shared_ptr<Observer> traffic; ///< Null while it is not counted.
+
+  Observers all_observers() const {
+    Observers all = checkers;
+    if (traffic)
+      all.push_back(traffic);
+    return all;
+  }
 };
 
 struct Counts {
@@ -24,8 +32,12 @@ struct Counts {
   std::atomic<uint64_t> thread_instructions = 0;
   std::atomic<uint64_t> bytes_loaded = 0;
   std::atomic<uint64_t> bytes_stored = 0;
+  std::atomic<uint64_t> shared_requests = 0;
+  std::atomic<uint64_t> bank_conflicts = 0;
+  std::atomic<uint64_t> global_requests = 0;
+  std::atomic<uint64_t> global_sectors = 0;
 
-  /// In that order.
+  /// The first four, in that order.
   void add(const uint64_t (&counts)[4]) {
     warp_instructions += counts[0];
     thread_instructions += counts[1];

@@ -44,6 +44,15 @@ std::string name_of(const Allocation &allocation) {
 
 } // namespace
 
+void poison(std::byte *base, uint64_t begin, uint64_t end) {
+  for (; begin < end && begin % 4 != 0; ++begin)
+    base[begin] = std::byte{poison_at(begin)};
+  for (; begin + 4 <= end; begin += 4)
+    std::memcpy(base + begin, &k_poison_word, 4);
+  for (; begin < end; ++begin)
+    base[begin] = std::byte{poison_at(begin)};
+}
+
 bool is_device_address(uint64_t address) {
   return address - k_first_device_address < k_device_address_bytes;
 }
@@ -87,7 +96,7 @@ std::byte *Allocation::bytes(uint64_t offset, uint64_t count) {
     const std::lock_guard lock(poison_mutex_);
     const uint64_t begin = piece * k_piece_bytes;
     if (!poisoned_pieces_[piece])
-      std::memset(data_ + begin, k_poison_byte, std::min(k_piece_bytes, size() - begin));
+      poison(data_, begin, std::min(begin + k_piece_bytes, size()));
     poisoned_pieces_[piece] = true;
   }
   return data_ + offset;
@@ -97,6 +106,19 @@ bool Allocation::was_noted(uint64_t offset) const {
   return (load<uint8_t>(written_.data() + offset / 8) >> offset % 8 & 1) != 0;
 }
 
+uint64_t Allocation::next_unnoted(uint64_t offset, uint64_t end) const {
+  if (written_.data() == nullptr)
+    return end;
+  for (; offset < end; ++offset) {
+    while (offset % 64 == 0 && offset + 64 < end &&
+           load<uint64_t>(written_.data() + offset / 8) == UINT64_MAX)
+      offset += 64;
+    if (load<uint8_t>(data_ + offset) == poison_at(offset) && !was_noted(offset))
+      break;
+  }
+  return offset;
+}
+
 bool Allocation::is_unwritten(uint64_t offset, uint64_t count) const {
   if (written_.data() == nullptr)
     return false;
@@ -104,7 +126,7 @@ bool Allocation::is_unwritten(uint64_t offset, uint64_t count) const {
     if (was_noted(byte))
       return false;
   for (uint64_t byte = offset / 4 * 4; byte < std::min(round_up(offset + count, 4), size()); ++byte)
-    if (load<uint8_t>(data_ + byte) != k_poison_byte && !was_noted(byte))
+    if (load<uint8_t>(data_ + byte) != poison_at(byte) && !was_noted(byte))
       return false;
   return true;
 }
@@ -156,7 +178,7 @@ std::shared_ptr<Allocation> Memory::allocate(AllocationRequest request) {
     allocation->poisoned_pieces_ = std::vector<std::atomic<bool>>(
         round_up(size, Allocation::k_piece_bytes) / Allocation::k_piece_bytes);
   else if (is_poison)
-    std::memset(allocation->data_, k_poison_byte, size);
+    poison(allocation->data_, 0, size);
 
   if (on_device) {
     device_addresses_used_ = round_up(device_addresses_used_, request.alignment);
@@ -230,11 +252,11 @@ bool Memory::copy(uint64_t to, uint64_t from, uint64_t size) const {
   const auto *bytes = reinterpret_cast<const char *>(source->bytes(first, size));
   // The host may have stored a byte that looks like poison, so only device memory can tell.
   std::vector<std::pair<uint64_t, uint64_t>> unwritten;
-  const std::string_view watched(bytes, source->request().placement == Placement::Device &&
-                                                target->written_.data() != nullptr
-                                            ? size
-                                            : 0);
-  for (size_t at = 0; (at = watched.find(k_poison_byte, at)) != watched.npos; ++at)
+  const uint64_t watched =
+      source->request().placement == Placement::Device && target->written_.data() != nullptr ? size
+                                                                                             : 0;
+  for (size_t at = 0; (at = source->next_unnoted(first + at, first + watched) - first) < watched;
+       ++at)
     if (!source->is_unwritten(first + at, 1))
       continue;
     else if (!unwritten.empty() && unwritten.back().second == at)

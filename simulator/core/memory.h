@@ -20,9 +20,14 @@ namespace gridtest::simulator {
 
 struct StackTrace;
 
-/// Every byte that nobody has written holds this.
-inline constexpr uint8_t k_poison_byte = 0xcd;
-inline constexpr uint32_t k_poison_word = 0xcdcdcdcd;
+/// Every aligned word that nobody has written holds this. All its bytes, halves, words and pairs of
+/// words are NaNs, and unlike -1 it is seldom a program's own value.
+inline constexpr uint32_t k_poison_word = 0xffff7fff;
+
+constexpr uint8_t poison_at(uint64_t offset) { return k_poison_word >> offset % 4 * 8 & 0xff; }
+
+/// Fills the bytes from `begin` to `end` of what starts at `base`.
+void poison(std::byte *base, uint64_t begin, uint64_t end);
 
 /// A generic address of shared or private memory is one of these plus a 32-bit offset.
 inline constexpr uint64_t k_shared_aperture = uint64_t{1} << 48;
@@ -39,7 +44,8 @@ enum class Placement : uint8_t { Device, Host };
 struct Object {
   uint64_t offset = 0;
   uint64_t size = 0;
-  std::string name; ///< A symbol, which reports demangle.
+  std::string name;        ///< A symbol, which reports demangle.
+  bool is_drivers = false; ///< Code may rely on what it holds, so that counts as written.
 };
 
 struct AllocationRequest {
@@ -106,12 +112,15 @@ public:
   /// began as poison. The host's own stores are out of sight, so a byte counts as written if it was
   /// noted or if its word no longer holds poison.
   bool is_unwritten(uint64_t offset, uint64_t count) const;
+  bool knows_written() const { return written_.data() != nullptr; }
   void note_written(uint64_t offset, uint64_t count, bool is_written = true) const;
 
 private:
   friend class Memory;
 
   bool was_noted(uint64_t offset) const;
+  /// The first byte of a range that holds poison and was not noted, or else its end.
+  uint64_t next_unnoted(uint64_t offset, uint64_t end) const;
 
   AllocationRequest request_;
   uint64_t base_ = 0;

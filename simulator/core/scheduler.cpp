@@ -9,6 +9,7 @@
 // With a seed, blocks are resident from their start, and the seed picks every slice.
 #include "simulator/core/block.h"
 #include "simulator/core/driver_support.h"
+#include "simulator/core/facts.h"
 
 #include <algorithm>
 #include <thread>
@@ -51,7 +52,7 @@ class Scheduler {
 public:
   Scheduler(const Launch &launch, const Settings &settings, bool is_guest)
       : grid_{launch,
-              launch.is_checked ? settings.observers : Observers(),
+              launch.is_checked ? settings.all_observers() : Observers(),
               shared_ends(launch),
               settings.schedule_seed.has_value(),
               settings.schedule_seed.value_or(0),
@@ -63,12 +64,19 @@ public:
         max_parked_(std::min<size_t>(k_parked_blocks, k_parked_threads / launch.threads.count())) {}
 
   Outcome run() {
+    if (const FactTable *facts = grid_.observers.empty() ? nullptr : grid_.launch.code->facts();
+        facts != nullptr && !facts->refusal().empty()) {
+      report(protocol::FindingKind::Unsupported, facts->refusal());
+      return {Termination::Unsupported};
+    }
     for (const auto &observer : grid_.observers)
       observer->launch_started(grid_.launch);
     if (grid_.is_seeded)
       run_seeded();
     else
       run_in_order();
+    for (const auto &observer : grid_.observers)
+      observer->launch_ended();
     if (failure_)
       machine().findings.add(failure_->finding);
     if (!failure_ && grid_.late_failure) {
@@ -101,6 +109,7 @@ private:
       for (std::thread &helper : helpers_)
         helper.join();
       helpers_.clear();
+      machine().findings.release_held();
       first_parked_ = k_none;
       for (auto &[number, block] : std::exchange(parked_, {}))
         if (!is_over())
@@ -147,7 +156,10 @@ private:
   void start_helpers() {
     const uint64_t left = block_count_ - std::min<uint64_t>(next_, block_count_);
     const uint64_t wanted = std::min<uint64_t>(environment().cores - 1, left);
-    while (grid_.observers.empty() && helpers_.size() < wanted)
+    if (wanted == 0 || !std::ranges::all_of(grid_.observers, &Observer::allows_helpers))
+      return;
+    machine().findings.hold();
+    while (helpers_.size() < wanted)
       helpers_.emplace_back([this] { run_alone(false); });
   }
 
@@ -223,13 +235,11 @@ private:
   }
 
   void give_way() {
-    for (const auto &observer : grid_.observers)
-      observer->launch_paused();
     machine().turns.give_way();
     set_running(true);
     idle_rounds_ = 0;
     for (const auto &observer : grid_.observers)
-      observer->launch_resumed(grid_.launch, resident_);
+      observer->launch_resumed(grid_.launch);
   }
 
   static void count_worker(int change) {

@@ -30,6 +30,12 @@ void Warp::synchronized(LaneMask lanes) {
     observer->lanes_synchronized(*this, lanes);
 }
 
+void Warp::fenced(LaneMask lanes, Ordering fence) {
+  if ((lanes & live_) != 0)
+    for (const auto &observer : block_->grid_.observers)
+      observer->fenced(*this, lanes & live_, fence);
+}
+
 bool Warp::note(Note note, unsigned lane, uint64_t first, uint64_t second) {
   if (!take_turn())
     return false;
@@ -82,9 +88,34 @@ uint64_t Warp::clock() {
 
 unsigned Warp::choose(unsigned count) { return seeded_ ? block_->grid_.choose(count) : 0; }
 
-void Warp::used_undefined(unsigned lane, uint64_t origin_pc) {
+void Warp::left_local(unsigned lane, int32_t offset, const protocol::Fact &fact) {
   for (const auto &observer : block_->grid_.observers)
-    observer->used_undefined(*this, lane, origin_pc);
+    observer->left_local(*this, lane, offset, fact);
+}
+
+void Warp::used_undefined(const Undefined &value) {
+  if ((value.lanes & live_) != 0)
+    for (const auto &observer : block_->grid_.observers)
+      observer->used_undefined(*this, value.only(live_));
+}
+
+void Warp::move_on_stack(const Access &access, LaneMask lanes, const uint64_t *offsets) {
+  const auto move = [&](LaneMask alike) {
+    const uint32_t offset = offsets[first_lane(alike)];
+    if (access.writes())
+      return undefined_stack_.store(alike, offset, access.size, moved_.stored);
+    undefined_stack_.load(alike, offset, access.size, pc(first_lane(alike)), moved_.loaded);
+    for (unsigned word = 0; word * 4 < access.size; ++word)
+      moved_.has_loaded |= moved_.loaded[word].lanes != 0;
+  };
+  if (lanes == 0 || (access.is_guess && !access.writes()))
+    return;
+  LaneMask like_first = 0;
+  for (const unsigned lane : each_lane(lanes))
+    like_first |= LaneMask{offsets[lane] == offsets[first_lane(lanes)]} << lane;
+  move(like_first);
+  for (const unsigned lane : each_lane(lanes & ~like_first))
+    move(lane_bit(lane));
 }
 
 } // namespace gridtest::simulator

@@ -8,6 +8,7 @@
 #include "simulator/core/access.h"
 #include "simulator/core/lanes.h"
 #include "simulator/core/launch.h"
+#include "simulator/core/undefined.h"
 
 #include <optional>
 #include <string>
@@ -18,6 +19,7 @@ namespace gridtest::simulator {
 
 class Block;
 struct StackTrace;
+struct Touch;
 
 /// Why `Warp::run` returned.
 enum class Stop : uint8_t {
@@ -34,6 +36,7 @@ struct Arrival {
   unsigned barrier = 0;
   unsigned threads = 0; ///< How many it waits for. Zero: all of the block that have not retired.
   bool waits = true;
+  bool is_aligned = true;  ///< Whether all threads must arrive by the same instruction.
   LaneMask votes = 0;      ///< The arriving lanes whose predicate is true, for a reduction.
   LaneMask masked_off = 0; ///< In lockstep: the arriving lanes that are not executing.
 };
@@ -102,9 +105,8 @@ public:
   /// Appends the call instructions that led there, innermost first.
   virtual void callers(unsigned lane, std::vector<uint64_t> &pcs) const = 0;
 
-  /// Within `locate` for a store: what a lane is about to write, or a digest of it in which the
-  /// first bytes come lowest.
-  virtual uint64_t stored_value(unsigned lane) const = 0;
+  /// Within `locate` for a store: the bytes that a lane is about to write, and perhaps a few more.
+  virtual void stored_bytes(unsigned lane, std::span<std::byte, 64> bytes) const = 0;
 
   /// Lanes have left `waiting()`. May be called from within `arrive` and `retire`.
   virtual void released(LaneMask /*lanes*/, BarrierResult /*result*/) {}
@@ -167,6 +169,7 @@ public:
 
   /// Tells the checkers that independent lanes have waited for each other.
   void synchronized(LaneMask lanes);
+  void fenced(LaneMask lanes, Ordering fence);
 
   // Everything else.
 
@@ -197,11 +200,31 @@ public:
   bool is_seeded() const { return seeded_; }
   unsigned choose(unsigned count);
 
-  /// Whether the instruction set should follow values that lane operations take from inactive
-  /// lanes, through registers, and call `used_undefined` when one is stored, decides a branch or
-  /// forms an address.
+  // For the checkers.
+
+  /// Whether any is watching. If so the instruction set applies the image's facts.
+  bool is_checked() const { return is_checked_; }
+
+  /// A lane is about to access a local variable at an offset that the fact's bounds do not allow.
+  void left_local(unsigned lane, int32_t offset, const protocol::Fact &fact);
+
+  /// Whether the instruction set should follow undefined values, and call `used_undefined` when one
+  /// decides a branch or forms an address.
   bool tracks_undefined() const { return tracks_undefined_; }
-  void used_undefined(unsigned lane, uint64_t origin_pc);
+  void used_undefined(const Undefined &value);
+
+  /// What is undefined of the words that an access moves. Before a store the instruction set fills
+  /// in `stored`, and after a load it reads `loaded`; it clears both.
+  struct Moved {
+    Undefined loaded[k_most_words_moved];
+    Undefined stored[k_most_words_moved];
+    bool has_loaded = false; ///< Whether `loaded` has any.
+  };
+  Moved &moved() const { return moved_; }
+
+  /// Does for `moved()` what an access to the stack does. `offsets` is indexed by lane.
+  void move_on_stack(const Access &access, LaneMask lanes, const uint64_t *offsets);
+  UndefinedStack &undefined_stack() { return undefined_stack_; }
 
 private:
   friend class Block;
@@ -235,6 +258,9 @@ private:
   }
 
   std::byte *locate_slowly(const Access &access, unsigned lane, uint64_t address);
+  void show(const Touch &touch) const;
+  void show(const Access &access, unsigned lane, uint64_t address, std::byte *place,
+            const Window *window) const;
   bool yields_before_store(const Access &access, unsigned lane);
   std::byte *locate_shared(const Access &access, unsigned lane, uint64_t offset);
   std::byte *locate_global(const Access &access, unsigned lane, uint64_t address);
@@ -274,7 +300,10 @@ private:
   bool runnable_ = false;
   bool observed_ = false;
   bool seeded_ = false;
+  bool is_checked_ = false;
   bool tracks_undefined_ = false;
+  mutable Moved moved_;
+  UndefinedStack undefined_stack_;
 };
 
 } // namespace gridtest::simulator

@@ -20,7 +20,13 @@ std::string apply(Settings &settings, std::string_view key, std::string_view val
     return refusal;
   }
   if (key == "check")
-    return make_checkers(value, settings.observers);
+    return make_checkers(value, settings.checkers);
+  if (key == "suppress")
+    return set_suppressions(value);
+  if (key == "traffic") {
+    settings.traffic = value.empty() ? nullptr : make_traffic_counter();
+    return "";
+  }
   if (key != "schedule-seed")
     return "the simulator has no option '" + std::string(key) + "'";
   if (value.empty()) {
@@ -43,7 +49,7 @@ const char *configure(const char *key, const char *value) {
 }
 
 void mark_scope(bool checked) {
-  for (const auto &observer : machine().copy_settings().observers)
+  for (const auto &observer : machine().copy_settings().checkers)
     observer->scope_changed(checked);
   machine().findings.begin_scope();
 }
@@ -72,7 +78,8 @@ void take_findings(void (*receive)(void *, const protocol::Finding *), void *con
 void read_counters(protocol::Counters *all, protocol::Counters *overlapped) {
   const auto read = [](const Counts &counts) -> protocol::Counters {
     return {counts.warp_instructions, counts.thread_instructions, counts.bytes_loaded,
-            counts.bytes_stored};
+            counts.bytes_stored,      counts.shared_requests,     counts.bank_conflicts,
+            counts.global_requests,   counts.global_sectors};
   };
   *all = read(machine().totals.all);
   *overlapped = read(machine().totals.guests);

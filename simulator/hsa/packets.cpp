@@ -114,6 +114,8 @@ Launch launch_of(const Packet &packet, const amdgcn::KernelDescription &kernel) 
           .last_block_threads = {grid.x % threads.x, grid.y % threads.y, grid.z % threads.z},
           .lanes = kernel.mode.lanes(),
           .lockstep = true,
+          .shared_banks = runtime().processor->shared_banks,
+          .sector_bytes = runtime().processor->cache_line_bytes,
           .shared_bytes = packet.group_segment_size,
           .private_bytes = kernel.has_scratch ? packet.private_segment_size : 0,
           .fixed_private_bytes = kernel.has_scratch ? kernel.private_bytes : 0};

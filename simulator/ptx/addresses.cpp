@@ -12,10 +12,28 @@ Space take_space(Decoder &decoder) {
   return decoder.take("local") ? Space::Private : Space::Generic;
 }
 
-bool take_ordering(Decoder &decoder) {
+Ordering take_ordering(Decoder &decoder) {
   decoder.take("mmio");
-  decoder.take_any({"cta", "cluster", "gpu", "sys"});
-  return !decoder.take_any({"volatile", "relaxed", "acquire", "release", "acq_rel"}).empty();
+  const std::string_view where = decoder.take_any({"cta", "cluster", "gpu", "sys"});
+  const std::string_view order =
+      decoder.take_any({"volatile", "relaxed", "acquire", "release", "acq_rel"});
+  const Scope scope = where.starts_with('c') ? Scope::Block : Scope::Device;
+  return {order.empty()         ? Strength::Plain
+          : order == "volatile" ? Strength::Volatile
+                                : Strength::Atomic,
+          scope, order.starts_with("acq") ? scope : Scope::None,
+          order == "release" || order == "acq_rel" ? scope : Scope::None};
+}
+
+void apply_facts(Decoder &decoder, Access &access) {
+  if (!decoder.is_checked())
+    return;
+  Fact fact = decoder.fact();
+  if (decoder.opcode() == "ld" && !decoder.program().facts()->is_present())
+    fact.polls = is_checked_by_exchange(decoder.body(), decoder.statement()) ||
+                 (access.ordering.strength == Strength::Volatile &&
+                  polls(decoder.body(), decoder.statement()));
+  apply(fact, access);
 }
 
 unsigned take_cache_hints(Decoder &decoder) {

@@ -18,8 +18,15 @@ uint64_t aperture_of(Space space);
 /// Takes the state space, if there is one.
 Space take_space(Decoder &decoder);
 
-/// Every access is sequentially consistent here, so these only say that it synchronises.
-bool take_ordering(Decoder &decoder);
+Ordering take_ordering(Decoder &decoder);
+
+/// For the checkers: completes an access with what is known beyond its instruction.
+void apply_facts(Decoder &decoder, Access &access);
+
+/// Whether a volatile load is one by which a thread waits, as far as the code around it shows.
+bool polls(const Body &body, const Statement &load);
+/// Whether a load only makes the first guess for a compare-exchange.
+bool is_checked_by_exchange(const Body &body, const Statement &load);
 
 /// Cache hints change no result. Returns how many operands they add.
 unsigned take_cache_hints(Decoder &decoder);

@@ -93,6 +93,15 @@ constexpr Atomic k_atomics[] = {
 /// Unlike global memory, shared memory keeps denormals.
 constexpr Change k_shared_float_add = change_of<float>(atomics::add);
 
+Access take_update(Decoder &decoder, uint8_t size, uint8_t alignment) {
+  Access access{take_space(decoder), AccessKind::Update, size, alignment, true};
+  access.ordering = take_ordering(decoder);
+  access.ordering.strength = Strength::Atomic;
+  access.ordering.is_blind = decoder.opcode() == "red" || decoder.is_unused(decoder.argument(0));
+  apply_facts(decoder, access);
+  return access;
+}
+
 /// Each is a low and a high half.
 struct WideAtomic {
   Operand result[2], expected[2], value[2];
@@ -122,13 +131,12 @@ void run_wide_atomic(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask
 
 void decode_wide_atomic(Decoder &decoder) {
   WideAtomic atomic{.compares = decoder.take("cas")};
-  take_ordering(decoder);
   const size_t last = atomic.compares ? 3 : 2;
   decoder.expect_arguments(last + 1 + take_cache_hints(decoder));
   if ((!atomic.compares && !decoder.take("exch")) || decoder.opcode() != "atom")
     return decoder.refuse();
   Instruction step;
-  step.access = {take_space(decoder), AccessKind::Update, 16, 16, true};
+  step.access = take_update(decoder, 16, 16);
   take_address(decoder, decoder.argument(1), step);
   for (unsigned index = 0; index < 2; ++index) {
     const auto half = [&](size_t argument) -> const Argument & {
@@ -155,14 +163,12 @@ void decode_atomic(Decoder &decoder) {
   });
   if (atomic == std::end(k_atomics))
     return decoder.refuse();
-  take_ordering(decoder);
   decoder.take("noftz");
   const bool compares = atomic->name == "cas";
   decoder.expect_arguments(first + (compares ? 3 : 2) + take_cache_hints(decoder));
 
   Instruction step;
-  step.access = {take_space(decoder), AccessKind::Update, type.bytes,
-                 static_cast<uint8_t>(count * type.bytes), true};
+  step.access = take_update(decoder, type.bytes, count * type.bytes);
   take_address(decoder, decoder.argument(first), step);
   const bool keeps_denormals = type.name == "f32" && step.access.space == Space::Shared;
   step.data = static_cast<const void *>(keeps_denormals ? &k_shared_float_add : &atomic->change);

@@ -122,6 +122,9 @@ void copy_slots(PtxWarp &warp, Mask mask, uint32_t to_base, const std::vector<Sl
                 uint32_t from_base, const std::vector<Slot> &from) {
   for (size_t index = 0; index < std::min(to.size(), from.size()); ++index) {
     const uint32_t size = std::min(to[index].size, from[index].size);
+    if (warp.tracks_undefined())
+      warp.undefined_stack().copy(mask, to_base + to[index].offset, from_base + from[index].offset,
+                                  size);
     for (const unsigned lane : each_lane(mask)) {
       std::byte *target = warp.private_memory(lane) + to_base + to[index].offset;
       const std::byte *source = warp.private_memory(lane) + from_base + from[index].offset;
@@ -344,7 +347,7 @@ void run_barrier(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mas
   };
   const Arrival arrival{
       number_in(ip, rows, mask), ip->operands[2].in<uint32_t>(rows)[first_lane(mask)],
-      barrier.waits,
+      barrier.waits, barrier.is_aligned,
       barrier.reduction.empty() ? 0 : lanes_where(ip->operands[3].in<uint32_t>(rows), mask)};
   if (arrival.barrier >= k_barriers || arrival.threads % k_lanes != 0)
     return warp.fault(
@@ -421,7 +424,8 @@ void emit_jump(Decoder &decoder, uint32_t block) {
 void emit_branch(Decoder &decoder, const Argument &condition, bool when, uint32_t block) {
   Argument plain = condition;
   when ^= std::exchange(plain.negated, false);
-  check_defined(decoder, plain);
+  if (decoder.is_checked())
+    check_defined(decoder, plain);
   const Operand predicate = decoder.source(plain, k_predicate);
   Instruction &step =
       decoder.emit(decoder.is_single() ? (when ? run_single_branch<true> : run_single_branch<false>)

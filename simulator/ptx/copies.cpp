@@ -94,8 +94,10 @@ public:
   template <typename Use> bool with_barrier(uint64_t address, AccessKind kind, Use use) const {
     if (address >> 32 != k_shared_aperture >> 32)
       return fail("Invalid mbarrier: " + hexadecimal(address) + " is not in shared memory.");
-    std::byte *place =
-        warp_.locate({.kind = kind, .size = 8, .alignment = 8, .ordered = true}, lane_, address);
+    const Ordering ordering{Strength::Atomic, Scope::Block, Scope::Block, Scope::Block};
+    std::byte *place = warp_.locate(
+        {.kind = kind, .size = 8, .alignment = 8, .ordered = true, .ordering = ordering}, lane_,
+        address);
     if (place == nullptr)
       return false;
     auto barrier = std::bit_cast<Mbarrier>(load<uint64_t>(place));
@@ -107,8 +109,7 @@ public:
 
 private:
   std::byte *place_of(const CopyPiece &piece, CopyStage stage) const {
-    const auto halves = std::bit_cast<std::array<uint64_t, 2>>(piece.bytes);
-    warp_.copies().digest = halves[0] ^ halves[1] * 31;
+    warp_.copies().landing = &piece;
     return warp_.locate(
         {.kind = AccessKind::Store, .size = piece.size, .alignment = piece.size, .stage = stage},
         lane_, piece.address);
@@ -342,6 +343,10 @@ void decode_mbarrier(Decoder &decoder) {
                                                   });
                        });
   Instruction step{.operands = {address}, .access = {Space::Generic, AccessKind::Store, 8, 8}};
+  // It counts as one more operation on the barrier. libcu++'s pipeline does it in one lane, once a
+  // match has shown that the others are done.
+  if (action == "inval")
+    step.access.ordering = {Strength::Atomic, Scope::Block};
   const Operand word = decoder.compute("mul.wide.u32", {number, decoder.constant(1 << 20 | 1)});
   emit_transfer(decoder, step, k_long, {&word, 1});
 }

@@ -28,8 +28,8 @@ struct Copies {
 
   /// For each lane: its ordinary queue, then its bulk one. Empty until the first copy.
   std::vector<std::array<Queue, 2>> lanes;
-  uint64_t tracked = 0; ///< How many pieces wait for an mbarrier.
-  uint64_t digest = 0;  ///< Of the piece that is being written.
+  uint64_t tracked = 0;               ///< How many pieces wait for an mbarrier.
+  const CopyPiece *landing = nullptr; ///< The piece that is being written.
 };
 
 /// Lands the bulk copies to global memory of lanes that exit. False if the launch has failed.

@@ -78,6 +78,7 @@ Decoder::Decoder(const Program &program, const Body &body, Mode mode, Routine &r
     : program_(program), body_(body), mode_(mode), routine_(routine),
       registers_(body.register_bytes.size()), block_at_(body.statements.size() + 1) {
   routine.row_bytes = is_single() ? 0 : k_spare_row_bytes;
+  routine.registers = registers_.size();
 }
 
 void Decoder::decode() {
@@ -94,8 +95,6 @@ void Decoder::decode() {
   emit_note(*this);
   if (!routine_.function->is_defined)
     emit_driver_function(*this);
-  if (follows_undefined_)
-    emit_shadow_reset(*this);
   for (uint32_t index = 0; index <= count; ++index) {
     if (block_at_[index] != 0)
       begin_block(block_at_[index]);
@@ -143,7 +142,7 @@ bool Decoder::lay_out_frame() {
     (index < function.results.size() ? routine_.results : routine_.parameters)
         .push_back(slots_[index]);
   }
-  routine_.addressable_from = end;
+  routine_.addressable_from = routine_.locals_from = end;
   for (size_t index = own_count; index < slots_.size(); ++index)
     if (body_.variables[index].space == StateSpace::Local)
       place(index, cursor);
@@ -153,7 +152,6 @@ bool Decoder::lay_out_frame() {
 
 void Decoder::find_labels_and_lifetimes() {
   for (const Statement &statement : body_.statements) {
-    follows_undefined_ |= mode_ == Mode::Tracked && statement.mnemonic.starts_with("shfl");
     for (const Argument &argument : statement.arguments)
       if (argument.kind == Argument::Kind::Label) {
         const Label &label = body_.labels[argument.index];
@@ -209,12 +207,16 @@ void Decoder::decode_statement(uint32_t index) {
 
 void Decoder::decode_unguarded() {
   const size_t first_step = routine_.code.size();
-  if (follows_undefined_)
-    follow_undefined(*this);
+  if (is_checked()) {
+    check_local_offset(*this);
+    follow_undefined_before(*this);
+  }
   const Family *family = find_family(opcode_);
   (family != nullptr ? family->decode : decode_operation)(*this);
   for (const Widening &widening : std::exchange(widenings_, {}))
     apply(widening.is_signed ? "cvt.u64.s32" : "cvt.u64.u32", widening.to, {widening.from});
+  if (is_checked())
+    follow_undefined_after(*this);
   if (!is_refused_ && modifiers_.empty())
     return;
   // Whatever was emitted stays, so that blocks and edges are whole, but is never reached.

@@ -55,11 +55,13 @@ public:
   const Body &body() const { return body_; }
   Routine &routine() const { return routine_; }
   Mode mode() const { return mode_; }
-  bool is_single() const { return mode_ == Mode::Single; }
+  bool is_single() const { return mode_ == Mode::Single || mode_ == Mode::CheckedSingle; }
+  bool is_checked() const { return mode_ >= Mode::CheckedSingle; }
 
   // The statement.
 
   const Statement &statement() const { return *statement_; }
+  Fact fact() const { return program_.fact(reinterpret_cast<uintptr_t>(statement_)); }
   std::string_view opcode() const { return opcode_; }
   bool take(std::string_view modifier);
 
@@ -97,6 +99,8 @@ public:
   Operand temporary(unsigned bytes);
   Operand carry();
   unsigned register_bytes(const Argument &argument) const;
+  /// Whether no other statement mentions a result.
+  bool is_unused(const Argument &argument) const;
 
   /// Where a local variable or a parameter lies, in the frame or in a kernel's buffer.
   Slot slot_of(const Argument &local) const { return slots_[local.index]; }
@@ -129,16 +133,12 @@ public:
   /// Makes the last step the end of its block, with edges to `targets` and then to the next block.
   void end_block(std::span<const uint32_t> targets, bool goes_on);
 
-  /// The row that says where a register's value became undefined, if such values are followed.
-  std::optional<Operand> shadow(const Argument &argument);
-
 private:
   struct Register {
     uint32_t first = ~uint32_t{0}; ///< The statements that mention it.
     uint32_t last = 0;
     bool is_brief = false; ///< Its row can serve another register after `last`.
     Operand row;
-    Operand shadow;
   };
 
   struct BasicBlock {
@@ -178,7 +178,6 @@ private:
   std::vector<std::pair<Operand, bool>> temporaries_;
   std::unordered_map<uint64_t, Operand> constants_[2];
   std::optional<Operand> carry_;
-  bool follows_undefined_ = false;
 
   std::vector<BasicBlock> blocks_;
   std::vector<uint32_t> block_at_; ///< For each statement that a branch leads to; otherwise 0.
@@ -201,8 +200,9 @@ void emit_note(Decoder &decoder);
 Operand read_special(Decoder &decoder, std::string_view name, unsigned bytes);
 Operand read_shared_address(Decoder &decoder, const Variable &variable, uint64_t offset);
 Operand read_frame_address(Decoder &decoder, uint64_t offset, bool in_kernel_parameters);
-void emit_shadow_reset(Decoder &decoder);
-void follow_undefined(Decoder &decoder);
+void follow_undefined_before(Decoder &decoder); ///< The statement's own steps.
+void follow_undefined_after(Decoder &decoder);
+void check_local_offset(Decoder &decoder);
 void check_defined(Decoder &decoder, const Argument &argument);
 void decode_warp_barrier(Decoder &decoder);
 void emit_collective(Decoder &decoder, Collective collective);

@@ -87,11 +87,17 @@ struct Instruction {
 
 /// What a function is decoded for.
 enum class Mode : uint8_t {
-  Single,  ///< Blocks of one thread. Rows have one element.
-  Warp,    ///< Rows have an element for each lane.
-  Tracked, ///< As `Warp`, with steps that follow undefined values.
+  Single, ///< Blocks of one thread. Rows have one element.
+  Warp,   ///< Rows have an element for each lane.
+  // The same, with what the checkers need.
+  CheckedSingle,
+  CheckedWarp,
 };
-inline constexpr unsigned k_modes = 3;
+inline constexpr unsigned k_modes = 4;
+
+constexpr Mode mode_for(uint64_t threads, bool is_checked) {
+  return static_cast<Mode>((threads == 1 ? 0 : 1) + (is_checked ? 2 : 0));
+}
 
 /// A variable in a frame's private memory.
 struct Slot {
@@ -110,13 +116,14 @@ struct Routine {
   std::vector<Edge> edges;
   std::vector<const Statement *> refused;
   uint32_t row_bytes = 0;
-  std::vector<Operand> shadows; ///< See undefined.cpp.
+  uint32_t registers = 0;
 
   std::vector<Slot> results;
   std::vector<Slot> parameters; ///< A kernel's are in the launch's buffer instead.
   uint32_t frame_bytes = k_link_bytes;
   uint32_t frame_alignment = 8;
   uint32_t addressable_from = k_link_bytes; ///< No pointer can be to the bytes before this.
+  uint32_t locals_from = k_link_bytes;
   bool has_alloca = false;
   bool takes_parameter_address = false;
 

@@ -18,14 +18,15 @@ enum OperandIndex : uint8_t { k_result, k_flag, k_members, k_value, k_control };
 /// Where each lane that takes part has its operands.
 class Meeting {
 public:
-  void add(const Instruction *ip, std::byte *rows, Mask mask) {
+  void add(const Instruction *ip, Frame &frame, Mask mask) {
     for (const unsigned lane : each_lane(mask))
-      seats_[lane] = {ip, rows};
+      seats_[lane] = {ip, &frame};
   }
 
   const Instruction &step(unsigned lane) const { return *seats_[lane].ip; }
+  Frame &frame(unsigned lane) const { return *seats_[lane].frame; }
   template <typename E = uint32_t> E &at(Operand operand, unsigned lane) const {
-    return operand.in<E>(seats_[lane].rows)[lane];
+    return operand.in<E>(seats_[lane].frame->rows)[lane];
   }
   uint32_t &word(OperandIndex index, unsigned lane) const {
     return at(step(lane).operands[index], lane);
@@ -38,7 +39,7 @@ public:
 private:
   struct Seat {
     const Instruction *ip;
-    std::byte *rows;
+    Frame *frame;
   };
 
   Seat seats_[k_lanes];
@@ -158,8 +159,8 @@ constexpr LaneOperation k_operations[] = {
 
 struct LaneStep {
   const LaneOperation *operation;
-  std::optional<Operand> result_shadow;
-  std::optional<Operand> value_shadow;
+  uint32_t result_register = k_no_register; ///< Of a shuffle, as is the next.
+  uint32_t value_register = k_no_register;
   const Collective *collective = nullptr; ///< Then there is no operation.
 
   bool meets(const LaneStep &other) const {
@@ -199,17 +200,30 @@ void execute_apart(PtxWarp &warp, const Meeting &meeting, const Collective &coll
 }
 
 /// A shuffle hands on the undefinedness of its source, and an absent source is undefined.
-void shuffle_shadows(const Meeting &meeting, Mask lanes, const Answer *answers) {
-  uint32_t shadows[k_lanes];
-  for (const unsigned lane : each_lane(lanes)) {
-    const std::optional<Operand> &shadow = meeting.step(lane).data_as<LaneStep>().value_shadow;
-    shadows[lane] = shadow ? meeting.at(*shadow, lane) : 0;
-  }
+void shuffle_undefined(const Meeting &meeting, Mask lanes, const Answer *answers) {
+  const auto is_defined = [&](unsigned lane) {
+    return meeting.frame(lane).undefined.empty() && has_lane(lanes, answers[lane].source);
+  };
+  Mask defined = 0;
   for (const unsigned lane : each_lane(lanes))
-    if (const std::optional<Operand> &shadow = meeting.step(lane).data_as<LaneStep>().result_shadow)
-      meeting.at(*shadow, lane) = has_lane(lanes, answers[lane].source)
-                                      ? shadows[answers[lane].source]
-                                      : meeting.step(lane).immediate;
+    defined |= Mask{is_defined(lane)} << lane;
+  if (defined == lanes)
+    return;
+  Undefined values[k_lanes];
+  for (const unsigned lane : each_lane(lanes))
+    values[lane] =
+        meeting.frame(lane).undefined_in(meeting.step(lane).data_as<LaneStep>().value_register);
+  for (const unsigned lane : each_lane(lanes)) {
+    const unsigned source = answers[lane].source;
+    Undefined value{k_all_lanes, reinterpret_cast<uintptr_t>(meeting.step(lane).statement),
+                    Origin::Shuffle};
+    if (has_lane(lanes, source)) {
+      value = values[source];
+      value.lanes = has_lane(value.lanes, source) ? k_all_lanes : 0;
+    }
+    meeting.frame(lane).assign_undefined(meeting.step(lane).data_as<LaneStep>().result_register,
+                                         lane_bit(lane), value);
+  }
 }
 
 /// `lanes` are all the live ones of one member mask.
@@ -234,9 +248,11 @@ void execute(PtxWarp &warp, const Meeting &meeting, Mask lanes) {
     meeting.word(k_result, lane) = answers[lane].result;
     meeting.word(k_flag, lane) = answers[lane].flag ? 1 : 0;
   }
-  if (warp.mode() == Mode::Tracked && answers[leader].source >= 0)
-    shuffle_shadows(meeting, lanes, answers);
-  warp.synchronized(lanes);
+  if (warp.tracks_undefined() && answers[leader].source >= 0)
+    shuffle_undefined(meeting, lanes, answers);
+  // No other orders memory.
+  if (operation.name == "bar")
+    warp.synchronized(lanes);
 }
 
 /// Executes for every member mask whose lanes are all `present`, and returns those lanes.
@@ -272,7 +288,7 @@ bool meet(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
     }
   warp.charge(ip, std::popcount(mask));
   Meeting meeting;
-  meeting.add(ip, rows, mask);
+  meeting.add(ip, warp.frame(), mask);
   const Mask done = execute_complete(warp, meeting, mask);
   if (done == mask)
     return true;
@@ -328,14 +344,13 @@ void decode_lane_operation(Decoder &decoder) {
   operands[k_result] = decoder.destination(result, name.ends_with("pred") ? k_predicate : k_word);
   operands[k_flag] = decoder.destination(is_pair ? to.parts[1] : sink, k_predicate);
 
-  LaneStep data{operation, {}, {}};
+  LaneStep data{operation};
   if (count == 5)
-    data = {operation, decoder.shadow(result), decoder.shadow(decoder.argument(1))};
+    data = {operation, register_of(result), register_of(decoder.argument(1))};
   Instruction &step = decoder.emit(run_lane_operation);
   std::ranges::copy(operands, step.operands);
   step.access.size = type.bytes;
   step.data = decoder.own(data);
-  step.immediate = decoder.routine().code.size();
   decoder.end_block({}, true);
 }
 
@@ -366,7 +381,8 @@ void decode_warp_barrier(Decoder &decoder) { decode_lane_operation(decoder); }
 void emit_collective(Decoder &decoder, Collective collective) {
   if (collective.sources.size() + collective.results.size() > k_most_collective_words)
     return decoder.refuse();
-  const LaneStep *data = decoder.own(LaneStep{nullptr, {}, {}, decoder.own(std::move(collective))});
+  const LaneStep *data =
+      decoder.own(LaneStep{.operation = nullptr, .collective = decoder.own(std::move(collective))});
   const Operand members = decoder.constant(k_all_lanes);
   Instruction &step = decoder.emit(run_collective);
   step.operands[k_members] = members;
@@ -380,7 +396,7 @@ void complete_lane_operations(PtxWarp &warp) {
   Mask present = 0;
   for (const Group &group : groups)
     if (group.state == Group::State::AtLaneOperation) {
-      meeting.add(group.ip, group.frame->rows, group.mask);
+      meeting.add(group.ip, *group.frame, group.mask);
       present |= group.mask;
     }
   const Mask done = execute_complete(warp, meeting, present);

@@ -54,14 +54,21 @@ void refuse_stack_access(PtxWarp &warp, const Instruction *ip, unsigned lane, ui
   else
     for (unsigned lane = 0; lane < k_lanes; ++lane)
       addresses[lane] = bases[lane] + offset;
-  if (is_private(ip->access.space, addresses[first_lane(mask)]))
-    for (const unsigned lane : each_lane(mask))
-      if (is_private(ip->access.space, addresses[lane]) &&
-          !is_on_stack(&warp.frame(), ip->access, addresses[lane])) {
+  warp.at(ip);
+  if (is_private(ip->access.space, addresses[first_lane(mask)])) {
+    Mask on_stack = 0;
+    for (const unsigned lane : each_lane(mask)) {
+      if (!is_private(ip->access.space, addresses[lane]))
+        continue;
+      on_stack |= lane_bit(lane);
+      if (!is_on_stack(&warp.frame(), ip->access, addresses[lane])) {
         refuse_stack_access(warp, ip, lane, addresses[lane]);
         return false;
       }
-  warp.at(ip);
+    }
+    if (warp.tracks_undefined())
+      warp.move_on_stack(ip->access, on_stack, addresses);
+  }
   if (!warp.locate(ip->access, mask, addresses, places)) {
     warp.interrupt(ip, mask | idle);
     return false;
@@ -195,12 +202,15 @@ void decode_transfer(Decoder &decoder) {
   const bool is_parameter = !decoder.take_any({"param", "param::entry", "param::func"}).empty();
   const bool is_kernel = decoder.routine().function->is_kernel;
   const auto size = static_cast<uint8_t>(count * type.bytes);
+  Ordering ordering = take_ordering(decoder);
   // Loads that bypass the first cache are how older libraries poll.
-  const bool polls = is_load && !decoder.take_any({"cg", "cv"}).empty();
+  if (is_load && !decoder.take_any({"cg", "cv"}).empty() && ordering.strength == Strength::Plain)
+    ordering.strength = Strength::Polling;
 
   Instruction step;
   step.access = {is_parameter ? (is_kernel ? Space::Global : Space::Private) : take_space(decoder),
-                 kind, size, size, take_ordering(decoder) || polls};
+                 kind, size, size, ordering.strength != Strength::Plain};
+  step.access.ordering = ordering;
   decoder.expect_arguments(2 + take_cache_hints(decoder));
   const bool is_named =
       is_parameter && address.parts.size() == 1 && address.parts[0].kind == Argument::Kind::Local;
@@ -274,14 +284,25 @@ void decode_space_test(Decoder &decoder) {
   emit_as(decoder, run_space_test, step);
 }
 
+void run_fence(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+  warp.fenced(mask, ip->access.ordering);
+  GRIDTEST_PTX_NEXT;
+}
+
 void decode_fence(Decoder &decoder) {
   // A copy that is issued reads its source at once, so no proxy sees older bytes than another.
-  while (!decoder
-              .take_any(
-                  {"sc", "gl", "proxy", "async", "alias", "mbarrier_init", "global", "shared::cta"})
+  const bool is_of_proxies = decoder.take("proxy");
+  while (!decoder.take_any({"sc", "gl", "async", "alias", "mbarrier_init", "global", "shared::cta"})
               .empty()) {
   }
-  take_ordering(decoder);
+  Ordering fence = take_ordering(decoder);
+  if (fence.strength == Strength::Plain)
+    fence.acquires = fence.releases = fence.scope;
+  // A fence that stands for an atomic's order is no more than that order.
+  if (!decoder.is_checked() || is_of_proxies || decoder.fact().role == Role::Atomic)
+    return;
+  decoder.emit(run_fence).access.ordering =
+      decoder.fact().role == Role::Fence ? fence_of(decoder.fact()) : fence;
 }
 
 void decode_prefetch(Decoder &decoder) {
@@ -329,7 +350,9 @@ void emit_transfer(Decoder &decoder, Instruction step, Type type, std::span<cons
                    Mask lanes) {
   constexpr size_t k_most = Instruction::k_operands - k_first_value;
   const TransferSteps &steps = transfer_steps(type, step.access.kind);
-  const bool is_simple = decoder.is_single() && values.size() == 1 && !step.access.ordered;
+  const bool is_simple =
+      decoder.mode() == Mode::Single && values.size() == 1 && !step.access.ordered;
+  apply_facts(decoder, step.access);
   Handler handler = is_simple ? steps.single[static_cast<int>(step.access.space)]
                     : host_has_vectors() && !decoder.is_single() ? steps.with_vectors
                                                                  : steps.plain;
@@ -350,18 +373,18 @@ void emit_transfer(Decoder &decoder, Instruction step, Type type, std::span<cons
   }
 }
 
-uint64_t PtxWarp::stored_value(unsigned lane) const {
-  if (current_->count == 0) // A piece of an asynchronous copy.
-    return copies_.digest;
-  const unsigned bits = 8 * current_->access.size / current_->count;
-  uint64_t digest = 0;
+void PtxWarp::stored_bytes(unsigned lane, std::span<std::byte, 64> bytes) const {
+  if (current_->count == 0) {
+    std::ranges::copy(copies_.landing->bytes, bytes.begin());
+    return;
+  }
+  const unsigned size = current_->access.size / current_->count;
   for (unsigned index = 0; index < current_->count; ++index) {
     const Operand row = current_->operands[k_first_value + index];
-    const uint64_t value = bits == 64 ? row.in<uint64_t>(frame_->rows)[lane]
-                                      : row.in<uint32_t>(frame_->rows)[lane] & lowest_lanes(bits);
-    digest = (digest * (index * bits < 64 ? 1 : 31)) ^ value << (index * bits % 64);
+    const uint64_t value =
+        size == 8 ? row.in<uint64_t>(frame_->rows)[lane] : row.in<uint32_t>(frame_->rows)[lane];
+    std::memcpy(&bytes[index * size], &value, sizeof value);
   }
-  return digest;
 }
 
 std::span<const Family> memory_families() { return k_memory_families; }

@@ -65,15 +65,10 @@ Operand Decoder::row_of(const Argument &argument, bool is_written) {
   return entry.row;
 }
 
-std::optional<Operand> Decoder::shadow(const Argument &argument) {
-  if (!follows_undefined_ || argument.kind != Kind::Register)
-    return std::nullopt;
-  Operand &row = registers_[argument.index].shadow;
-  if (row.where == 0) {
-    row = new_row(4, false);
-    routine_.shadows.push_back(row);
-  }
-  return row;
+bool Decoder::is_unused(const Argument &argument) const {
+  return argument.kind == Kind::Sink ||
+         (argument.kind == Kind::Register &&
+          registers_[argument.index].first == registers_[argument.index].last);
 }
 
 bool Decoder::is_kernel_parameter(const Argument &argument) const {

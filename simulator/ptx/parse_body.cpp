@@ -128,7 +128,7 @@ private:
         known = &body_.locations.emplace_back(caller[0], caller[1]);
       location.inlined_at = known;
     }
-    marks_ = {position[2], location.line == 0};
+    position_ = position;
     // Code that the back end made up, such as the loop for a memcpy, keeps the line before it.
     if (location.line != 0)
       location_ = locations_[position] = &body_.locations.emplace_back(location);
@@ -248,7 +248,10 @@ private:
   }
 
   void parse_statement() {
-    Statement statement{.function = &function_, .location = location_, .marks = marks_};
+    Statement statement{.function = &function_,
+                        .location = location_,
+                        .line = position_[1],
+                        .column = position_[2]};
     if (lexer_.accept("@"))
       statement.guard = parse_simple();
     statement.mnemonic = lexer_.expect(Token::Kind::Word, "an instruction");
@@ -375,7 +378,7 @@ private:
   uint32_t scope_ = 0;
   std::map<Position, const Location *> locations_; ///< The latest at each position.
   const Location *location_ = nullptr;
-  LineMarks marks_;
+  Position position_{};
 };
 
 } // namespace

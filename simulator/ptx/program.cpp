@@ -1,6 +1,8 @@
 // Loads a module's variables, finds what each kernel can reach, and starts launches.
 #include "simulator/ptx/program.h"
 
+#include "gridtest/protocol/test_records.h"
+#include "gridtest/shared_logic/source_files.h"
 #include "simulator/core/driver_support.h"
 #include "simulator/ptx/decoder.h"
 #include "simulator/ptx/ptx_warp.h"
@@ -46,7 +48,8 @@ void lay_out_shared(const Resources &resources, Launch &launch, KernelCall &call
       const uint64_t offset = align_up(end + k_shared_gap, std::max(variable->alignment, 128U));
       has_dynamic = variable->is_extern;
       end = offset + (has_dynamic ? dynamic_bytes : variable->size);
-      launch.shared_objects.push_back({offset, end - offset, std::string(variable->name)});
+      launch.shared_objects.push_back({offset, end - offset, std::string(variable->name),
+                                       variable == &reserved_shared_memory()});
     }
     call.shared_offsets.emplace_back(variable, launch.shared_objects.back().offset);
   }
@@ -270,7 +273,7 @@ const Routine &Program::decode(const Function &function, Mode mode) {
 
 Outcome Program::run(const Function &kernel, Launch launch, std::vector<std::byte> parameters,
                      DriverHeap &heap) {
-  const Routine &entry = routine(kernel, launch.threads.count() == 1 ? Mode::Single : Mode::Warp);
+  const Routine &entry = routine(kernel, mode_for(launch.threads.count(), false));
   if (!entry.error.empty() || kernel.needs_clusters) {
     report(protocol::FindingKind::Unsupported,
            "The simulator does not support " + (kernel.needs_clusters ? "clusters" : entry.error) +
@@ -304,22 +307,58 @@ Outcome Program::run(const Function &kernel, Launch launch, std::vector<std::byt
   return outcome;
 }
 
+const FactTable *Program::facts() const {
+  std::call_once(facts_read_, [this] { facts_.emplace(text_); });
+  return facts_ ? &*facts_ : nullptr;
+}
+
+Fact Program::fact(uint64_t pc) const {
+  const auto *statement = reinterpret_cast<const Statement *>(pc);
+  // What the back end makes up is a copy, or the like.
+  if (statement->location != nullptr && statement->line == 0)
+    return {Role::Speculative};
+  return facts()->find(statement->line, statement->column);
+}
+
 void Program::describe(uint64_t pc, std::vector<SourceFrame> &frames) const {
   const auto *statement = reinterpret_cast<const Statement *>(pc);
   if (statement == nullptr)
     return;
+  if (const uint32_t inlined = fact(pc).frames; inlined != 0) {
+    facts()->describe(inlined, frames);
+    // The outermost is the function itself, unless that is Gridtest's own.
+    if (const std::string_view name = statement->function->name;
+        name.find(frames.back().function) != name.npos ||
+        name.starts_with(protocol::k_test_kernel_prefix))
+      frames.back().function = statement->function->name;
+    return;
+  }
   const Unit &unit = module_.units[statement->function->unit];
-  const Location *location = statement->location;
-  do {
-    SourceFrame &frame = frames.emplace_back(std::string(statement->function->name));
+  const auto frame_at = [&](const Location *location) {
+    SourceFrame frame{.function = std::string(statement->function->name)};
     if (location == nullptr)
-      return;
+      return frame;
     if (const auto name = unit.strings.find(location->function); name != unit.strings.end())
       frame.function = name->second;
     if (const auto file = unit.files.find(location->file); file != unit.files.end())
       frame = {frame.function, file->second, location->line};
-    location = location->inlined_at;
-  } while (location != nullptr);
+    return frame;
+  };
+  const Location *location = statement->location;
+  frames.push_back(frame_at(location));
+  while (location != nullptr && location->inlined_at != nullptr)
+    frames.push_back(frame_at(location = location->inlined_at));
+
+  // Under nvcc's -G, and from clang alone, a line table does not say where a library's code was
+  // inlined. The last line of the user's before it is nearly always the place.
+  if (!shared_logic::is_library_file(frames.back().file.c_str()) || location != statement->location)
+    return;
+  const Body &body = *entries_[statement->function - module_.functions.data()].body;
+  for (const Statement *before = statement; before-- != body.statements.data();)
+    if (std::exchange(location, before->location) != before->location)
+      if (SourceFrame frame = frame_at(location);
+          frame.line != 0 && !shared_logic::is_library_file(frame.file.c_str()))
+        return frames.push_back(std::move(frame));
 }
 
 } // namespace gridtest::simulator::ptx

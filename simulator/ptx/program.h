@@ -1,7 +1,7 @@
 // A PTX module that is loaded: its variables are in memory, and its kernels can be launched.
 #pragma once
 
-#include "simulator/core/launch.h"
+#include "simulator/core/facts.h"
 #include "simulator/ptx/driver_functions.h"
 #include "simulator/ptx/instruction.h"
 #include "simulator/ptx/syntax.h"
@@ -62,9 +62,8 @@ public:
               DriverHeap &heap);
 
   void describe(uint64_t pc, std::vector<SourceFrame> &frames) const override;
-  LineMarks marks(uint64_t pc) const override {
-    return reinterpret_cast<const Statement *>(pc)->marks;
-  }
+  const FactTable *facts() const override;
+  Fact fact(uint64_t pc) const override;
 
   unsigned bytes_used(uint64_t pc, unsigned size) const override;
 
@@ -89,6 +88,8 @@ private:
   std::optional<bool> mentions_shared_;
   mutable std::mutex mutex_; ///< Guards what is made on first use.
   mutable std::unordered_map<uint64_t, unsigned> bytes_used_;
+  mutable std::once_flag facts_read_;
+  mutable std::optional<FactTable> facts_;
   std::vector<Entry> entries_;
 };
 

@@ -32,9 +32,7 @@ uint64_t pc_of(const Instruction *ip) { return reinterpret_cast<uintptr_t>(ip->s
 } // namespace
 
 void PtxWarp::start() {
-  mode_ = launch().threads.count() == 1 ? Mode::Single
-          : tracks_undefined()          ? Mode::Tracked
-                                        : Mode::Warp;
+  mode_ = mode_for(launch().threads.count(), is_checked());
   order_ = choose(k_orders);
   patience_ = k_first_patience;
   starvation_ = 0;
@@ -184,7 +182,7 @@ bool PtxWarp::push_frame(const Routine &routine, const Instruction *call, Mask m
     frame.storage = Pages(routine.row_bytes);
     frame.capacity = routine.row_bytes;
     frame.rows = frame.storage.data() + frame.capacity;
-    std::memset(frame.storage.data(), k_poison_byte, frame.capacity);
+    poison(frame.storage.data(), 0, frame.capacity);
   }
   frame.routine = &routine;
   frame.parent = frame_;
@@ -196,6 +194,11 @@ bool PtxWarp::push_frame(const Routine &routine, const Instruction *call, Mask m
   frame.end = base + routine.frame_bytes;
   if (routine.has_alloca)
     std::ranges::fill(frame.tops, frame.end);
+  if (tracks_undefined()) {
+    frame.undefined.clear();
+    undefined_stack().fill(mask, base, base + routine.locals_from, true);
+    undefined_stack().fill(mask, base + routine.locals_from, frame.end, false);
+  }
   frame_ = &frame;
   return true;
 }

@@ -30,6 +30,12 @@ struct KernelCall {
   uint64_t workspace_address = 0; ///< In a cooperative launch: where its blocks meet.
 };
 
+inline constexpr uint32_t k_no_register = UINT32_MAX;
+
+inline uint32_t register_of(const Argument &argument) {
+  return argument.kind == Argument::Kind::Register ? argument.index : k_no_register;
+}
+
 /// One call of a function, by the lanes that made it together.
 struct Frame {
   const Routine *routine = nullptr;
@@ -47,6 +53,18 @@ struct Frame {
 
   Pages storage;
   uint32_t capacity = 0;
+
+  std::vector<Undefined> undefined; ///< For each register. Empty as long as all are defined.
+
+  Undefined undefined_in(uint32_t index) const {
+    return index < undefined.size() ? undefined[index] : Undefined{};
+  }
+  void assign_undefined(uint32_t index, Mask written, const Undefined &value) {
+    if ((value.lanes & written) != 0)
+      undefined.resize(routine->registers);
+    if (index < undefined.size())
+      undefined[index].assign(written, value);
+  }
 };
 
 struct Group {
@@ -72,7 +90,7 @@ public:
   Stop run(uint32_t budget) override;
   uint64_t pc(unsigned lane) const override;
   void callers(unsigned lane, std::vector<uint64_t> &pcs) const override;
-  uint64_t stored_value(unsigned lane) const override;
+  void stored_bytes(unsigned lane, std::span<std::byte, 64> bytes) const override;
   void released(LaneMask lanes, BarrierResult result) override;
 
   const KernelCall &call() const { return call_; }

@@ -142,7 +142,8 @@ struct Statement {
   std::vector<Argument> arguments;
   const Function *function = nullptr;
   const Location *location = nullptr;
-  LineMarks marks;
+  uint32_t line = 0; ///< These two as written, since they lead to the statement's fact.
+  uint32_t column = 0;
 };
 
 struct Label {

@@ -96,7 +96,7 @@ CUDA_TEST(Memory, RangesAndFreesAreChecked) {
   EXPECT_EQ(cuMemAlloc_v2(&address, size_t{1} << 40), OutOfMemory);
   ASSERT_EQ(cuMemAlloc_v2(&address, 1 << 20), Success);
   EXPECT_EQ(cuMemcpyDtoH_v2(&word, address + (1 << 20) - 4, 4), Success);
-  EXPECT_EQ(word, 0xcdcdcdcd);
+  EXPECT_EQ(word, 0xffff7fff);
   EXPECT_EQ(cuMemcpyDtoH_v2(&word, address + (1 << 20) - 3, 4), InvalidValue);
   EXPECT_EQ(cuMemcpyHtoD_v2(address - 1, &word, 4), InvalidValue);
   EXPECT_EQ(cuMemsetD8_v2(address, 0, (1 << 20) + 1), InvalidValue);

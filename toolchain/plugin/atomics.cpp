@@ -7,6 +7,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/Regex.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
@@ -17,6 +18,8 @@ using namespace llvm;
 
 /// On both targets.
 constexpr unsigned k_stack_address_space = 5;
+
+constexpr char k_relaxed_mark[] = "gridtest.relaxed";
 
 SmallVector<Instruction *> atomic_accesses(Module &module) {
   SmallVector<Instruction *> accesses;
@@ -72,6 +75,37 @@ void branch_on_stack(Instruction &access) {
 
 } // namespace
 
+/// CUDA's atomic functions are relaxed, but the builtins of which clang's headers make them are
+/// sequentially consistent. That would hide a missing fence, from a GPU as from the checkers.
+bool mark_cuda_atomics(Module &module) {
+  static const Regex k_name("^(_ZL[0-9]+)?__(d|f|i|ill|ll|u|ull|us)Atomic[A-Z]");
+  // Those of vocabulary/atomics.h. For this target clang ignores the scope that they ask for.
+  static const Regex k_block_name("^_Z[0-9]+atomic[A-Za-z]+_blockI");
+  if (!module.getTargetTriple().isNVPTX())
+    return false;
+  for (Instruction *access : atomic_accesses(module))
+    if (k_name.match(access->getFunction()->getName()))
+      access->setMetadata(k_relaxed_mark, MDNode::get(module.getContext(), {}));
+    else if (k_block_name.match(access->getFunction()->getName()))
+      setAtomicSyncScopeID(access, module.getContext().getOrInsertSyncScopeID("block"));
+  return true;
+}
+
+/// Only after optimising, since code expects that a compiler moves nothing across them.
+bool relax_cuda_atomics(Module &module) {
+  for (Instruction *access : atomic_accesses(module)) {
+    if (!access->hasMetadata(k_relaxed_mark))
+      continue;
+    if (auto *exchange = dyn_cast<AtomicCmpXchgInst>(access)) {
+      exchange->setSuccessOrdering(AtomicOrdering::Monotonic);
+      exchange->setFailureOrdering(AtomicOrdering::Monotonic);
+    } else if (auto *update = dyn_cast<AtomicRMWInst>(access)) {
+      update->setOrdering(AtomicOrdering::Monotonic);
+    }
+  }
+  return true;
+}
+
 /// AMD's back end branches by itself, unless it is promised, as HIP's builtins do, that there is
 /// no need.
 bool allow_stack_atomics(Module &module) {
@@ -124,6 +158,7 @@ bool fence_atomic_updates(Module &module) {
           order == AtomicOrdering::SequentiallyConsistent ? order : AtomicOrdering::AcquireRelease,
           update->getSyncScopeID());
     builder.SetInsertPoint(update->getParent(), std::next(update->getIterator()));
+    builder.SetCurrentDebugLocation(update->getDebugLoc());
     if (isAcquireOrStronger(order))
       builder.CreateFence(AtomicOrdering::AcquireRelease, update->getSyncScopeID());
   }

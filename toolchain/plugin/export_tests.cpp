@@ -158,6 +158,9 @@ public:
       test->addFnAttr("nvvm.minctasm", "1"); // Or it would save registers for further blocks.
     }
 
+    if (test && declared.head().kind == protocol::RecordKind::Benchmark)
+      test->addFnAttr(k_benchmark_attribute);
+
     Constant *value = ConstantDataArray::getString(module_.getContext(), bytes, /*AddNull=*/false);
     auto *record =
         new GlobalVariable(module_, value->getType(), /*isConstant=*/true,

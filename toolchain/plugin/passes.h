@@ -8,6 +8,8 @@ class Module;
 
 namespace gridtest::toolchain {
 
+inline constexpr char k_benchmark_attribute[] = "gridtest-benchmark";
+
 /// On both targets.
 inline constexpr unsigned k_global_address_space = 1;
 
@@ -28,7 +30,9 @@ bool trap_unreachable_code(llvm::Module &module);
 bool make_checks_exact(llvm::Module &module);
 bool split_static_guards(llvm::Module &module);
 bool allow_stack_atomics(llvm::Module &module);
+bool mark_cuda_atomics(llvm::Module &module);
 bool fold_rocm_controls(llvm::Module &module);
+bool mark_unwritten_locals(llvm::Module &module);
 bool mark_copies(llvm::Module &module);
 bool weaken_replaceable_names(llvm::Module &module);
 bool call_math_library(llvm::Module &module);
@@ -55,10 +59,12 @@ bool keep_stack_pointers_whole(llvm::Module &module);
 bool unscale_stack_allocations(llvm::Module &module);
 bool avoid_unoptimised_selection(llvm::Module &module);
 bool save_allocator_registers(llvm::Module &module);
+bool relax_cuda_atomics(llvm::Module &module);
 bool keep_atomics_off_the_stack(llvm::Module &module);
 bool fence_atomic_updates(llvm::Module &module);
 bool drop_linker_directives(llvm::Module &module);
 bool add_gaps_after_globals(llvm::Module &module);
+bool show_local_offsets(llvm::Module &module);
 bool annotate_line_tables(llvm::Module &module);
 bool refuse_undefined_symbols(llvm::Module &module);
 

@@ -28,7 +28,9 @@ constexpr Pass k_before_optimising[] = {note_launch_sites,
                                         trap_unreachable_code,
                                         make_checks_exact,
                                         allow_stack_atomics,
+                                        mark_cuda_atomics,
                                         fold_rocm_controls,
+                                        mark_unwritten_locals,
                                         mark_copies};
 constexpr Pass k_after_optimising[] = {call_math_library, trap_unreachable_code,
                                        weaken_replaceable_names};
@@ -43,10 +45,11 @@ constexpr Pass k_after_link_optimising[] = {
     mask_wide_shift_counts,      repair_divisions,
     keep_stack_pointers_whole,   unscale_stack_allocations,
     avoid_unoptimised_selection, save_allocator_registers,
-    keep_atomics_off_the_stack,  fence_atomic_updates,
+    relax_cuda_atomics,          keep_atomics_off_the_stack,
     drop_linker_directives,      add_gaps_after_globals,
     trim_unoptimised_tests,      mark_functions_without_recursion,
-    annotate_line_tables,        refuse_undefined_symbols};
+    show_local_offsets,          annotate_line_tables,
+    fence_atomic_updates,        refuse_undefined_symbols};
 
 class PassList : public llvm::PassInfoMixin<PassList> {
 public:

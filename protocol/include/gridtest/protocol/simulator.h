@@ -9,8 +9,12 @@
 
 namespace gridtest::protocol {
 
-inline constexpr uint32_t k_simulator_version = 3;
+inline constexpr uint32_t k_simulator_version = 4;
 inline constexpr char k_simulator_entry[] = "gridtest_simulator";
+
+/// What --check and --suppress know.
+inline constexpr const char *k_check_names[] = {"race", "fence", "volatile", "uninit",
+                                                "leak", "sync",  "bounds"};
 
 enum class FindingKind : uint32_t {
   Unsupported, ///< The simulator lacks an instruction or a feature. Says nothing of the program.
@@ -18,6 +22,7 @@ enum class FindingKind : uint32_t {
   Fault,       ///< A bad access, stack overflow or deadlock. The driver reports an error too.
   Checker,     ///< What a `--check` found. The kernel ran on and the driver reports success.
   Position,    ///< Where running threads are; the answer to `sample_positions`.
+  Suppressed,  ///< Stands for a `Checker` finding that a suppression has matched.
 };
 
 /// The strings are valid during the callback only, and never null.
@@ -34,6 +39,11 @@ struct Counters {
   uint64_t thread_instructions;
   uint64_t bytes_loaded;
   uint64_t bytes_stored;
+  // The rest grow only while "traffic" is on. A request is one warp's execution of one access.
+  uint64_t shared_requests;
+  uint64_t bank_conflicts; ///< The extra passes that those requests take.
+  uint64_t global_requests;
+  uint64_t global_sectors;
 };
 
 struct Simulator {
@@ -43,6 +53,8 @@ struct Simulator {
   ///   "processor"      what the devices are, such as "sm_80" or "gfx1100"
   ///   "try-processor"  is refused as that would be, and sets nothing
   ///   "check"          the value of --check
+  ///   "suppress"       lines of "check:pattern", and no others
+  ///   "traffic"        "on" or ""; may also be set between launches
   ///   "schedule-seed"  a decimal number; may also be set between launches, or to "" for none
   const char *(*configure)(const char *key, const char *value);
 
@@ -83,12 +95,5 @@ using AgentEntry = void (*)(const char *simulator);
 inline constexpr char k_note_heap[] = "__gridtest_note_heap";
 inline constexpr char k_note_allocated[] = "__gridtest_note_allocated";
 inline constexpr char k_note_freed[] = "__gridtest_note_freed";
-
-/// In a line table, the column of every atomic update, and on AMD of every atomic or volatile load
-/// and store.
-inline constexpr unsigned k_ordered_column = 65000;
-
-/// In any image's line table, the column of a load whose result may well go unused.
-inline constexpr unsigned k_speculative_column = 65001;
 
 } // namespace gridtest::protocol

@@ -14,16 +14,26 @@ inline bool is_gridtest_file(const char *path) {
   return false;
 }
 
+/// The toolkit's folder may end in a version, as "/cuda-13.0" does.
+inline bool is_in_toolkit(const char *path, const char *folder) {
+  for (const char *rest = path; (rest = strstr(rest, folder)) != nullptr;) {
+    rest += strlen(folder);
+    if (strncmp(rest + strspn(rest, "-.0123456789"), "/include/", 9) == 0)
+      return true;
+  }
+  return false;
+}
+
 /// Whether a source file is the compiler's, the C++ library's, a vendor's toolkit's or Gridtest's.
 /// A report blames the innermost line that is not.
 inline bool is_library_file(const char *path) {
-  const char *const folders[] = {"/lib/clang/",    "/include/c++/",    "-linux/include/",
-                                 "/cuda/include/", "/bin/../include/", "/include/cccl/",
-                                 "/usr/include/",  "/include/hip/amd_"};
+  const char *const folders[] = {"/lib/clang/",      "/include/c++/",  "-linux/include/",
+                                 "/bin/../include/", "/include/cccl/", "/usr/include/",
+                                 "/include/hip/amd_"};
   for (const char *folder : folders)
     if (strstr(path, folder) != nullptr)
       return true;
-  return is_gridtest_file(path);
+  return is_in_toolkit(path, "/cuda") || is_in_toolkit(path, "/opt/rocm") || is_gridtest_file(path);
 }
 
 } // namespace gridtest::shared_logic

@@ -46,11 +46,21 @@ __device__ inline int __syncthreads_count(int predicate) {
   return count;
 }
 
+__device__ inline void __threadfence_block() {
+  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup");
+}
+__device__ inline void __threadfence() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"); }
+__device__ inline void __threadfence_system() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, ""); }
+
 #else
 
 // __syncthreads is one of the compiler's builtins.
 __device__ constexpr int warpSize = 32;
 __device__ inline int __syncthreads_count(int predicate) { return __nvvm_bar0_popc(predicate); }
+
+__device__ inline void __threadfence_block() { __nvvm_membar_cta(); }
+__device__ inline void __threadfence() { __nvvm_membar_gl(); }
+__device__ inline void __threadfence_system() { __nvvm_membar_sys(); }
 
 #endif
 
@@ -59,16 +69,6 @@ __device__ inline int __syncthreads_or(int predicate) {
 }
 __device__ inline int __syncthreads_and(int predicate) {
   return __syncthreads_count(!predicate) == 0;
-}
-
-__device__ inline void __threadfence_block() {
-  __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_WRKGRP);
-}
-__device__ inline void __threadfence() {
-  __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_DEVICE);
-}
-__device__ inline void __threadfence_system() {
-  __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_SYSTEM);
 }
 
 __device__ inline long long clock64() {

@@ -1,0 +1,78 @@
+// --check bounds: an access that leaves its variable and lands in a neighbour.
+//
+// Local variables, and AMD's shared ones, lie side by side, so such an access is valid as far as
+// its address tells. The plugin's facts say which variable was meant.
+#include "simulator/checkers/checkers.h"
+#include "simulator/core/block.h"
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+
+namespace gridtest::simulator {
+namespace {
+
+class BoundsChecker final : public Observer {
+public:
+  void accessed(const Touch &touch) override {
+    const Launch &launch = touch.warp.launch();
+    if (!touch.is_shared() || !launch.lockstep || touch.access.is_guess)
+      return;
+    const auto [found, is_new] =
+        touch.warp.block().state<State>().variables.try_emplace(touch.pc());
+    Variable &meant = found->second;
+    if (is_new) {
+      const protocol::Fact fact = launch.code->fact(touch.pc());
+      meant = {fact.begin, fact.size, launch.code->pair_distance(touch.pc())};
+    }
+    uint32_t offsets[k_max_lanes];
+    if (const auto [low, high] = touch.bounds(offsets);
+        meant.size == 0 || (low >= meant.begin && high - meant.begin <= meant.size))
+      return;
+    // The back end may have joined accesses to two variables, and kept the fact of one.
+    const auto reaches = [&, size = touch.access.size](uint32_t address) {
+      return address + size - 1 - meant.begin < meant.size + size - 1;
+    };
+    for (const unsigned lane : each_lane(touch.lanes))
+      if (const uint32_t address = touch.address(lane); !reaches(address) &&
+                                                        !reaches(address + meant.pair_distance) &&
+                                                        !reaches(address - meant.pair_distance))
+        return report_overrun(touch.warp, lane, describe(touch.access),
+                              static_cast<int32_t>(address - meant.begin), "shared",
+                              std::exchange(meant.size, 0));
+  }
+
+  void left_local(const Warp &warp, unsigned lane, int32_t offset,
+                  const protocol::Fact &fact) override {
+    if (warp.block().state<State>().reported.insert(warp.pc(lane)).second)
+      report_overrun(warp, lane, "access of " + count_of(fact.begin, "byte"), offset, "local",
+                     fact.size);
+  }
+
+private:
+  struct Variable {
+    uint32_t begin = 0;
+    uint32_t size = 0; ///< 0 if it is unknown, or has been reported.
+    uint32_t pair_distance = 0;
+  };
+
+  struct State {
+    llvm::DenseMap<uint64_t, Variable> variables;
+    llvm::DenseSet<uint64_t> reported;
+  };
+
+  static void report_overrun(const Warp &warp, unsigned lane, const std::string &access,
+                             int32_t offset, const std::string &kind, uint32_t size) {
+    const StackTrace site = StackTrace::of(warp, lane);
+    report({Check::Bounds},
+           finding_at(protocol::FindingKind::Checker, site,
+                      "Out of bounds: " + access + " at offset " + std::to_string(offset) +
+                          " of a " + kind + " variable of " + count_of(size, "byte") + "."),
+           {site});
+  }
+};
+
+} // namespace
+
+std::shared_ptr<Observer> make_bounds_checker() { return std::make_shared<BoundsChecker>(); }
+
+} // namespace gridtest::simulator

@@ -1,0 +1,66 @@
+// State for each word of global memory, made as memory is touched.
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+namespace gridtest::simulator::race {
+
+/// One `Cell` for each number, value-initialised.
+template <typename Cell> class Shadow {
+public:
+  Cell &at(uint64_t index) {
+    Page *&page = recent(index / k_page_cells);
+    if (page == nullptr) [[unlikely]]
+      page = (pages_[index / k_page_cells] = std::make_unique<Page>()).get();
+    return (*page)[index % k_page_cells];
+  }
+
+  /// Null if nothing near it has been asked for by `at`.
+  Cell *find(uint64_t index) {
+    Page *page = recent(index / k_page_cells);
+    return page != nullptr ? &(*page)[index % k_page_cells] : nullptr;
+  }
+
+  template <typename Visit> void visit_existing(uint64_t first, uint64_t count, Visit visit) {
+    for (uint64_t index = first, step = 0; index < first + count; index += step) {
+      step = std::min(first + count - index, k_page_cells - index % k_page_cells);
+      if (Cell *cells = find(index))
+        std::for_each_n(cells, step, visit);
+    }
+  }
+
+  uint64_t bytes() const { return pages_.size() * sizeof(Page); }
+
+  void clear() {
+    pages_.shrink_and_clear();
+    recent_ = {};
+  }
+
+private:
+  static constexpr uint64_t k_page_cells = 256;
+
+  using Page = std::array<Cell, k_page_cells>;
+
+  struct Recent {
+    uint64_t number = UINT64_MAX;
+    Page *page = nullptr;
+  };
+
+  Page *&recent(uint64_t number) {
+    Recent &entry = recent_[(number ^ number >> 8) % recent_.size()];
+    if (entry.number != number) [[unlikely]] {
+      const auto found = pages_.find(number);
+      entry = {number, found != pages_.end() ? found->second.get() : nullptr};
+    }
+    return entry.page;
+  }
+
+  llvm::DenseMap<uint64_t, std::unique_ptr<Page>> pages_;
+  std::array<Recent, 256> recent_;
+};
+
+} // namespace gridtest::simulator::race
