@@ -22,15 +22,15 @@ include(HostBuild)
 include(DeviceBuild)
 include(OwnTests)
 
-foreach(folder protocol shared_logic toolchain startup test_framework simulator loader runner kernels
-               integration)
+foreach(folder protocol shared_logic toolchain startup test_framework simulator loader coverage runner
+               kernels integration)
   add_subdirectory(${folder})
 endforeach()
 
 # The loaders, the gridtest command and the simulated drivers.
 add_custom_target(gridtest-programs ALL)
-add_dependencies(gridtest-programs nvptx-loader amdhsa-loader gridtest gridtest-sim-cuda
-                 gridtest-sim-cudart gridtest-sim-hsa)
+add_dependencies(gridtest-programs nvptx-loader amdhsa-loader gridtest gridtest-coverage
+                 gridtest-sim-cuda gridtest-sim-cudart gridtest-sim-hsa)
 add_custom_target(gridtest-product)
 add_dependencies(gridtest-product gridtest-programs gridtest-device-support gridtest-kernel-images)
 

@@ -21,6 +21,16 @@ function(_gridtest_guest result name)
   set(${result} ${guest} PARENT_SCOPE)
 endfunction()
 
+# What `gridtest cc` makes of --coverage and of -fsanitize=undefined.
+set(GRIDTEST_FLAGS_coverage -Xclang=-fprofile-instrument=clang -Xclang=-fcoverage-mapping)
+set(returning alignment,array-bounds,bool,builtin,enum,float-cast-overflow,integer-divide-by-zero
+    nonnull-attribute,null,pointer-overflow,returns-nonnull-attribute,shift-base,shift-exponent
+    signed-integer-overflow,vla-bound)
+list(JOIN returning "," returning)
+set(GRIDTEST_FLAGS_undefined -Xclang=-fsanitize=${returning},return,unreachable
+    -Xclang=-fsanitize-recover=${returning})
+set(GRIDTEST_INSTRUMENT "" CACHE STRING "For every test image: coverage, undefined or nothing")
+
 # Builds build/images/ARCH/NAME for each architecture, under the target NAME-images.
 #   gridtest_device_images(name SOURCES file... [ARCHITECTURES arch...] [COMPILE_OPTIONS flag...]
 #                          [LINK_OPTIONS flag...] [DEPENDS target-or-file...] [PROCESSORS name...])
@@ -33,12 +43,16 @@ function(gridtest_device_images name)
   if(arg_PROCESSORS)
     set(architectures ${arg_PROCESSORS})
   endif()
+  set(instrumented ${GRIDTEST_FLAGS_${GRIDTEST_INSTRUMENT}})
+  if("-fwrapv" IN_LIST arg_COMPILE_OPTIONS) # As clang's driver would.
+    list(TRANSFORM instrumented REPLACE ",(signed-integer-overflow|shift-base)" "")
+  endif()
   add_custom_target(${name}-images)
   foreach(arch IN LISTS architectures)
     gridtest_add_image(${name}-${arch} ARCH ${arch} SOURCES ${arg_SOURCES}
                        OUTPUT "${PROJECT_BINARY_DIR}/images/${arch}/${name}"
-                       COMPILE_OPTIONS ${arg_COMPILE_OPTIONS} LINK_OPTIONS ${arg_LINK_OPTIONS}
-                       DEPENDS ${arg_DEPENDS})
+                       COMPILE_OPTIONS ${instrumented} ${arg_COMPILE_OPTIONS}
+                       LINK_OPTIONS ${arg_LINK_OPTIONS} DEPENDS ${arg_DEPENDS})
     add_dependencies(${name}-images ${name}-${arch})
   endforeach()
 endfunction()

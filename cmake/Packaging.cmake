@@ -10,7 +10,7 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file("${package}/GridtestConfigVersion.cmake"
                                  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 
-install(TARGETS gridtest amdhsa-loader nvptx-loader RUNTIME DESTINATION bin)
+install(TARGETS gridtest gridtest-coverage amdhsa-loader nvptx-loader RUNTIME DESTINATION bin)
 install(FILES "${GRIDTEST_BIN_DIR}/amdhsa_loader" "${GRIDTEST_BIN_DIR}/nvptx_loader"
               "${GRIDTEST_BIN_DIR}/llvm-gpu-loader" DESTINATION bin)
 install(DIRECTORY "${GRIDTEST_LIB_DIR}" "${PROJECT_BINARY_DIR}/lib/cmake" DESTINATION lib)

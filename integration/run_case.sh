@@ -65,7 +65,7 @@ if [ $result != 0 ]; then
   tail -n 60 "$work/out"
   echo "--- the end of stderr"
   tail -n 60 "$work/err"
-elif [ "$GRIDTEST_DEVICE" = sim ] && [ -z "${GRIDTEST_CHECK-}" ]; then
+elif [ "$GRIDTEST_DEVICE" = sim ] && [ -z "${GRIDTEST_CHECK+set}" ]; then
   # The checkers turn the simulator's fast paths off, so a test needs both runs.
   GRIDTEST_CHECK=all sh "$0" "$1" || complain "That was under --check all."
 fi

@@ -5,7 +5,7 @@ gridtest_link_llvm(gridtest-loader-support support object binaryformat demangle)
 
 # All that runs an image and knows nothing of tests.
 add_library(gridtest-loader STATIC
-  devices.cpp launch.cpp options.cpp
+  coverage.cpp devices.cpp launch.cpp options.cpp
   image/amd_metadata.cpp image/elf_reader.cpp image/image.cpp image/ptx_reader.cpp
   backends/cuda.cpp backends/driver.cpp backends/hsa_device.cpp backends/hsa_driver.cpp
   backends/jit.cpp

@@ -60,18 +60,30 @@ llvm::Expected<int> run_loader(llvm::ArrayRef<std::string> command) {
     return fail(image.path() + " is an image for " + image.processor() + "; run it with " +
                 loader_name(image.vendor()));
   GRIDTEST_TRY(check_runnable(image));
-  WorkerProcess worker;
-  Session session(image, options, worker);
-  if (is_test_image(image)) {
-    TestFlags flags;
+  TestFlags flags;
+  const bool has_tests = is_test_image(image);
+  if (has_tests) {
     GRIDTEST_TRY(refuse_misplaced_flags(options));
     GRIDTEST_TRY(read_test_flags(options.arguments, flags));
-    return list_or_run_tests(image, options, flags, session);
-  }
-  if (options.require_tests)
+  } else if (options.require_tests) {
     return fail(image.path() + " is a plain program, and --require-tests is given");
-  GRIDTEST_TRY(session.start());
-  return run_program(image, options, session, show_on_console);
+  }
+  if (flags.help || flags.list_tests)
+    options.coverage = {};
+  GRIDTEST_TRY(begin_coverage(options.coverage));
+  WorkerProcess worker;
+  Session session(image, options, worker);
+  if (!has_tests)
+    GRIDTEST_TRY(session.start());
+  int status = 0;
+  GRIDTEST_TRY((has_tests ? list_or_run_tests(image, options, flags, session)
+                          : run_program(image, options, session, show_on_console))
+                   .moveInto(status));
+  GRIDTEST_TRY(session.save_counts());
+  if (!options.coverage.folder.empty())
+    worker.stop(); // The report needs no device.
+  return report_coverage(options.coverage, status,
+                         has_tests ? OutputStream::Out : OutputStream::Error);
 }
 
 } // namespace

@@ -4,6 +4,7 @@
 #include "gridtest/protocol/rpc.h"
 #include "loader/support/error.h"
 #include "loader/support/files.h"
+#include "loader/support/thresholds.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -153,6 +154,22 @@ std::vector<Flag> setting_flags(Options &o) {
        [&o](const Given &given) { return read_suppressions(given.value, o.suppressions); }},
       {k_seed_flag, Value, "N", "Simulator: vary the order of blocks, warps and lanes",
        set_number(o.schedule_seed, 0, UINT64_MAX)},
+      {"--coverage", Value, "FOLDER", "Report the lines, functions and branches that ran",
+       [&o](const Given &given) {
+         o.coverage.folder = given.value;
+         return given.value.empty() || given.value.starts_with('-')
+                    ? given.give("a folder for the report")
+                    : Error::success();
+       }},
+      {"--coverage-threshold", Value, "PERCENT",
+       "Fail below it; also lines=N,functions=N,branches=N",
+       [&o](const Given &given) {
+         o.coverage.threshold = given.value;
+         Thresholds unused;
+         return read_thresholds(given, unused);
+       }},
+      {"--coverage-add", Switch, "", "Only add to the folder, for 'gridtest coverage' to report",
+       set_switch(o.coverage.adds)},
   };
 }
 
@@ -178,7 +195,8 @@ std::vector<Flag> loader_flags(Options &options) {
       {"--version", Form::Switch, "", "Print the version", set_switch(options.version)});
   for (Flag &flag : flags) {
     flag.takes_one_dash = flag.name.starts_with("--"); // As LLVM's loaders do.
-    if (flag.name != k_seed_flag)
+    // Repeating one test must not replace the coverage of all.
+    if (flag.name != k_seed_flag && !flag.name.starts_with("--coverage"))
       flag.action = [&options, action = flag.action](const Given &given) {
         llvm::append_range(options.typed_flags, given.words);
         return action(given);

@@ -12,6 +12,13 @@ inline constexpr double k_default_test_timeout_s = 60;
 
 enum class DeviceKind : uint8_t { Auto, Gpu, Simulator };
 
+struct CoverageOptions {
+  std::string folder; ///< Empty if none is measured.
+  std::string threshold;
+  bool adds = false; ///< To the folder's counts, for a later report.
+  std::string owner; ///< Starts the names of this run's counts, which replace only their like.
+};
+
 struct Options {
   Grid grid;
   bool has_grid = false; ///< Whether a flag set any of it.
@@ -37,6 +44,8 @@ struct Options {
   std::string check;
   std::string suppressions; ///< A line for each.
   std::optional<uint64_t> schedule_seed;
+
+  CoverageOptions coverage;
 
   bool help = false;
   bool version = false;

@@ -2,6 +2,7 @@
 // command adds the findings, on stderr, and a status of its own where they call for one.
 #include "runner/exec.h"
 
+#include "loader/coverage.h"
 #include "loader/host_programs/simulation.h"
 #include "loader/options.h"
 #include "loader/reporters/results.h"
@@ -40,6 +41,9 @@ llvm::Expected<FlagTable> exec_flags(ExecRequest &request) {
   for (const auto &[name, help] :
        {std::pair{"--check", ""},
         {"--suppress", ""},
+        {"--coverage", "Report the lines of the kernels that ran"},
+        {"--coverage-threshold", ""},
+        {"--coverage-add", ""},
         {"--schedule-seed", ""},
         {"--timeout", "For the whole program; shows where its threads are (none)"}}) {
     flags.push_back(*loaders.find(name));
@@ -92,9 +96,13 @@ int die_of(int signal) {
 class Execution final : HostListener {
 public:
   explicit Execution(const ExecRequest &request)
-      : limit_s_(request.options.timeout_s.value_or(0)),
-        simulation_{request.processor, request.options.check, request.options.suppressions,
-                    request.options.schedule_seed, limit_s_ > 0},
+      : coverage_(request.options.coverage), limit_s_(request.options.timeout_s.value_or(0)),
+        simulation_{request.processor,
+                    request.options.check,
+                    request.options.suppressions,
+                    counts_prefix(request.options.coverage),
+                    request.options.schedule_seed,
+                    limit_s_ > 0},
         command_{.path = find_program(request.command.front()), .words = request.command} {}
 
   llvm::Expected<int> run() {
@@ -115,7 +123,7 @@ public:
     process.sample_positions();
     process.kill();
     print_note(name() + " timed out after " + seconds_text(limit_s_));
-    return is_unsupported_ ? k_status_cannot_run : k_status_timed_out;
+    return with_coverage(is_unsupported_ ? k_status_cannot_run : k_status_timed_out);
   }
 
 private:
@@ -138,7 +146,11 @@ private:
     });
   }
 
-  int status(int ending) const {
+  llvm::Expected<int> with_coverage(int status) const {
+    return report_coverage(coverage_, status, OutputStream::Error);
+  }
+
+  llvm::Expected<int> status(int ending) const {
     if (is_unsupported_)
       return k_status_cannot_run;
     if (suppressed_ != 0)
@@ -147,11 +159,15 @@ private:
       print_note("the simulator made " + llvm::Twine(findings_) +
                  (findings_ == 1 ? " finding in " : " findings in ") + name() + ", which " +
                  ending_text(ending));
-    if (WIFSIGNALED(ending))
+    if (WIFSIGNALED(ending)) {
+      status_of(with_coverage(k_status_crashed));
       return die_of(WTERMSIG(ending));
-    return WEXITSTATUS(ending) == 0 && findings_ != 0 ? k_status_failed : WEXITSTATUS(ending);
+    }
+    return with_coverage(WEXITSTATUS(ending) == 0 && findings_ != 0 ? k_status_failed
+                                                                    : WEXITSTATUS(ending));
   }
 
+  CoverageOptions coverage_;
   double limit_s_;
   Simulation simulation_;
   HostCommand command_;
@@ -178,6 +194,7 @@ llvm::Expected<int> run_exec(llvm::ArrayRef<std::string> words) {
     return say(k_exec_help + table.help());
   if (request.command.empty() || request.command.front().empty())
     return fail("no program was named; give [flags] PROGRAM [arguments], or see --help");
+  GRIDTEST_TRY(begin_coverage(request.options.coverage));
   return Execution(request).run();
 }
 

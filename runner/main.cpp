@@ -1,5 +1,6 @@
 // The gridtest command: picks a subcommand.
 #include "kernels/cases/cases.h"
+#include "loader/coverage.h"
 #include "loader/support/error.h"
 #include "loader/support/flags.h"
 #include "loader/support/io.h"
@@ -22,6 +23,8 @@ constexpr Subcommand k_subcommands[] = {
     {"cc", "Compile and link an image", run_cc},
     {"run", "Build and run many tests, on several architectures", run_run},
     {"exec", "Run a CUDA or HIP program on the simulator", run_exec},
+    {"coverage", "Report on the counts that runs with --coverage have left",
+     loader::run_coverage_program},
     {"cases", "Generate, run and compare kernel cases with reference data", cases::run_cases},
     {"devices", "List the GPUs and the simulated devices", run_devices},
 };

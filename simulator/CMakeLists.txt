@@ -7,7 +7,7 @@ add_library(gridtest-sim-core STATIC
   core/access.cpp core/arithmetic.cpp core/block.cpp core/environment.cpp core/facts.cpp
   core/findings.cpp core/formats.cpp core/heap.cpp core/host_stack.cpp core/machine.cpp
   core/matrix.cpp core/memory.cpp core/scheduler.cpp core/undefined.cpp core/warp.cpp
-  core/widened.cpp)
+  core/line_counts.cpp core/widened.cpp)
 gridtest_link_llvm(gridtest-sim-core demangle)
 set_target_properties(gridtest-sim-core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 

@@ -13,6 +13,7 @@ gridtest_add_device_library(gridtest-test SOURCES
   library/rendering.cpp
   library/reports.cpp
   library/run_all_tests.cpp
+  library/sanitizer.cpp
   library/texts.cpp
 )
 

@@ -6,6 +6,7 @@ add_library(gridtest-plugin MODULE
   plugin/atomics.cpp
   plugin/calls.cpp
   plugin/compile_fixes.cpp
+  plugin/coverage.cpp
   plugin/endings.cpp
   plugin/exact_checks.cpp
   plugin/export_tests.cpp
@@ -21,9 +22,10 @@ add_library(gridtest-plugin MODULE
   plugin/polls.cpp
   plugin/repairs.cpp
   plugin/rocm_controls.cpp
+  plugin/sanitizer.cpp
   plugin/shared_bounds.cpp
 )
-set_target_properties(gridtest-plugin PROPERTIES PREFIX "" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 11)
+set_target_properties(gridtest-plugin PROPERTIES PREFIX "" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 target_compile_options(gridtest-plugin PRIVATE -fno-sanitize=all -O1)
 target_link_options(gridtest-plugin PRIVATE -fno-sanitize=all)
 add_dependencies(gridtest-device-support gridtest-plugin)

@@ -9,6 +9,8 @@ set(GRIDTEST_DEVICE_JOBS "" CACHE STRING "Tests at once on a device")
 set(GRIDTEST_CUDA_PATH "" CACHE PATH "The CUDA toolkit or its conda prefix. Empty: the usual places")
 set(GRIDTEST_ROCM_PATH "" CACHE PATH "ROCm or its conda prefix. Empty: the usual places")
 set(GRIDTEST_LOADER_EXECUTABLE "" CACHE STRING "A command to use instead of Gridtest's loaders")
+option(GRIDTEST_COVERAGE "Build the device tests for coverage, which the target coverage reports" OFF)
+set(GRIDTEST_COVERAGE_THRESHOLD "" CACHE STRING "The percentage below which that target fails")
 
 # Sets `result` to the option GRIDTEST_<name>, or to LLVM libc's option for the same thing.
 function(_gridtest_option name result)

@@ -17,6 +17,20 @@ jobs:
           name: images
           path: build/nvptx64-nvidia-cuda/sm_75/*_test.image
 
+  coverage:
+    runs-on: ubuntu-latest
+    container: debian:12
+    steps:
+      - uses: actions/checkout@v4
+      - run: apt-get update && apt-get install -y cmake ninja-build g++ ./third_party/gridtest_*.deb
+      - run: cmake -B covered -G Ninja -DGRIDTEST_DEVICE=sim -DGRIDTEST_COVERAGE=ON -DGRIDTEST_COVERAGE_THRESHOLD=80
+      - run: ninja -C covered coverage
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: coverage
+          path: covered/coverage-report
+
   hardware:
     # A pull request from a fork must not run code on your machine.
     if: github.event_name == 'push'

@@ -12,6 +12,17 @@ simulator:
     reports:
       junit: build/report.xml
 
+coverage:
+  image: debian:12
+  script:
+    - apt-get update && apt-get install -y cmake ninja-build g++ ./third_party/gridtest_*.deb
+    - cmake -B covered -G Ninja -DGRIDTEST_DEVICE=sim -DGRIDTEST_COVERAGE=ON -DGRIDTEST_COVERAGE_THRESHOLD=80
+    - ninja -C covered coverage
+  coverage: '/^Total +\d+\/\d+ +(\d+\.\d)%/'
+  artifacts:
+    when: always
+    paths: [covered/coverage-report]
+
 hardware:
   needs: [simulator]
   # These runners have the GPU's driver and Gridtest's package, and no compiler.

@@ -7,8 +7,8 @@ bundle=gridtest-bundle
 rm -rf $bundle
 mkdir -p $bundle/bin $bundle/lib/gridtest/cudart
 
-for program in bin/gridtest bin/amdhsa-loader bin/nvptx-loader bin/bare-launch \
-  lib/gridtest/lib*.so lib/gridtest/cudart/*; do
+for program in bin/gridtest bin/gridtest-coverage bin/amdhsa-loader bin/nvptx-loader \
+  bin/bare-launch lib/gridtest/lib*.so lib/gridtest/cudart/*; do
   llvm-strip-22 -o "$bundle/$program" "$program"
 done
 while IFS= read -r case; do

@@ -121,6 +121,35 @@ def test_missing_fences_are_explained_from_the_instructions_alone(tools):
                 if (text if name.startswith("Fixed") else not is_explained(name, [text]))}
 
 
+COVERED = """#include <gtest/gtest.h>
+__global__ void fill(int *values, int count) {
+  const int index = blockIdx.x * blockDim.x + threadIdx.x;
+  if (index < count)
+    values[index] = index / 7;
+  if (count < 0)
+    printf("negative\\n");
+}
+TEST(Fill, Runs) {
+  int *values;
+  cudaMalloc(&values, 4000);
+  fill<<<4, 256>>>(values, 1000);
+  cudaFree(values);
+}
+TEST(Fill, ThenCrashes) { abort(); }
+"""
+
+
+def test_kernels_have_line_coverage(tools):
+    idle = write(tools, "idle.cu", "__global__ void idle(int *to) {\n  to[1] = 2;\n}\n")
+    program = nvcc(tools, write(tools, "fill.cu", COVERED), idle, "-lineinfo", "-lgtest_main",
+                   "-lgtest")
+    for command in ["exec", "--coverage", "report", program], ["run", program, "--coverage=report"]:
+        result = tools.run(tools.gridtest, *command)
+        assert result.returncode != 0 and "idle.cu" in result.stdout + result.stderr
+        fill, idle = (tools.folder / "report/lcov.info").read_text().split("end_of_record")[:2]
+        assert {"DA:3,1024", "DA:5,1000", "DA:7,0"} <= set(fill.split()) and "DA:2,0" in idle
+
+
 def test_clang_builds_a_program_too(tools):
     assert_passes(tools, clang(tools, FOLDER / "memory.cu", "-O1", "-lgtest_main", "-lgtest"), 13)
 

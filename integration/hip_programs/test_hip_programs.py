@@ -103,3 +103,15 @@ def test_every_import_of_the_runtime_exists(tools):
     imports = symbols("--undefined-only", f"{RUNTIME}/lib/libamdhip64.so")
     exports = symbols("--defined-only", tools.build / "lib/gridtest/libgridtest-sim-hsa.so")
     assert "hsa_init" in imports and imports - exports == set()
+
+
+@pytest.mark.parametrize("processor", PROCESSORS)
+def test_kernels_have_line_coverage(tools, build, processor):
+    result = tools.run(tools.gridtest, "exec", "--arch", processor, "--coverage", "report",
+                       build("runtime_test"), "--gtest_filter=*SynchronizeAGrid")
+    assert result.returncode == 0, result.stderr
+    rows = (tools.folder / "report/lcov.info").read_text().split()
+    lines = (HERE / "runtime_test.hip").read_text().splitlines()
+    assert f"SF:{HERE}/runtime_test.hip" in rows
+    assert f"DA:{lines.index('    values[blockIdx.x] = next;') + 1},24" in rows
+    assert any(re.fullmatch(r"FNDA:0,\w*make_lists\w*", row) for row in rows)

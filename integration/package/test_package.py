@@ -180,6 +180,21 @@ def small_project(tools, prefix, lists, **files):
     return project
 
 
+def test_the_coverage_target(tools, prefix):
+    project = Project(tools)
+    options = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DGRIDTEST_ARCHITECTURES=sm_75;gfx942",
+               "-DGRIDTEST_COVERAGE=ON"]
+    succeeds(project.configure(*options))
+    report = project.build / "coverage-report"
+    assert "src/scale.cpp" in succeeds(project.make("coverage")).stdout
+    first = (report / "lcov.info").read_text()
+    succeeds(project.make("check"))
+    succeeds(project.configure(*options, "-DGRIDTEST_COVERAGE_THRESHOLD=100"))
+    failed = project.make("coverage")
+    assert failed.returncode != 0 and "the threshold is 100.0%" in failed.stdout
+    assert (report / "lcov.info").read_text() == first and (report / "index.html").exists()
+
+
 def test_no_library_loses_its_tests(tools, prefix):
     links = {"whole": '"$<LINK_LIBRARY:WHOLE_ARCHIVE,more>"', "chosen": '"$<$<BOOL:ON>:more>"',
              "unchosen": '"$<$<BOOL:OFF>:more>"', "late": "", "late_link": ""}

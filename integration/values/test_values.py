@@ -28,6 +28,17 @@ def test_repairs_are_listed_with_their_lines(tools, arch):
         [own, ("7", "main-signature"), ("8", "asm-constraints"), ("10", "math-function")])
 
 
+def test_a_call_may_follow_a_trap(tools):
+    image = tools.compile("gfx1100", """
+        [[gnu::noinline]] int seven() { return 7; }
+        int main(int count, char **) {
+          if (__builtin_amdgcn_readfirstlane(count) > 1)
+            __builtin_trap();
+          return seven();
+        }""", "-O0")
+    assert [tools.load("gfx1100", image, *words).returncode for words in ([], ["x"])] == [7, 134]
+
+
 def test_the_manual_lists_every_repair(tools):
     names = re.findall(r'^GRIDTEST_REPAIR\(\w+, "(.*?)"',
                        (tools.source / "toolchain/plugin/repairs.def").read_text(), re.M)

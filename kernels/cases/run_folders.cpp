@@ -350,6 +350,8 @@ llvm::Expected<int> run_folders(llvm::ArrayRef<std::string> words) {
   if (request.subject != "device" && (!request.kernels.empty() || !settings.architectures.empty() ||
                                       !settings.loader.check.empty()))
     return fail("--kernels, --arch and --check are for --sut device only");
+  if (!settings.loader.coverage.folder.empty())
+    return fail("--coverage is for tests; use 'gridtest run'");
   if (request.kernels.empty() && !request.compiler_flags.empty())
     return fail(request.compiler_flags.front() + " is for the sources that --kernels names");
 

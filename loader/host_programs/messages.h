@@ -40,6 +40,7 @@ enum class Attached : uint8_t {
   Processor,
   Check,
   Suppressions,
+  Counts,
   ScheduleSeed,
   IsChecked,
   IsWatched,

@@ -47,6 +47,7 @@ llvm::Expected<Texts> attach(const Simulation &simulation, llvm::ArrayRef<std::s
   return Texts{processor,
                simulation.check,
                simulation.suppressions,
+               simulation.counts_prefix,
                simulation.schedule_seed ? std::to_string(*simulation.schedule_seed) : "",
                simulation.is_checked ? "1" : "",
                simulation.is_timed ? "1" : ""};
@@ -103,6 +104,11 @@ llvm::Error Simulation::prepare(const ProgramCode &code, HostCommand &command) {
                       std::to_string(code.static_tls_bytes() + k_spare_tls_bytes));
   command.variables[protocol::k_agent_variable] = agent;
   command.variables["GRIDTEST_SIM_HOST_PROGRAM"] = "1";
+  // Or kernels that never run would be missing from the report.
+  if (!counts_prefix.empty()) {
+    command.variables["CUDA_MODULE_LOADING"] = "EAGER";
+    command.variables["HIP_ENABLE_DEFERRED_LOADING"] = "0";
+  }
   command.hides_gpus = true;
   return llvm::Error::success();
 }

@@ -11,6 +11,7 @@ struct Simulation {
   std::string processor; ///< For its vendor. If it is empty, each process's own code decides.
   std::string check;
   std::string suppressions;
+  std::string counts_prefix; ///< For coverage, or empty.
   std::optional<uint64_t> schedule_seed;
   bool is_timed = false;  ///< Whether `sample_positions` may be called.
   bool is_checked = true; ///< Whether what a new process allocates from now on may be a leak.

@@ -45,6 +45,8 @@ llvm::Expected<Reply> Session::ask(const Request &request, Listener *listener) {
 
 llvm::Error Session::start() {
   GRIDTEST_TRY(check_runnable(image_));
+  if (!options_.coverage.folder.empty())
+    GRIDTEST_TRY(counts_.prepare(image_));
   Request request{
       .kind = Request::Kind::Start, .options = options_, .jit = jit_, .compiled = compiled_};
   cancel_submitted();
@@ -110,6 +112,9 @@ Outcome Session::launch(const Launch &launch, Listener &listener) {
   ++launches_;
   own_deadline_.reset();
   Reply reply = follow(worker_, launch, {options_.setup_timeout_s, deadline_}, &listener);
+  counts_.add(reply.counts);
+  if (!reply.has_counts)
+    counts_.note_lost_launch();
   if (!reply.is_quiet || !worker_.alive())
     submitted_.clear();
   if (reply.error.empty() || reply.outcome.ending == Ending::Unsupported)

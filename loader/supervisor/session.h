@@ -81,6 +81,9 @@ public:
   llvm::Error write(uint64_t address, llvm::StringRef bytes);
   llvm::Expected<std::string> read(uint64_t address, uint64_t size);
 
+  /// For --coverage: what all launches so far have counted.
+  llvm::Error save_counts() const { return counts_.save(options_.coverage); }
+
   // These do nothing on hardware.
   /// Ends the simulator's scope, with its findings going to `listener`, and begins another.
   llvm::Error mark_scope(bool checked, Listener &listener);
@@ -100,6 +103,7 @@ private:
   bool fell_back_ = false;
   JitRequest jit_;
   Compiled compiled_;
+  ImageCounts counts_;
   std::deque<std::string> submitted_; ///< Encoded.
   uint64_t launches_ = 0;
   uint64_t round_trips_ = 0;             ///< Requests that the worker had to wait for.

@@ -273,7 +273,8 @@ void Collector::add_sites(const protocol::Tally *tally, StringRef context) {
     const protocol::CheckTally *site = tally ? &tally->sites[report.head.site] : nullptr;
     if (site && (site->count < shown.at_least || site->count > grid_.thread_count()))
       site = nullptr;
-    add_check(report, check_text(report), threads_text(report, site, shown.at_least, grid_),
+    add_check(report, check_text(report),
+              grid_.thread_count() > 1 ? threads_text(report, site, shown.at_least, grid_) : "",
               context);
   }
 }

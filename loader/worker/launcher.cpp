@@ -47,6 +47,8 @@ llvm::Error Launcher::attach(Program &program, const Options &options, bool simu
     inner_.emplace(program, options.stack_bytes, mutex_, inner_callbacks());
   }
   described_.clear();
+  GRIDTEST_TRY(
+      counters_.set_up(program.device(), program.image(), !options.coverage.folder.empty()));
   GRIDTEST_TRY(inner_->set_up());
   for (const std::string &kernel : inner_->kernels())
     GRIDTEST_TRY(describe(kernel));
@@ -211,6 +213,8 @@ void Launcher::end_worker(Outcome outcome) {
   Reply reply{.outcome = std::move(outcome)};
   post_findings(take_findings(), reply);
   if (program_ && is_unanswered_) {
+    reply.has_counts = counters_.salvage(simulator_);
+    reply.counts = counters_.take_changes();
     reply.outcome.stage = program_->state().stage();
     reply.outcome.seconds = now() - launched_at_;
     if (const InnerLaunch *inner = inner_->running())
@@ -301,8 +305,11 @@ llvm::Expected<bool> Launcher::run(Launch launch) {
   }
   if (simulator_ && launch_.closes_scope)
     simulator_->mark_scope(false);
+  GRIDTEST_TRY(counters_.read(device));
 
   lock.lock();
+  reply.counts = counters_.take_changes();
+  reply.has_counts = true;
   program_->state().end(messages_ != 0 || has_inner_launch_);
   outcome.stage = program_->state().stage();
   release_held(); // A fault's findings must not be taken without it.

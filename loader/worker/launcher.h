@@ -13,6 +13,7 @@
 
 #include "loader/rpc/server.h"
 #include "loader/support/channel.h"
+#include "loader/worker/counter_reader.h"
 #include "loader/worker/device_choice.h"
 #include "loader/worker/inner_launcher.h"
 
@@ -74,6 +75,7 @@ private:
 
   Program *program_ = nullptr;
   Options options_;
+  CounterReader counters_;
   double fault_delay_s_ = 0;
   std::optional<Services> services_;
   std::optional<RpcServer> server_;

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "loader/backends/jit.h"
+#include "loader/coverage.h"
 #include "loader/launch.h"
 #include "loader/options.h"
 #include "loader/support/io.h"
@@ -52,7 +53,9 @@ struct Reply {
   Compiled compiled;
   Outcome outcome;
   bool is_quiet = false;
-  bool has_called = false; ///< Whether the launch made a host call.
+  bool has_called = false;         ///< Whether the launch made a host call.
+  std::vector<CountChange> counts; ///< For coverage.
+  bool has_counts = false;         ///< Whether those are all, as of the launch's end.
 };
 
 struct Event {
@@ -88,7 +91,7 @@ void fields(auto &archive, Compiled &x) { archive(x.processor, x.bytes); }
 void fields(auto &archive, Options &x) {
   archive(x.device, x.device_index, x.driver, x.device_jobs, x.fault_delay_s, x.stack_bytes,
           x.heap_bytes, x.rpc_ports, x.max_registers, x.print_resource_usage, x.check,
-          x.suppressions, x.schedule_seed, x.image, x.arguments);
+          x.suppressions, x.coverage.folder, x.schedule_seed, x.image, x.arguments);
 }
 void fields(auto &archive, Outcome &x) {
   archive(x.ending, x.status, x.detail, x.seconds, x.result, x.file, x.line, x.inside, x.stage);
@@ -101,7 +104,8 @@ void fields(auto &archive, Request &x) {
   archive(x.kind, x.number, x.size, x.bytes, x.launch, x.options, x.jit, x.compiled);
 }
 void fields(auto &archive, Reply &x) {
-  archive(x.error, x.numbers, x.bytes, x.devices, x.compiled, x.outcome, x.is_quiet, x.has_called);
+  archive(x.error, x.numbers, x.bytes, x.devices, x.compiled, x.outcome, x.is_quiet, x.has_called,
+          x.counts, x.has_counts);
 }
 void fields(auto &archive, Event &x) { archive(x.kind, x.stream, x.thread, x.text); }
 

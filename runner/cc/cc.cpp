@@ -10,6 +10,7 @@
 #include "loader/support/paths.h"
 #include "loader/support/subprocess.h"
 #include "runner/cc/archives.h"
+#include "runner/cc/instrumentation.h"
 #include "runner/cc/toolkits.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -31,6 +32,9 @@ constexpr char k_usage[] = R"(usage: gridtest cc --arch ARCH [clang arguments]
 Compiles and links C, C++, CUDA and HIP sources into an image for one GPU architecture.
 
   --arch ARCH   sm_75, sm_90, gfx942, gfx1100 and so on, or native for the GPU that is present
+  --coverage    count lines, functions and branches, for a loader's --coverage FOLDER
+  -fsanitize=undefined
+                or its parts: make undefined behaviour fail like a check
   --print-command
                 print clang's path and its flags for C and C++, one a line, for a build system
   --print-repairs
@@ -251,6 +255,7 @@ llvm::Expected<int> carry_out(CompileRequest request, RunClang run) {
   if (!llvm::sys::fs::can_execute(GRIDTEST_CLANG))
     return fail(GRIDTEST_CLANG
                 " is missing; building images needs clang-22, clang-tools-22 and lld-22");
+  GRIDTEST_TRY(translate_instrumentation(request));
   link_test_archives_whole(request);
   return build(request, run);
 }
@@ -262,7 +267,12 @@ llvm::Expected<int> run_cc(llvm::ArrayRef<std::string> words) {
     return loader::say(k_usage);
   if (request.wants_command) {
     GRIDTEST_TRY(resolve_architecture(request.architecture));
-    return loader::say(llvm::join(leading_flags(request, Language::None), "\n") + "\n");
+    GRIDTEST_TRY(translate_instrumentation(request));
+    Words command = leading_flags(request, Language::None);
+    for (const Argument &argument : request.arguments)
+      if (argument.is_option())
+        llvm::append_range(command, argument.words);
+    return loader::say(llvm::join(command, "\n") + "\n");
   }
   // It must reach the plugin in both the compiler and the linker.
   if (request.prints_repairs)

@@ -2,6 +2,7 @@
 // so it is shown only the one on which its slot is.
 #include "runner/host_tests/placement.h"
 
+#include "loader/coverage.h"
 #include "loader/devices.h"
 #include "loader/worker/device_choice.h"
 
@@ -42,7 +43,10 @@ llvm::Expected<Devices> find_gpus(const ProgramCode &code, const std::string &pr
                                   const Options &options) {
   if (options.wants_simulator() && options.device == DeviceKind::Gpu)
     return fail("--check and --schedule-seed work on the simulator only; use --device sim");
-  if (options.wants_simulator() || options.device == DeviceKind::Simulator)
+  const bool is_covered = !options.coverage.folder.empty();
+  if (is_covered && options.device == DeviceKind::Gpu)
+    return fail("a host program's coverage is measured on the simulator only; use --device sim");
+  if (options.wants_simulator() || is_covered || options.device == DeviceKind::Simulator)
     return Devices();
   Words reasons;
   for (const Vendor vendor : {Vendor::Nvidia, Vendor::Amd}) {
@@ -82,8 +86,13 @@ llvm::Expected<Placement> place_program(const ProgramCode &code, const std::stri
   Devices devices;
   GRIDTEST_TRY(find_gpus(code, processor, options).moveInto(devices));
   if (devices.empty()) {
-    placement.simulation = {processor, options.check, options.suppressions, options.schedule_seed,
-                            true,      false};
+    placement.simulation = {processor,
+                            options.check,
+                            options.suppressions,
+                            counts_prefix(options.coverage),
+                            options.schedule_seed,
+                            true,
+                            false};
     GRIDTEST_TRY(placement.simulation->prepare(code, command));
     const std::string &wanted = placement.simulation->processor;
     const Vendor vendor =

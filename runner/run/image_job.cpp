@@ -82,6 +82,8 @@ JobResult run_image_job(Options options, TestFlags flags, const Selection &selec
     if (selection.shard.index == 0)
       result.tests = {run_plain_image(*image, options, session)};
   }
+  if (llvm::Error error = session.save_counts())
+    result.tests.push_back(make_result(k_run_stand_in, Status::Error, toString(std::move(error))));
   for (TestResult &test : result.tests)
     if (!session.device().processor.empty())
       test.device = session.device().description();

@@ -250,6 +250,9 @@ llvm::Expected<int> run_jobs(const Settings &settings, const RunRequest &request
   if (settings.paths.empty())
     return fail("nothing to run was named; see --help");
   loader::catch_signals();
+  loader::CoverageOptions coverage = settings.loader.coverage;
+  coverage.adds |= settings.merge || settings.rerun_failed;
+  GRIDTEST_TRY(loader::begin_coverage(coverage));
   Report report;
   std::string unrecorded;
   GRIDTEST_TRY(
@@ -262,7 +265,10 @@ llvm::Expected<int> run_jobs(const Settings &settings, const RunRequest &request
     errors = joinErrors(std::move(errors), write_report(report, settings.junit));
   GRIDTEST_TRY(joinErrors(std::move(errors),
                           loader::write_all(STDOUT_FILENO, summary_text(report), "stdout")));
-  return exit_status(settings, report);
+  coverage.adds = settings.loader.coverage.adds || settings.shard.count > 1;
+  if (!coverage.folder.empty() && settings.shard.count > 1)
+    loader::print_note("when all shards have run, 'gridtest coverage' reports on their folders");
+  return loader::report_coverage(coverage, exit_status(settings, report));
 }
 
 } // namespace gridtest::runner

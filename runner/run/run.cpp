@@ -190,6 +190,8 @@ llvm::Expected<int> run_run(llvm::ArrayRef<std::string> words) {
   // It comes first, so that the user's own flag overrules it.
   if (settings.loader.checks("uninit"))
     wishes.compiler_flags.insert(wishes.compiler_flags.begin(), "-ftrivial-auto-var-init=pattern");
+  if (!settings.loader.coverage.folder.empty())
+    wishes.compiler_flags.emplace_back("--coverage");
   const loader::TestFlags &flags = wishes.test_flags;
   Words asked = {flags.filter, std::to_string(flags.also_run_disabled_tests)};
   llvm::append_range(

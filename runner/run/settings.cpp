@@ -125,6 +125,9 @@ llvm::Expected<std::optional<std::string>> parse_settings(llvm::ArrayRef<std::st
   }
   errors = joinErrors(std::move(errors), loader::take_resource_group(settings.loader));
   errors = joinErrors(std::move(errors), choose_shard(settings));
+  // Shards may share a folder.
+  if (settings.shard.count > 1)
+    settings.loader.coverage.owner = "shard" + std::to_string(settings.shard.index + 1) + "-";
   loader::Words inputs = settings.paths;
   llvm::append_range(inputs, settings.other_inputs);
   // A folder that is named may hold inputs in JSON, and the report is never that.

@@ -232,6 +232,12 @@ void ignore(Translation &x) {
     x.statement.take(x.statement.modifiers().front());
 }
 
+const Step *count_lanes(Wave &wave, const Step &step, unsigned /*lane*/) {
+  __atomic_fetch_add(static_cast<uint64_t *>(const_cast<void *>(step.plan)),
+                     std::popcount(wave.active & wave.live()), __ATOMIC_RELAXED);
+  return &step + 1;
+}
+
 const Step *fence(Wave &wave, const Step &step, unsigned /*lane*/) {
   wave.fenced(wave.active, step.access.ordering);
   return &step + 1;
@@ -274,6 +280,12 @@ Step jump_step() { return step_of(chained<follow<false>>); }
 Step note_step(Note note) {
   Step step = step_of(chained<make_note>);
   step.detail = static_cast<i32>(note);
+  return step;
+}
+
+Step counting_step(const uint64_t *counter) {
+  Step step = step_of(chained<count_lanes>);
+  step.plan = counter;
   return step;
 }
 

@@ -5,6 +5,8 @@
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/Support/MemoryBuffer.h>
 
+#include <set>
+
 namespace gridtest::simulator::amdgcn {
 
 static std::string_view facts_text(const CodeObject &object) {
@@ -45,7 +47,18 @@ Fact DebugInfo::fact(u64 pc) {
   return row.Line == 0 ? Fact{Role::Speculative} : facts_.find(row.Line, row.Column);
 }
 
-void DebugInfo::describe(u64 pc, std::vector<SourceFrame> &frames) {
+std::vector<u64> DebugInfo::line_starts() {
+  std::set<u64> starts;
+  for (const auto &unit : dwarf_->context->compile_units())
+    if (const auto *lines = dwarf_->context->getLineTableForUnit(unit.get()))
+      for (const auto &row : lines->Rows)
+        if (row.Line != 0 && !row.EndSequence &&
+            row.Address.Address - object_.code_offset < object_.code.size())
+          starts.insert(row.Address.Address);
+  return {starts.begin(), starts.end()};
+}
+
+void DebugInfo::describe(u64 pc, std::vector<SourceFrame> &frames, bool is_absolute) {
   using Specifier = llvm::DILineInfoSpecifier;
   // Code that the back end made up, such as the loop for a memcpy, takes the line before it.
   u64 lined = pc;
@@ -59,7 +72,9 @@ void DebugInfo::describe(u64 pc, std::vector<SourceFrame> &frames) {
   }
   const llvm::DIInliningInfo inlined = dwarf_->context->getInliningInfoForAddress(
       {lined, llvm::object::SectionedAddress::UndefSection},
-      {Specifier::FileLineInfoKind::RelativeFilePath, Specifier::FunctionNameKind::LinkageName});
+      {is_absolute ? Specifier::FileLineInfoKind::AbsoluteFilePath
+                   : Specifier::FileLineInfoKind::RelativeFilePath,
+       Specifier::FunctionNameKind::LinkageName});
   const auto known = [](const std::string &text) {
     return text == llvm::DILineInfo::BadString ? std::string() : text;
   };

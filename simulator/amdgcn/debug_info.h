@@ -14,7 +14,9 @@ public:
   ~DebugInfo();
 
   /// Appends at least one frame. Without DWARF it has only the function's name.
-  void describe(u64 pc, std::vector<SourceFrame> &frames);
+  void describe(u64 pc, std::vector<SourceFrame> &frames, bool is_absolute = false);
+  /// Where each row of the line table starts that has a line.
+  std::vector<u64> line_starts();
   const FactTable &facts() const { return facts_; }
   Fact fact(u64 pc);
 

@@ -10,6 +10,7 @@
 #include "simulator/amdgcn/update_loops.h"
 #include "simulator/amdgcn/used_bytes.h"
 #include "simulator/core/driver_support.h"
+#include "simulator/core/line_counts.h"
 
 #include <cstring>
 #include <unordered_map>
@@ -80,6 +81,8 @@ public:
     const auto found = pair_distances_.find(pc);
     return found != pair_distances_.end() ? found->second : 0;
   }
+
+  LineCounts line_counts;
 
   DebugInfo &debug_info() {
     if (!debug_info_)
@@ -153,6 +156,8 @@ private:
         append(failing_step(instruction.ending, &translated.refusal), pc, 0);
         return registers;
       }
+      if (uint64_t *counter = line_counts.counter_at(pc))
+        append(counting_step(counter), pc, 0);
       for (const Step &step :
            mode.has(Mode::k_is_checked) ? with_facts(translated, pc) : translated.steps)
         append(step, pc, instruction.size);
@@ -207,7 +212,10 @@ private:
 
 Program::Program(std::unique_ptr<const CodeObject> object, const Processor &processor, u64 base)
     : object_(std::move(object)), processor_(processor), base_(base),
-      translator_(std::make_unique<Translator>(*object_, processor)) {}
+      translator_(std::make_unique<Translator>(*object_, processor)) {
+  if (LineCounts::are_wanted())
+    translator_->line_counts.open(*this, translator_->debug_info().line_starts());
+}
 
 Program::~Program() = default;
 
@@ -223,6 +231,11 @@ const Trace *Program::find_trace(u64 pc, Mode mode) {
 void Program::describe(uint64_t pc, std::vector<SourceFrame> &frames) const {
   const std::lock_guard lock(mutex_);
   translator_->debug_info().describe(pc, frames);
+}
+
+void Program::describe_absolutely(uint64_t pc, std::vector<SourceFrame> &frames) const {
+  const std::lock_guard lock(mutex_);
+  translator_->debug_info().describe(pc, frames, true);
 }
 
 unsigned Program::bytes_used(uint64_t pc, unsigned size) const {

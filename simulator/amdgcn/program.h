@@ -29,6 +29,7 @@ public:
   }
 
   void describe(uint64_t pc, std::vector<SourceFrame> &frames) const override;
+  void describe_absolutely(uint64_t pc, std::vector<SourceFrame> &frames) const override;
   const FactTable *facts() const override;
   protocol::Fact fact(uint64_t pc) const override;
   uint32_t pair_distance(uint64_t pc) const override;

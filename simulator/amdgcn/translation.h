@@ -173,6 +173,7 @@ extern const Handler k_exec_written;
 // Steps for a trace that no instruction asks for.
 Step jump_step(); ///< To the step's own pc.
 Step note_step(Note note);
+Step counting_step(const uint64_t *counter); ///< Adds the active lanes to it.
 Step fence_step(Ordering fence);
 /// To follow the complement that has a fact about a local variable, or to precede it for an offset.
 Step declaration_step(const Step &complement);

@@ -1,4 +1,5 @@
 // Checks and translates the accesses that the inline fast path declines, and words the bad ones.
+#include "gridtest/protocol/coverage.h"
 #include "simulator/core/block.h"
 
 #include <algorithm>
@@ -137,6 +138,7 @@ const Window *Windows::fill(uint64_t address, uint64_t bytes, unsigned device) {
     const Object *object = find_object(request.objects, offset);
     if (object == nullptr)
       return nullptr;
+    window.has_counters = object->name == protocol::k_coverage_counters_symbol;
     begin = std::max(begin, object->offset);
     end = std::min(end, object->offset + object->size);
   }
@@ -250,14 +252,16 @@ std::byte *Warp::drop_store(const Access &access, unsigned lane, uint64_t addres
 }
 
 std::byte *Warp::locate_global(const Access &access, unsigned lane, uint64_t address) {
-  if (access.ordered && !take_turn())
-    return nullptr;
   const auto refuse_at = [&](const std::string &where) {
     return refuse(StackTrace::of(*this, lane), access, address, {Termination::BadAddress, where});
   };
   const Window *window = &windows_->slot(address);
   if (!window->covers(address, access.size))
     window = windows_->fill(address, access.size, launch_->device);
+  if (window != nullptr && window->has_counters && window->covers(address, access.size))
+    return window->host + (address - window->begin);
+  if (access.ordered && !take_turn())
+    return nullptr;
   if (window == nullptr && launch_->faults_late && access.kind == AccessKind::Store &&
       !machine().memory.find(address))
     return drop_store(access, lane, address);

@@ -64,6 +64,7 @@ struct Window {
   const uint8_t *reach = nullptr;
   Allocation *allocation = nullptr;
   bool writable = false;
+  bool has_counters = false; ///< For coverage, which nothing is to notice.
 
   bool covers(uint64_t address, uint64_t bytes) const {
     return address - begin < size && bytes <= size - (address - begin);

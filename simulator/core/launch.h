@@ -48,6 +48,11 @@ public:
   /// Called only to word a report, so it may be slow.
   virtual void describe(uint64_t pc, std::vector<SourceFrame> &frames) const = 0;
 
+  /// The same, with whole paths where the image has them.
+  virtual void describe_absolutely(uint64_t pc, std::vector<SourceFrame> &frames) const {
+    describe(pc, frames);
+  }
+
   /// Whether it is a host program's own code, whose frames belong to no block or thread.
   virtual bool is_host() const { return false; }
 

@@ -16,6 +16,7 @@ using Observers = std::vector<std::shared_ptr<Observer>>;
 struct Settings {
   std::string processor;
   std::optional<uint64_t> schedule_seed;
+  std::string counts_prefix; ///< See `LineCounts`.
   Observers checkers;
   std::shared_ptr<Observer> traffic; ///< Null while it is not counted.
 

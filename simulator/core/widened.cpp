@@ -8,6 +8,8 @@
 //     Both are let through, and judged when that is known.
 #include "simulator/core/block.h"
 
+#include <algorithm>
+
 namespace gridtest::simulator {
 namespace {
 

@@ -58,6 +58,18 @@ Result load(Binary &binary) {
                                  0);
 }
 
+/// What cannot be loaded fails when it is used.
+void load_all_if_eager() {
+  const char *loading = std::getenv("CUDA_MODULE_LOADING");
+  if (loading == nullptr || std::string_view(loading) != "EAGER")
+    return;
+  for (auto &[stub, symbol] : registry().kernels)
+    if (Function function = nullptr;
+        symbol.binary->library == nullptr && load(*symbol.binary) == Result::Success &&
+        cuLibraryGetKernel(&symbol.kernel, symbol.binary->library, symbol.name) == Result::Success)
+      cuKernelGetFunction(&function, symbol.kernel);
+}
+
 Result place_managed_variables(Binary &binary) {
   GRIDTEST_CUDA_TRY(prepare(Needs::Context));
   GRIDTEST_CUDA_TRY(load(binary));
@@ -84,6 +96,7 @@ Result find_kernel(const void *stub, Function &kernel) {
   }
   Symbol &symbol = found->second;
   if (symbol.kernel == nullptr) {
+    load_all_if_eager();
     GRIDTEST_CUDA_TRY(load(*symbol.binary));
     if (cuLibraryGetKernel(&symbol.kernel, symbol.binary->library, symbol.name) != Result::Success)
       return k_invalid_device_function;

@@ -23,6 +23,10 @@ std::string apply(Settings &settings, std::string_view key, std::string_view val
     return make_checkers(value, settings.checkers);
   if (key == "suppress")
     return set_suppressions(value);
+  if (key == "counts") {
+    settings.counts_prefix = value;
+    return "";
+  }
   if (key == "traffic") {
     settings.traffic = value.empty() ? nullptr : make_traffic_counter();
     return "";
@@ -89,6 +93,10 @@ void forward_findings(void (*receive)(const protocol::Finding *)) {
   machine().findings.forward_to(receive);
 }
 
+bool read_memory(void *to, uint64_t address, uint64_t size) {
+  return machine().memory.read(to, address, size);
+}
+
 /// Without its agent a program's findings would be lost, so it must not run.
 [[gnu::constructor]] void load_agent() {
   const char *path = std::getenv(protocol::k_agent_variable);
@@ -113,7 +121,8 @@ const protocol::Simulator *extension_table(uint32_t version, ProcessorCheck chec
                                                sample_positions,
                                                take_findings,
                                                read_counters,
-                                               forward_findings};
+                                               forward_findings,
+                                               read_memory};
   processor_check = check;
   return version == protocol::k_simulator_version ? &k_table : nullptr;
 }

@@ -1,5 +1,7 @@
 // `atom` and `red`. In a vector each element is atomic by itself.
 #include "simulator/core/atomics.h"
+#include "gridtest/protocol/coverage.h"
+#include "simulator/core/driver_support.h"
 #include "simulator/ptx/addresses.h"
 #include "simulator/ptx/ptx_warp.h"
 
@@ -151,7 +153,48 @@ void decode_wide_atomic(Decoder &decoder) {
   emit_as(decoder, run_wide_atomic, step);
 }
 
+/// `data` is the counter, and each lane adds operand 0.
+void run_counting(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
+  uint64_t sum = std::popcount(mask);
+  if (ip->count != 0) {
+    sum = 0;
+    for (const unsigned lane : each_lane(mask))
+      sum += ip->operands[0].in<uint64_t>(rows)[lane];
+  }
+  __atomic_fetch_add(const_cast<uint64_t *>(&ip->data_as<uint64_t>()), sum, __ATOMIC_RELAXED);
+  GRIDTEST_PTX_NEXT;
+}
+
+/// An image's counters for coverage take no turn, and no checker sees them.
+bool decode_counting(Decoder &decoder) {
+  const std::vector<Argument> &arguments = decoder.statement().arguments;
+  if (decoder.statement().mnemonic != "red.global.add.u64" || arguments.size() != 2 ||
+      arguments[0].parts.size() != 1 || arguments[0].parts[0].kind != Argument::Kind::Variable)
+    return false;
+  const Program &program = decoder.program();
+  const uint32_t index = arguments[0].parts[0].index;
+  if (program.module().variables[index].name != protocol::k_coverage_counters_symbol)
+    return false;
+  const uint64_t address = program.address_of({false, index}) + arguments[0].literal.bits;
+  const std::shared_ptr<Allocation> counters = memory().holder(address, 8);
+  if (!counters || address % 8 != 0)
+    return false;
+  for (const char *modifier : {"global", "add", "u64"})
+    decoder.take(modifier);
+  const bool is_one =
+      arguments[1].kind == Argument::Kind::Literal && arguments[1].literal.bits == 1;
+  const Operand step_size = is_one ? Operand() : decoder.source(arguments[1], k_long);
+  decoder.own(counters);
+  Instruction &step = decoder.emit(run_counting);
+  step.operands[0] = step_size;
+  step.count = is_one ? 0 : 1;
+  step.data = counters->bytes(address - counters->base(), 8);
+  return true;
+}
+
 void decode_atomic(Decoder &decoder) {
+  if (decode_counting(decoder))
+    return;
   if (decoder.take("b128"))
     return decode_wide_atomic(decoder);
   const size_t first = decoder.opcode() == "atom" ? 1 : 0;
@@ -196,6 +239,12 @@ void decode_atomic(Decoder &decoder) {
 constexpr Family k_atomic_families[] = {{"atom", decode_atomic}, {"red", decode_atomic}};
 
 } // namespace
+
+void count_line(Decoder &decoder) {
+  if (const uint64_t *counter = decoder.program().line_counts().counter_at(
+          reinterpret_cast<uintptr_t>(&decoder.statement())))
+    decoder.emit(run_counting).data = counter;
+}
 
 std::span<const Family> atomic_families() { return k_atomic_families; }
 

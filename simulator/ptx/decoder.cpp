@@ -194,6 +194,7 @@ void Decoder::decode_statement(uint32_t index) {
     modifiers_.push_back(rest.substr(0, rest.find('.')));
   }
 
+  count_line(*this);
   if (statement_->guard && opcode_ != "bra") {
     const uint32_t after = new_block();
     emit_branch(*this, *statement_->guard, false, after);

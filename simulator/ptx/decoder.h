@@ -202,6 +202,7 @@ Operand read_shared_address(Decoder &decoder, const Variable &variable, uint64_t
 Operand read_frame_address(Decoder &decoder, uint64_t offset, bool in_kernel_parameters);
 void follow_undefined_before(Decoder &decoder); ///< The statement's own steps.
 void follow_undefined_after(Decoder &decoder);
+void count_line(Decoder &decoder);
 void check_local_offset(Decoder &decoder);
 void check_defined(Decoder &decoder, const Argument &argument);
 void decode_warp_barrier(Decoder &decoder);

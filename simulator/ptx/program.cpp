@@ -138,7 +138,28 @@ bool Program::load(uint64_t devices) {
       std::memcpy(bytes + relocation.offset, &value, relocation.bytes);
     }
   }
+  if (LineCounts::are_wanted())
+    count_lines();
   return true;
+}
+
+void Program::count_lines() {
+  std::vector<uint64_t> pcs;
+  for (const Function &function : module_.functions) {
+    if (!function.is_defined)
+      continue;
+    const Body &whole = body(function);
+    std::set<size_t> joins;
+    for (const Label &label : whole.labels)
+      joins.insert(label.statement);
+    const Location *before = nullptr;
+    for (size_t index = 0; index < whole.statements.size(); ++index)
+      if (const Statement &statement = whole.statements[index];
+          statement.line != 0 && (std::exchange(before, statement.location) != statement.location ||
+                                  joins.contains(index)))
+        pcs.push_back(reinterpret_cast<uintptr_t>(&statement));
+  }
+  line_counts_.open(*this, pcs);
 }
 
 void Program::unload() {

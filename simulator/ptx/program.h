@@ -2,6 +2,7 @@
 #pragma once
 
 #include "simulator/core/facts.h"
+#include "simulator/core/line_counts.h"
 #include "simulator/ptx/driver_functions.h"
 #include "simulator/ptx/instruction.h"
 #include "simulator/ptx/syntax.h"
@@ -42,6 +43,7 @@ public:
 
   std::string_view text() const { return text_; }
   const Module &module() const { return module_; }
+  const LineCounts &line_counts() const { return line_counts_; }
   uint64_t address_of(Symbol symbol) const;
   const Function *function_at(uint64_t address) const;
   uint64_t constant_bytes() const;
@@ -80,6 +82,7 @@ private:
   const Body &body(const Function &function);
   const Routine &decode(const Function &function, Mode mode);
   std::string check_symbols() const;
+  void count_lines();
   std::vector<const Function *> address_taken_functions();
 
   std::string text_;
@@ -91,6 +94,7 @@ private:
   mutable std::once_flag facts_read_;
   mutable std::optional<FactTable> facts_;
   std::vector<Entry> entries_;
+  LineCounts line_counts_;
 };
 
 } // namespace gridtest::simulator::ptx

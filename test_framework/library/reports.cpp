@@ -146,7 +146,7 @@ uint32_t site_of(Place place, const char *file, const char *source) {
 /// `items` is 0 but for a ranked check. A whole grid may come through here, so the way of a thread
 /// with nothing to send is kept short and free of calls.
 [[gnu::always_inline]] inline Token record(Place place, const char *file, const char *source,
-                                           uint32_t badness, uint64_t items) {
+                                           uint32_t badness, uint64_t items, bool is_once = false) {
   // A launch with slots has fewer than 2^32 threads.
   const uint32_t block =
       (__gpu_block_id_z() * __gpu_num_blocks_y() + __gpu_block_id_y()) * __gpu_num_blocks_x() +
@@ -160,7 +160,8 @@ uint32_t site_of(Place place, const char *file, const char *source) {
   const uint32_t flags = slot.test_flags;
   slot.test_flags = flags | flags_for(severity_of(place));
 
-  const uint32_t index = block == 0 && is_only_thread() ? k_no_site : site_of(place, file, source);
+  const uint32_t index =
+      !is_once && block == 0 && is_only_thread() ? k_no_site : site_of(place, file, source);
   if (index == k_no_site) [[unlikely]]
     return fail_without_site(place, file, source, items);
 
@@ -229,6 +230,10 @@ uint32_t TallyLoan::end() {
 
 [[gnu::noinline]] Token __gridtest_fail(Place place, const char *file, const char *source) {
   return record(place, file, source, 0, 0);
+}
+
+[[gnu::noinline]] Token __gridtest_fail_once(Place place, const char *file, const char *source) {
+  return record(place, file, source, 0, 0, true);
 }
 
 [[gnu::noinline]] Token __gridtest_fail_scalars(Place place, const char *file, const char *source,

@@ -12,6 +12,8 @@
 extern "C" {
 /// As `__gridtest_thread_slot`, for a caller that leaves the slot as it was or sends a message.
 void *__gridtest_peek_thread_slot();
+/// As `__gridtest_fail`, but even a launch of one thread sends only the check's first failure.
+uint32_t __gridtest_fail_once(uint64_t place, const char *file, const char *source);
 /// Returns when the launch has ended, with the size of the reason if it was refused.
 size_t __gridtest_ask_for_launch(const void *request, size_t size, char *refusal, size_t capacity);
 }

@@ -187,4 +187,20 @@ bool save_allocator_registers(Module &module) {
   return true;
 }
 
+/// For gfx11 the back end expands a trap into a loop at the function's end. If the trap is the last
+/// of its block, it then overlooks the blocks in between, and leaves their calls unfinished.
+bool follow_traps(Module &module) {
+  bool changed = false;
+  for (CallBase *trap : calls_of(module, "llvm.trap")) {
+    if (!trap->getFunction()->getFnAttribute("target-cpu").getValueAsString().starts_with("gfx11"))
+      continue;
+    if (trap->getParent() != &trap->getFunction()->back())
+      note_repair(Repair::Trap, *trap);
+    IRBuilder<> builder(trap->getNextNode());
+    builder.CreateCall(InlineAsm::get(FunctionType::get(builder.getVoidTy(), false), "", "", true));
+    changed = true;
+  }
+  return changed;
+}
+
 } // namespace gridtest::toolchain

@@ -230,4 +230,24 @@ bool forget_unused_inputs(Module &module) {
   return changed;
 }
 
+/// The optimiser makes such comparisons of checks for wrapping. When the back end finds the
+/// pointer's address space, it converts the number to that space too, which is undefined.
+bool compare_addresses_as_numbers(Module &module) {
+  bool changed = false;
+  for (Function &function : module)
+    for (Instruction &instruction : instructions(function)) {
+      const auto *number =
+          isa<ICmpInst>(instruction) ? dyn_cast<ConstantExpr>(instruction.getOperand(1)) : nullptr;
+      if (number == nullptr || number->getOpcode() != Instruction::IntToPtr ||
+          !module.getTargetTriple().isNVPTX())
+        continue;
+      note_repair(Repair::AddressComparison, instruction);
+      IRBuilder<> builder(&instruction);
+      for (Use &operand : instruction.operands())
+        operand = builder.CreatePtrToInt(operand, builder.getInt64Ty());
+      changed = true;
+    }
+  return changed;
+}
+
 } // namespace gridtest::toolchain

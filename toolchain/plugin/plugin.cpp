@@ -12,7 +12,9 @@ namespace {
 
 using Pass = bool (*)(llvm::Module &);
 
-constexpr Pass k_before_optimising[] = {note_launch_sites,
+constexpr Pass k_before_optimising[] = {take_coverage_mapping,
+                                        report_sanitizer_checks,
+                                        note_launch_sites,
                                         refuse_grid_barriers,
                                         trap_kernel_calls,
                                         export_tests,
@@ -37,19 +39,31 @@ constexpr Pass k_after_optimising[] = {call_math_library, trap_unreachable_code,
 constexpr Pass k_before_link_optimising[] = {
     match_processors,        forget_unused_inputs,   match_main_signature,
     keep_start_up_values,    pass_copies_by_address, replace_linked_kernel_addresses,
-    list_launchable_kernels, prove_finishing};
-constexpr Pass k_after_link_optimising[] = {
-    break_initialiser_cycles,    null_weak_references,
-    trap_unreachable_code,       trap_bad_addresses,
-    record_undefined_behaviour,  finish_exact_checks,
-    mask_wide_shift_counts,      repair_divisions,
-    keep_stack_pointers_whole,   unscale_stack_allocations,
-    avoid_unoptimised_selection, save_allocator_registers,
-    relax_cuda_atomics,          keep_atomics_off_the_stack,
-    drop_linker_directives,      add_gaps_after_globals,
-    trim_unoptimised_tests,      mark_functions_without_recursion,
-    show_local_offsets,          annotate_line_tables,
-    fence_atomic_updates,        refuse_undefined_symbols};
+    list_launchable_kernels, prove_finishing,        place_coverage_counters};
+constexpr Pass k_after_link_optimising[] = {break_initialiser_cycles,
+                                            null_weak_references,
+                                            trap_unreachable_code,
+                                            trap_bad_addresses,
+                                            record_undefined_behaviour,
+                                            finish_exact_checks,
+                                            mask_wide_shift_counts,
+                                            repair_divisions,
+                                            keep_stack_pointers_whole,
+                                            unscale_stack_allocations,
+                                            avoid_unoptimised_selection,
+                                            save_allocator_registers,
+                                            follow_traps,
+                                            compare_addresses_as_numbers,
+                                            relax_cuda_atomics,
+                                            keep_atomics_off_the_stack,
+                                            drop_linker_directives,
+                                            add_gaps_after_globals,
+                                            trim_unoptimised_tests,
+                                            mark_functions_without_recursion,
+                                            show_local_offsets,
+                                            annotate_line_tables,
+                                            fence_atomic_updates,
+                                            refuse_undefined_symbols};
 
 class PassList : public llvm::PassInfoMixin<PassList> {
 public:

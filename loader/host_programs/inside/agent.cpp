@@ -104,6 +104,7 @@ void attach(const char *path) {
   for (const auto &[key, which] : {std::pair{"processor", Attached::Processor},
                                    {"check", Attached::Check},
                                    {"suppress", Attached::Suppressions},
+                                   {"counts", Attached::Counts},
                                    {"schedule-seed", Attached::ScheduleSeed}})
     if (const char *why = *field(which) ? simulator->configure(key, field(which)) : nullptr)
       refuse_program("cannot be simulated: " + std::string(why));

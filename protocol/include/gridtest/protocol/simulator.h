@@ -9,7 +9,7 @@
 
 namespace gridtest::protocol {
 
-inline constexpr uint32_t k_simulator_version = 4;
+inline constexpr uint32_t k_simulator_version = 5;
 inline constexpr char k_simulator_entry[] = "gridtest_simulator";
 
 /// What --check and --suppress know.
@@ -54,6 +54,7 @@ struct Simulator {
   ///   "try-processor"  is refused as that would be, and sets nothing
   ///   "check"          the value of --check
   ///   "suppress"       lines of "check:pattern", and no others
+  ///   "counts"         how the paths start of files in which to count a host program's lines
   ///   "traffic"        "on" or ""; may also be set between launches
   ///   "schedule-seed"  a decimal number; may also be set between launches, or to "" for none
   const char *(*configure)(const char *key, const char *value);
@@ -74,6 +75,10 @@ struct Simulator {
   /// From now on each finding goes to `receive`, on the thread that makes it, and none is kept.
   /// That thread may hold the driver's locks, so `receive` must not call the driver.
   void (*forward_findings)(void (*receive)(const Finding *finding));
+
+  /// Copies from device memory, also after a fault and while a kernel runs. False if it is not
+  /// there.
+  bool (*read_memory)(void *to, uint64_t address, uint64_t size);
 };
 
 /// The type of `gridtest_simulator`. It returns null for a version that it does not serve.

@@ -151,6 +151,13 @@ struct TestContext {
   }
 };
 
+/// What the plugin makes of a failed check of -fsanitize=undefined:
+///   void (const char *file, uint32_t line, const char *text, uint32_t how, and two 128-bit values
+///         as four `uint64_t`s)
+/// The bytes 1 and 2 in the text stand for the values, and the low bytes of `how` are their `Tag`s.
+inline constexpr char k_sanitizer_function[] = "__gridtest_fail_sanitizer";
+inline constexpr uint32_t k_sanitizer_stops = 1 << 16; ///< In `how`: the thread must not go on.
+
 /// Runs `TestContext::action` of the environment at `TestContext::index`.
 inline constexpr char k_environment_kernel[] = "__gridtest_run_environment";
 
