@@ -38,10 +38,10 @@ def test_each_kind_fails_once(tools, arch):
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O3 -fno-sanitize-recover=all"])
-def test_other_flags(tools, one_arch, flags):
-    image = tools.compile(one_arch, SOURCE.read_text(), "-fsanitize=undefined", *flags.split(),
+def test_other_flags(tools, arch, flags):
+    image = tools.compile(arch, SOURCE.read_text(), "-fsanitize=undefined", *flags.split(),
                           name=SOURCE.name)
-    assert_each_kind_fails_once(tools, one_arch, image)
+    assert_each_kind_fails_once(tools, arch, image)
 
 
 def test_cuda_and_hip_with_shared_memory(tools, arch):

@@ -18,7 +18,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     program.load(1);
   for (const Function &function : program.module().functions) {
     program.resources(function);
-    for (const Mode mode : {Mode::Single, Mode::Warp, Mode::Tracked})
+    for (const Mode mode : {Mode::Single, Mode::Warp, Mode::CheckedSingle, Mode::CheckedWarp})
       program.routine(function, mode);
   }
   return 0;

@@ -65,6 +65,13 @@ uint64_t integer_at(const Constant &record, unsigned member) {
   return cast<ConstantInt>(record.getAggregateElement(member))->getZExtValue();
 }
 
+/// A file, a line and a column, as clang keeps them for each `return` that it checks.
+bool is_source_place(const GlobalVariable &global) {
+  const auto *type = dyn_cast<StructType>(global.getValueType());
+  return global.hasPrivateLinkage() && global.hasGlobalUnnamedAddr() && type != nullptr &&
+         type->isLiteral() && type->getNumElements() == 3 && type->getElementType(0)->isPointerTy();
+}
+
 /// Clang's: a kind, the width with an integer's sign, and a quoted name.
 struct ValueType {
   explicit ValueType(const Constant &type)
@@ -209,6 +216,10 @@ bool report_sanitizer_checks(Module &module) {
     StringRef name = function.getName();
     if (!name.consume_front(k_handler_prefix) || !function.isDeclaration())
       continue;
+    // A host's runtime writes to these places. As constants they lie where any access is valid.
+    for (GlobalVariable &global : module.globals())
+      if (name.contains("return_v1") && is_source_place(global))
+        global.setConstant(true);
     const bool must_stop = name.consume_back("_abort");
     const auto *handler = find_if(k_handlers, [&](const Handler &row) { return row.name == name; });
     for (CallBase *call : calls_of(module, function.getName())) {
