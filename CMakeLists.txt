@@ -5,8 +5,7 @@ if(NOT CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
   return()
 endif()
 
-# The plugin, the device code and the static LLVM libraries must come from one LLVM release.
-find_program(GRIDTEST_CLANG NAMES clang++-22 REQUIRED DOC "clang++ of LLVM 22")
+include(cmake/Llvm.cmake)
 if(NOT DEFINED CMAKE_CXX_COMPILER)
   set(CMAKE_CXX_COMPILER "${GRIDTEST_CLANG}")
 endif()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 COMPILED = {".c", ".cpp", ".cu", ".hip"}
-NEED_A_TOOLKIT = ("vendors", "cuda_programs", "hip_programs")
+NEED_A_TOOLKIT = ("vendors", "cuda_programs", "hip_programs", "offload")
 Command = list[str]
 
 
@@ -85,7 +85,7 @@ def main() -> int:
     build = arguments.build.resolve()
     commands, unseen = tidy_commands(build, cpp)
     commands += with_files(["clang-format-22", "--dry-run", "-Werror"], cpp)
-    commands += with_files(["shellcheck"], [path for path in files if is_shell(path)])
+    commands += with_files(["shellcheck", "--external-sources"], [path for path in files if is_shell(path)])
     commands += with_files([sys.executable, "-m", "flake8"], python)
     commands += with_files([sys.executable, "-m", "mypy", "--strict", "--scripts-are-modules",
                             f"--cache-dir={build / 'mypy'}"], typed)

@@ -14,6 +14,11 @@ foreach(part bin/ptxas include/cuda.h include/cuda_runtime.h nvvm/libdevice/libd
     set(why_not "there is no ${GRIDTEST_CUDA_TOOLKIT}/${part}")
   endif()
 endforeach()
+# nvcc builds with the system's compiler, whatever Gridtest is built with.
+execute_process(COMMAND g++ -print-file-name=libgtest.a OUTPUT_VARIABLE library ERROR_QUIET)
+if(NOT why_not AND NOT library MATCHES "^/")
+  set(why_not "nvcc needs the system's g++ and GoogleTest")
+endif()
 if(NOT GRIDTEST_USE_CUDA_TOOLKIT)
   set(why_not "GRIDTEST_USE_CUDA_TOOLKIT is off")
 endif()

@@ -4,6 +4,11 @@
 
 set(GRIDTEST_TRIPLES amdgcn-amd-amdhsa nvptx64-nvidia-cuda)
 set(GRIDTEST_DEVICE_CLANG "${GRIDTEST_LLVM_PREFIX}/bin/clang")
+execute_process(COMMAND "${GRIDTEST_DEVICE_CLANG}" -print-resource-dir COMMAND_ERROR_IS_FATAL ANY
+                OUTPUT_VARIABLE GRIDTEST_CLANG_RESOURCES OUTPUT_STRIP_TRAILING_WHITESPACE)
+# The build tree's gridtest finds the clang beside it first. This link is not installed.
+file(MAKE_DIRECTORY "${GRIDTEST_BIN_DIR}")
+file(CREATE_LINK "${GRIDTEST_DEVICE_CLANG}" "${GRIDTEST_BIN_DIR}/clang-22" SYMBOLIC)
 set(GRIDTEST_PLUGIN "${GRIDTEST_LIB_DIR}/gridtest-plugin.so")
 
 # Everything that compiling and linking an image needs. Its property LINKED_<triple> lists the
@@ -28,6 +33,20 @@ function(gridtest_stage_headers target folder)
   add_dependencies(gridtest-device-headers ${target})
 endfunction()
 
+# Sets `result` to a row of target_flags.def, and the row that follows each.
+function(_gridtest_flags_of kind result)
+  set(table "${PROJECT_SOURCE_DIR}/toolchain/target_flags.def")
+  file(STRINGS "${table}" own REGEX "^{\"${kind}\",")
+  file(STRINGS "${table}" common REGEX "^{\"clang\",")
+  set(flags ${own} ${common})
+  list(TRANSFORM flags REPLACE "^.*, \"(.*)\"},$" "\\1")
+  string(REPLACE " " ";" flags "${flags}")
+  string(REPLACE "{lib}" "${GRIDTEST_LIB_DIR}" flags "${flags}")
+  string(REPLACE "{libcxx}" "${GRIDTEST_LLVM_PREFIX}/include/c++/v1" flags "${flags}")
+  string(REPLACE "{resources}" "${GRIDTEST_CLANG_RESOURCES}" flags "${flags}")
+  set(${result} "${flags}" PARENT_SCOPE)
+endfunction()
+
 # Sets `result` to clang's flags for a processor. `mode` is "offload" for CUDA and HIP sources, and
 # "plain" for the others and for linking. CUDA uses the toolkit in `cuda_toolkit`, and HIP the
 # system's ROCm with the device libraries in `rocm_libraries`, if those are set.
@@ -45,10 +64,7 @@ function(_gridtest_target_flags arch mode result)
     set(column 3)
   endif()
   list(GET kinds_${mode} ${column} kind)
-  file(STRINGS "${PROJECT_SOURCE_DIR}/toolchain/target_flags.def" flags REGEX "^{\"${kind}\",")
-  string(REGEX REPLACE "^.*, \"(.*)\"},$" "\\1" flags "${flags}")
-  string(REPLACE " " ";" flags "${flags}")
-  string(REPLACE "{lib}" "${GRIDTEST_LIB_DIR}" flags "${flags}")
+  _gridtest_flags_of(${kind} flags)
   string(REPLACE "{arch}" "${arch}" flags "${flags}")
   string(REPLACE "{toolkit}" "${cuda_toolkit}" flags "${flags}")
   string(REPLACE "{libraries}" "${rocm_libraries}" flags "${flags}")
@@ -93,7 +109,16 @@ endfunction()
 cmake_language(DEFER DIRECTORY "${PROJECT_SOURCE_DIR}" CALL _gridtest_write_database)
 
 function(_gridtest_compile source object)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "FLAGS;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "SHIPPED" "" "FLAGS;DEPENDS")
+  set(named "${source}")
+  if(arg_SHIPPED) # Bitcode keeps its source's name as it was given.
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" OUTPUT_VARIABLE named)
+    cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
+               OUTPUT_VARIABLE from)
+    cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY "${PROJECT_SOURCE_DIR}"
+               OUTPUT_VARIABLE to)
+    list(APPEND arg_FLAGS ${GRIDTEST_PATH_MAPS} "-ffile-prefix-map=${from}=gridtest/${to}")
+  endif()
   if(NOT source MATCHES "\\.c$")
     list(PREPEND arg_FLAGS -std=c++20)
   endif()
@@ -109,7 +134,7 @@ function(_gridtest_compile source object)
     set(list_headers -MD -MF "${depfile}")
   endif()
   add_custom_command(OUTPUT "${object}" DEPFILE "${depfile}" VERBATIM COMMAND_EXPAND_LISTS
-    COMMAND "${GRIDTEST_DEVICE_CLANG}" ${arg_FLAGS} ${list_headers} -c "${source}" -o "${object}"
+    COMMAND "${GRIDTEST_DEVICE_CLANG}" ${arg_FLAGS} ${list_headers} -c "${named}" -o "${object}"
     DEPENDS "${source}" ${arg_DEPENDS}
             "$<TARGET_PROPERTY:gridtest-device-support,CONFIG_FILES>"
     COMMENT "Building device object ${shown}")
@@ -125,13 +150,11 @@ function(_gridtest_object_path folder source result)
 endfunction()
 
 # A library that every image is linked with: lib<name>.a, or with OBJECT one source as <name>.o. It
-# is built once a triple, for all of its processors. OPTIONS_<triple> are further compile options for
-# that triple. NO_PLUGIN is for the functions that the plugin's repairs call; on NVPTX such code must
-# not pass a class with a destructor by value.
+# is built once a triple, for all of its processors. NO_PLUGIN is for the functions that the plugin's
+# repairs call; on NVPTX such code must not pass a class with a destructor by value.
 #   gridtest_add_device_library(name [OBJECT] [NO_PLUGIN] SOURCES file... [COMPILE_OPTIONS flag...])
 function(gridtest_add_device_library name)
-  list(TRANSFORM GRIDTEST_TRIPLES PREPEND OPTIONS_ OUTPUT_VARIABLE per_triple)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "OBJECT;NO_PLUGIN" "" "SOURCES;COMPILE_OPTIONS;${per_triple}")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OBJECT;NO_PLUGIN" "" "SOURCES;COMPILE_OPTIONS")
   # An AMD library that names a processor or a code object version links wrongly with the others.
   set(generic_amdgcn-amd-amdhsa -Xclang -mcode-object-version=none)
   set(generic_nvptx64-nvidia-cuda -march=sm_75)
@@ -140,12 +163,12 @@ function(gridtest_add_device_library name)
     set(plugin gridtest-plugin)
     list(APPEND arg_COMPILE_OPTIONS "-fpass-plugin=${GRIDTEST_PLUGIN}")
   endif()
+  _gridtest_flags_of(nothing common)
   set(outputs "")
   foreach(triple IN LISTS GRIDTEST_TRIPLES)
-    set(flags "--config=${GRIDTEST_LIB_DIR}/config/${triple}-compile.cfg" ${generic_${triple}} -O2
-              ${GRIDTEST_WARNINGS} "-I${PROJECT_SOURCE_DIR}"
-              "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=gridtest" ${arg_COMPILE_OPTIONS}
-              ${arg_OPTIONS_${triple}})
+    set(flags "--config=${GRIDTEST_LIB_DIR}/config/${triple}-compile.cfg" ${common}
+              ${generic_${triple}} -O2 ${GRIDTEST_WARNINGS} "-I${PROJECT_SOURCE_DIR}"
+              -D_LIBCPP_REMOVE_TRANSITIVE_INCLUDES ${arg_COMPILE_OPTIONS})
     set(objects "")
     foreach(source IN LISTS arg_SOURCES)
       cmake_path(ABSOLUTE_PATH source NORMALIZE)
@@ -153,7 +176,7 @@ function(gridtest_add_device_library name)
       if(arg_OBJECT)
         set(object "${GRIDTEST_LIB_DIR}/${triple}/${name}.o")
       endif()
-      _gridtest_compile("${source}" "${object}" FLAGS ${flags} DEPENDS ${plugin})
+      _gridtest_compile("${source}" "${object}" SHIPPED FLAGS ${flags} DEPENDS ${plugin})
       list(APPEND objects "${object}")
     endforeach()
     set(output "${objects}")

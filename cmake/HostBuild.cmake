@@ -20,12 +20,17 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${GRIDTEST_LIB_DIR}")
 set(GRIDTEST_SANITIZE "" CACHE STRING "Value of -fsanitize= for host code")
 set(GRIDTEST_WARNINGS -Wall -Wextra -Werror -Wno-missing-designated-field-initializers)
 
-find_program(GRIDTEST_LLVM_CONFIG NAMES llvm-config-22 REQUIRED)
 execute_process(COMMAND "${GRIDTEST_LLVM_CONFIG}" --prefix OUTPUT_VARIABLE GRIDTEST_LLVM_PREFIX
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+# In a conda environment the other libraries are there too.
+list(APPEND CMAKE_PREFIX_PATH "${GRIDTEST_LLVM_PREFIX}")
+# What is built names no folder of this machine. Of the maps that fit a path, the last one counts.
+set(GRIDTEST_PATH_MAPS "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=gridtest"
+    "-ffile-prefix-map=${PROJECT_BINARY_DIR}=gridtest" "-ffile-prefix-map=${GRIDTEST_LLVM_PREFIX}=llvm")
 find_package(Threads REQUIRED)
 
 add_compile_options(${GRIDTEST_WARNINGS} -fno-exceptions -ffunction-sections -fdata-sections)
+add_compile_options(${GRIDTEST_PATH_MAPS})
 add_link_options(-fuse-ld=lld -Wl,--gc-sections -Wl,--as-needed)
 include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/protocol/include"
                     "${PROJECT_SOURCE_DIR}/shared_logic/include")
@@ -37,21 +42,36 @@ if(GRIDTEST_SANITIZE)
   add_link_options(-fsanitize=${GRIDTEST_SANITIZE})
 endif()
 
-add_library(gridtest-older-glibc STATIC "${CMAKE_CURRENT_LIST_DIR}/older_glibc.cpp")
+add_library(gridtest-older-glibc OBJECT "${CMAKE_CURRENT_LIST_DIR}/older_glibc.cpp")
+target_compile_options(gridtest-older-glibc PRIVATE -fno-sanitize=all)
+
+# conda-forge's clang would write its environment's folder into all that it links.
+set(GRIDTEST_UNTIED_LINK "")
+file(GLOB conda_sysroot "${GRIDTEST_LLVM_PREFIX}/*-conda-linux-gnu/sysroot")
+if(conda_sysroot)
+  set(GRIDTEST_UNTIED_LINK --no-default-config "--sysroot=${conda_sysroot}" "-L${GRIDTEST_LLVM_PREFIX}/lib")
+endif()
+
+# Makes a program or library need only the C library, of the oldest release that will do.
+function(gridtest_link_statically target)
+  target_link_options(${target} PUBLIC -static-libstdc++ -static-libgcc)
+  target_link_options(${target} PUBLIC "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:GRIDTEST_IS_TEST>>>:${GRIDTEST_UNTIED_LINK}>")
+  target_link_libraries(${target} PUBLIC $<TARGET_OBJECTS:gridtest-older-glibc>)
+  add_dependencies(${target} gridtest-older-glibc)
+endfunction()
 
 # Links LLVM components, as llvm-config names them. They are static because the shared library
-# alone takes longer to start than a small test run. So is the C++ library, so that the programs
-# need only the C library on a GPU machine.
+# alone takes longer to start than a small test run.
 function(gridtest_link_llvm target)
   execute_process(COMMAND "${GRIDTEST_LLVM_CONFIG}" --link-static --libfiles ${ARGN}
                   OUTPUT_VARIABLE libraries COMMAND_ERROR_IS_FATAL ANY)
   separate_arguments(libraries UNIX_COMMAND "${libraries}")
   target_link_libraries(${target} PUBLIC ${libraries} -l:libz.a -l:libzstd.a Threads::Threads
-                                         gridtest-older-glibc ${CMAKE_DL_LIBS})
+                                         ${CMAKE_DL_LIBS})
   # Not for a program, where it would hide a sanitizer's own malloc.
   set(is_library "$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>")
   target_link_options(${target} PUBLIC "$<${is_library}:LINKER:--exclude-libs=ALL>")
   if(NOT GRIDTEST_SANITIZE)
-    target_link_options(${target} PUBLIC -static-libstdc++ -static-libgcc)
+    gridtest_link_statically(${target})
   endif()
 endfunction()

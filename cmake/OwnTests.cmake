@@ -5,7 +5,7 @@ endif()
 
 enable_testing()
 find_package(GTest REQUIRED)
-find_program(GRIDTEST_PYTEST NAMES pytest-3 pytest REQUIRED)
+find_program(GRIDTEST_PYTEST NAMES pytest-3 pytest NAMES_PER_DIR REQUIRED)
 include(CudaToolkit)
 option(GRIDTEST_BUILD_FUZZERS "Build the libFuzzer targets" OFF)
 
@@ -25,7 +25,8 @@ endforeach()
 function(gridtest_host_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;DEPENDS")
   add_executable(${name} ${arg_SOURCES})
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
+                                           GRIDTEST_IS_TEST TRUE)
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gtest_main ${CMAKE_DL_LIBS})
   if(arg_DEPENDS)
@@ -58,12 +59,20 @@ function(gridtest_command_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "FILE" "DEPENDS")
   cmake_path(ABSOLUTE_PATH arg_FILE)
   add_dependencies(gridtest-tests-commands gridtest-device-support ${arg_DEPENDS})
-  add_test(NAME ${name} COMMAND "${GRIDTEST_PYTEST}" -q -p no:cacheprovider "${arg_FILE}")
+  add_test(NAME ${name} COMMAND "${GRIDTEST_PYTEST}" -q -rs -p no:cacheprovider "${arg_FILE}")
   list(JOIN GRIDTEST_ARCHITECTURES "," architectures)
   set(environment PYTHONDONTWRITEBYTECODE=1 "GRIDTEST_TEST_BUILD=${PROJECT_BINARY_DIR}"
                   "GRIDTEST_TEST_ARCHITECTURES=${architectures}"
                   "GRIDTEST_TEST_CUDA_TOOLKIT=${GRIDTEST_CUDA_TOOLKIT}")
-  set_tests_properties(${name} PROPERTIES LABELS commands TIMEOUT 900 ENVIRONMENT "${environment}")
+  set_tests_properties(${name} PROPERTIES LABELS commands TIMEOUT 900 ENVIRONMENT "${environment}"
+    ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${GRIDTEST_LLVM_PREFIX}/bin")
+endfunction()
+
+# A test that CTest lists as skipped, in the place of one that needs an absent package.
+function(gridtest_skipped_test name package)
+  message(NOTICE "Skipping the test ${name}: it needs ${package}")
+  add_test(NAME ${name} COMMAND sh -c "echo It needs ${package}.; exit 77")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
 include(DeviceTests)

@@ -96,7 +96,9 @@ llvm::Expected<int> run(llvm::ArrayRef<std::string> words) {
     print_note("the pages are missing or incomplete, because " + toString(std::move(error)));
   else
     text += "See " + printable(folders[0]) + "/index.html\n";
-  const std::string failures = shortfalls(coverage.totals(), thresholds);
+  std::string failures = shortfalls(coverage.totals(), thresholds);
+  if (!sources.changed().empty() && thresholds != Thresholds{})
+    failures += "FAILED: the threshold cannot be judged without those; build and run again.\n";
   GRIDTEST_TRY(is_to_stderr ? write_all(STDERR_FILENO, text + failures, "stderr")
                             : write_all(STDOUT_FILENO, text + failures, "stdout"));
   return failures.empty() ? 0 : k_status_failed;

@@ -4,6 +4,7 @@
 // that one of them skips would hide what the other ran. So each line becomes a region of its own.
 #include "coverage/reports.h"
 #include "loader/support/bytes.h"
+#include "loader/support/clang.h"
 #include "loader/support/error.h"
 #include "loader/support/files.h"
 #include "loader/support/subprocess.h"
@@ -12,7 +13,6 @@
 #include "llvm/ProfileData/InstrProfWriter.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Program.h"
 
 namespace gridtest::coverage {
 namespace {
@@ -98,11 +98,10 @@ llvm::Expected<std::string> make_mapping(const Coverage &coverage, llvm::InstrPr
 } // namespace
 
 llvm::Error write_pages(const Coverage &coverage, const std::string &folder) {
-  std::string program = GRIDTEST_LLVM_COV;
-  if (!llvm::sys::fs::can_execute(program))
-    if (const auto found = llvm::sys::findProgramByName("llvm-cov-22"))
-      program = *found;
-  if (!llvm::sys::fs::can_execute(program))
+  loader::Clang clang;
+  GRIDTEST_TRY(loader::find_clang().moveInto(clang));
+  const std::string program = clang.tool("llvm-cov");
+  if (program.empty())
     return loader::fail("llvm-cov of LLVM 22 is not installed");
 
   llvm::InstrProfWriter profile;

@@ -26,7 +26,8 @@ class Tools:
         """`changes` maps names to values, or to None to unset them."""
         result = {name: value for name, value in os.environ.items()
                   if not name.startswith(("GRIDTEST_", "GTEST_", "SLURM_"))}
-        result.update(GRIDTEST_DEVICE="sim", GRIDTEST_LOCK_DIR=str(self.folder / "locks"))
+        result.update(GRIDTEST_DEVICE="sim", GRIDTEST_LOCK_DIR=str(self.folder / "locks"),
+                      GRIDTEST_CACHE_DIR=BUILD / "cache")
         result.update(changes or {})
         return {name: str(value) for name, value in result.items() if value is not None}
 
@@ -87,3 +88,12 @@ def commits():
 def one_arch(request, commits):
     """For a test that takes long to compile, of code that is the same on every architecture."""
     return ARCHITECTURES[(commits + len(request.node.name)) % len(ARCHITECTURES)]
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """An install tree that has been moved to a path with a space."""
+    folder = tmp_path_factory.mktemp("install")
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", folder / "first"], check=True,
+                   stdout=subprocess.DEVNULL)
+    return (folder / "first").rename(folder / "moved here")

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs one device test, ROOT/cases/ARCH/NAME.case, and compares what happens with what it expects.
 # ROOT is a build folder or a bundle. Exits 0, 1, or 77 for a test that does not apply.
+# With --once after it, there is no second run under the checkers.
 # A case calls the functions below, and the variables that they set reach `eval`.
 # shellcheck disable=SC2317
 set -u
@@ -65,7 +66,7 @@ if [ $result != 0 ]; then
   tail -n 60 "$work/out"
   echo "--- the end of stderr"
   tail -n 60 "$work/err"
-elif [ "$GRIDTEST_DEVICE" = sim ] && [ -z "${GRIDTEST_CHECK+set}" ]; then
+elif [ "$GRIDTEST_DEVICE" = sim ] && [ -z "${GRIDTEST_CHECK-}" ] && [ "${2-}" != --once ]; then
   # The checkers turn the simulator's fast paths off, so a test needs both runs.
   GRIDTEST_CHECK=all sh "$0" "$1" || complain "That was under --check all."
 fi

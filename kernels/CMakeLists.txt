@@ -12,7 +12,7 @@ configure_file(built_in/built_in.cpp "${folder}/built_in.cpp" COPYONLY)
 add_custom_target(gridtest-kernel-images ALL)
 foreach(arch IN LISTS GRIDTEST_ARCHITECTURES)
   gridtest_add_image(gridtest-kernels-${arch} ARCH ${arch} SOURCES built_in/built_in.cpp
-                     OUTPUT "${folder}/${arch}")
+                     OUTPUT "${folder}/${arch}" COMPILE_OPTIONS ${GRIDTEST_PATH_MAPS})
   add_dependencies(gridtest-kernel-images gridtest-kernels-${arch})
 endforeach()
 

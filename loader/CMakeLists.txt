@@ -1,5 +1,5 @@
-add_library(gridtest-loader-support STATIC support/channel.cpp support/files.cpp support/flags.cpp
-  support/signals.cpp support/subprocess.cpp support/support.cpp)
+add_library(gridtest-loader-support STATIC support/channel.cpp support/clang.cpp support/files.cpp
+  support/flags.cpp support/signals.cpp support/subprocess.cpp support/support.cpp)
 set_target_properties(gridtest-loader-support PROPERTIES UNITY_BUILD ON)
 gridtest_link_llvm(gridtest-loader-support support object binaryformat demangle)
 

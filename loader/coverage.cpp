@@ -11,12 +11,15 @@
 
 namespace gridtest::loader {
 
-llvm::Error begin_coverage(const CoverageOptions &coverage) {
+llvm::Error begin_coverage(const CoverageOptions &coverage, bool keeps_counts) {
   namespace fs = llvm::sys::fs;
   if (coverage.folder.empty())
     return coverage.threshold.empty() ? llvm::Error::success()
                                       : fail("--coverage-threshold needs --coverage FOLDER");
   const std::string counts = coverage.folder + "/" + protocol::k_counts_folder;
+  if (coverage.adds && !coverage.threshold.empty())
+    return fail("--coverage-add makes no report to hold to --coverage-threshold; give that to "
+                "'gridtest coverage'");
   // A run beside this one may be making the folder just now, so `counts` is looked for last.
   std::error_code code;
   if (fs::directory_iterator(coverage.folder, code) != fs::directory_iterator() && !code &&
@@ -27,8 +30,8 @@ llvm::Error begin_coverage(const CoverageOptions &coverage) {
   for (const char *report : {"/lcov.info", "/index.html"})
     std::ignore = fs::remove(coverage.folder + report);
   code = {};
-  for (fs::directory_iterator entry(counts, code), end; entry != end && !code && !coverage.adds;
-       entry.increment(code))
+  for (fs::directory_iterator entry(counts, code), end;
+       entry != end && !code && !coverage.adds && !keeps_counts; entry.increment(code))
     if (const llvm::StringRef name = llvm::sys::path::filename(entry->path());
         name.starts_with(coverage.owner) && name.ends_with(protocol::k_counts_ending))
       if (const std::error_code kept = fs::remove(entry->path()))
@@ -62,7 +65,7 @@ llvm::Expected<int> report_coverage(const CoverageOptions &coverage, int status,
   Words arguments = {"--to-stderr=" + std::to_string(stream == OutputStream::Error)};
   if (!coverage.threshold.empty())
     arguments.push_back("--coverage-threshold=" + coverage.threshold);
-  arguments.push_back(coverage.folder.starts_with('-') ? "./" + coverage.folder : coverage.folder);
+  arguments.push_back(coverage.folder);
   int reported = 0;
   GRIDTEST_TRY(run_coverage_program(arguments).moveInto(reported));
   return status != 0 ? status : reported;

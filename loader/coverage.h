@@ -8,7 +8,7 @@ namespace gridtest::loader {
 
 /// Makes way for this run's counts: those whose names start with `options.coverage.owner` go,
 /// unless the run only adds. Does nothing without --coverage.
-llvm::Error begin_coverage(const CoverageOptions &coverage);
+llvm::Error begin_coverage(const CoverageOptions &coverage, bool keeps_counts = false);
 
 /// How the path of each new file of counts starts.
 std::string counts_prefix(const CoverageOptions &coverage);

@@ -10,20 +10,16 @@ gridtest_add_device_library(gridtest-c
   heap/heap.cpp
   rpc/message.cpp rpc/port.cpp
   libc/ctype.cpp libc/decimal.cpp libc/errors.cpp libc/files.cpp libc/format.cpp libc/output.cpp
-  libc/parse.cpp libc/stdlib.cpp libc/string.cpp libc/time.cpp
+  libc/parse.cpp libc/stdlib.cpp libc/string.cpp libc/time.cpp libc/wide.cpp
   cxx/guard.cpp
   math/complex.cpp)
 
 gridtest_add_device_library(gridtest-cxx COMPILE_OPTIONS -fno-unroll-loops SOURCES
-  cxx/new.cpp cxx/standard_streams.cpp cxx/streambuf.cpp cxx/streams.cpp cxx/string.cpp
-  cxx/support.cpp)
+  cxx/exceptions.cpp cxx/new.cpp cxx/standard_streams.cpp cxx/streambuf.cpp cxx/streams.cpp
+  cxx/string.cpp cxx/support.cpp cxx/system_error.cpp cxx/valarray.cpp cxx/wide_string.cpp)
 
-find_path(GRIDTEST_LIBCLC_DIR amdgcn-amd-amdhsa.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
-set(link_libclc -Xclang -mlink-builtin-bitcode -Xclang)
 gridtest_add_device_library(gridtest-m NO_PLUGIN SOURCES math/libm.cpp
-  COMPILE_OPTIONS -nostdinc++ -fno-builtin -Wno-linker-warnings
-  OPTIONS_amdgcn-amd-amdhsa ${link_libclc} "${GRIDTEST_LIBCLC_DIR}/amdgcn-amd-amdhsa.bc"
-  OPTIONS_nvptx64-nvidia-cuda ${link_libclc} "${GRIDTEST_LIBCLC_DIR}/nvptx64--.bc")
+  COMPILE_OPTIONS -nostdinc++ -fno-builtin -ffp-contract=off)
 
 if(GRIDTEST_BUILD_TESTS)
   gridtest_host_test(arena_test SOURCES heap/arena_test.cpp)

@@ -8,5 +8,7 @@ cmake_policy(VERSION 3.25)
 
 include("${CMAKE_CURRENT_LIST_DIR}/GridtestOptions.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/GridtestLinks.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/GridtestSources.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/GridtestSettings.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/GridtestImages.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/GridtestTests.cmake")

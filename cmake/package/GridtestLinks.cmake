@@ -3,10 +3,10 @@
 # Those cannot be evaluated while the project is configured. So every target that one names is taken,
 # with a condition, itself a generator expression, that says whether it is really linked.
 
-# Sets `result` to the items of a target's links. A ';' within an expression becomes a comma.
-function(_gridtest_link_items target result)
+# Sets `result` to the items of a target's properties. A ';' within an expression becomes a comma.
+function(_gridtest_items target result)
   set(items "")
-  foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES INTERFACE_LINK_LIBRARIES_DIRECT)
+  foreach(property IN LISTS ARGN)
     get_property(pieces TARGET ${target} PROPERTY ${property})
     set(item "")
     foreach(piece IN LISTS pieces)
@@ -54,8 +54,13 @@ function(_gridtest_linked_targets root targets conditions)
   while(index LESS count)
     list(GET found ${index} linker)
     list(GET found_if ${index} so_far)
-    _gridtest_link_items(${linker} items)
+    _gridtest_items(${linker} items LINK_LIBRARIES INTERFACE_LINK_LIBRARIES INTERFACE_LINK_LIBRARIES_DIRECT)
+    get_property(imported TARGET ${linker} PROPERTY IMPORTED)
     foreach(item IN LISTS items)
+      if(NOT imported AND NOT TARGET "${item}" AND
+         NOT item MATCHES "^(::@.*|.*\\$<.*|(-l?)?(m|pthread|dl|rt|gtest|gmock)(_main)?|debug|optimized|general|)$")
+        _gridtest_leave_out("${item}" "it is linked for the host")
+      endif()
       string(REGEX MATCHALL "[A-Za-z0-9_.+-]+(::[A-Za-z0-9_.+-]+)*" names "${item}")
       foreach(name IN LISTS names)
         # Outside an expression, a part of a path or of a flag is no target.

@@ -102,3 +102,18 @@ def test_facts_from_a_later_release_are_refused(tools, arch):
                                                                      b"gridtest-facts 9"))
     result = tools.load(arch, image, RACE, flags=["--check", "race"])
     assert result.returncode == 125 and "of version 9" in result.stdout + result.stderr
+
+
+def test_a_suppressed_use_hides_no_other(tools, one_arch):
+    image = tools.compile(one_arch, """#include <gtest/gtest.h>
+        volatile int out;
+        [[gnu::noinline]] void known(int value) { out = value + 1; }
+        [[gnu::noinline]] void unknown(int value) { out = value + 2; }
+        TEST(Two, Uses) {
+          volatile int *const block = new int;
+          const int unwritten = *block;
+          known(unwritten), unknown(unwritten);
+        }""", "-O1")
+    flags = ["--check", "uninit", *suppressing(tools, "uninit:^known")]
+    result = tools.load(one_arch, image, flags=flags)
+    assert result.returncode == 1 and "test.cpp:4" in result.stdout

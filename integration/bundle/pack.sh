@@ -11,6 +11,7 @@ for program in bin/gridtest bin/gridtest-coverage bin/amdhsa-loader bin/nvptx-lo
   bin/bare-launch lib/gridtest/lib*.so lib/gridtest/cudart/*; do
   llvm-strip-22 -o "$bundle/$program" "$program"
 done
+[ ! -d lib/gridtest/pugixml ] || cp -r --parents lib/gridtest/pugixml $bundle
 while IFS= read -r case; do
   arch=$(basename "$(dirname "$case")")
   cp --parents "$case" "images/$arch/$(sed -n 's/^image //p' "$case")" $bundle

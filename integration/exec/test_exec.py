@@ -222,6 +222,8 @@ def test_a_child_with_no_environment_cannot_open_a_gpu(tools):
     ("clang++-22", "address"), ("g++", "address"), ("g++", "leak")])
 def test_a_program_with_a_sanitizer(tools, compiler, sanitizer):
     """It exports a template of the C++ library, which the simulator must not take for its own."""
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
     (tools.folder / "sanitized.cpp").write_text("""
         #include "integration/exec/kernels.h"
         #include <string>

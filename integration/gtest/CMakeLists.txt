@@ -1,14 +1,17 @@
 # The test library from the outside: GoogleTest's samples, and all that must fail.
 
-find_path(GRIDTEST_GOOGLETEST_SAMPLES sample1_unittest.cc REQUIRED
+find_path(GRIDTEST_GOOGLETEST_SAMPLES sample1_unittest.cc
           PATHS /usr/src/googletest/googletest/samples DOC "GoogleTest's sample sources")
 set(samples sample1.cc sample2.cc sample4.cc)
 foreach(number RANGE 1 8)
   list(APPEND samples sample${number}_unittest.cc)
 endforeach()
 list(TRANSFORM samples PREPEND "${GRIDTEST_GOOGLETEST_SAMPLES}/")
-gridtest_at_levels(googletest-samples HERMETIC SOURCES ${samples}
-                   MATCH "PASSED  . 48 tests")
+if(GRIDTEST_GOOGLETEST_SAMPLES)
+  gridtest_at_levels(googletest-samples HERMETIC SOURCES ${samples} MATCH "PASSED  . 48 tests")
+else()
+  gridtest_skipped_test(googletest-samples googletest)
+endif()
 
 # The reports name files, so they must be the same wherever the tree is.
 set(options ${GRIDTEST_WARNINGS} "-fmacro-prefix-map=${CMAKE_CURRENT_SOURCE_DIR}/=")

@@ -6,6 +6,8 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pytest
+
 HERE = Path(__file__).parent
 SAMPLES = Path(os.environ.get("GRIDTEST_GOOGLETEST_SAMPLES",
                               "/usr/src/googletest/googletest/samples"))
@@ -66,6 +68,7 @@ MISTAKES = [
 ]
 
 
+@pytest.mark.skipif(not SAMPLES.exists(), reason="GoogleTest's samples are not installed")
 def test_broken_samples_fail_at_the_right_line(tools, one_arch):
     for path in SAMPLES.glob("sample[1-4][-._]*"):
         shutil.copy(path, tools.folder)

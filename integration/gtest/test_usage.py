@@ -79,7 +79,7 @@ def test_a_run_that_cannot_start_leaves_a_failed_report(tools, run):
 
 
 REFUSED = {
-    "TEST(A, B) { EXPECT_THROW(1, int); }": "device code has no exceptions",
+    "auto m = testing::Throws<int>();": "device code cannot catch an exception",
     "struct M { MOCK_METHOD(int, f, ()); };": "Gridtest has no mocks",
     "struct L : testing::EmptyTestEventListener {};": "Gridtest has no listeners",
     'void f() { GTEST_FLAG_SET(filter, "A"); }': "pass --gtest_filter to the loader",
@@ -112,5 +112,6 @@ def test_tests_do_not_build_without_the_plugin(tools):
     triple = "amdgcn-amd-amdhsa"
     (tools.folder / "a.cpp").write_text("#include <gtest/gtest.h>\nTEST(A, B) {}\n")
     result = tools.run("clang++-22", "-mcpu=gfx942", "-c", "-fno-lto", "a.cpp",
-                       f"--config={tools.build}/lib/gridtest/config/{triple}-compile.cfg")
+                       f"--config={tools.build}/lib/gridtest/config/{triple}-compile.cfg",
+                       f"--config={tools.build}/lib/gridtest/clang.cfg")
     assert result.returncode != 0 and "need Gridtest's compiler plugin" in result.stderr

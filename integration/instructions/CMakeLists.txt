@@ -1,6 +1,7 @@
 # Instructions that only some processors have: matrix products, asynchronous copies, narrow floats.
 gridtest_device_test(ptx_forms HERMETIC SOURCES ptx_forms.cpp PROCESSORS sm_90a sm_100a
-                     COMPILE_OPTIONS --cuda-feature=+ptx88 MATCH "PASSED.* [89] tests")
+                     COMPILE_OPTIONS --cuda-feature=+ptx88 -DGRIDTEST_KEEP_CUDA_ARCH
+                     MATCH "PASSED.* [89] tests")
 gridtest_device_test(ptx_forms-early HERMETIC SIMULATOR_ONLY IMAGE ptx_forms PROCESSORS sm_90a
                      LOADER_ARGS --check race
                      ARGS --gtest_also_run_disabled_tests --gtest_filter=DISABLED_Early.* STATUS 1

@@ -11,7 +11,7 @@ from pathlib import Path
 def cpu_seconds(case: Path, settings: dict[str, str]) -> float | None:
     """Nothing for a test that does not give its result."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    result = subprocess.run(["sh", Path(__file__).parent.parent / "run_case.sh", case],
+    result = subprocess.run(["sh", Path(__file__).parent.parent / "run_case.sh", case, "--once"],
                             env=os.environ | {"GRIDTEST_CHECK": ""} | settings,
                             capture_output=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -90,6 +90,7 @@ def test_one_thread_counts_as_a_native_build_does(tools, arch, native, commits):
     assert ours["counted.h"].functions["_Z10never_usedi"] == 0
 
 
+@pytest.mark.skipif(not shutil.which("genhtml"), reason="lcov is not installed")
 def test_a_grid_counts_threads_and_architectures_merge(tools):
     copy(tools, "grid.cu")
     result = run(tools, "run", "--coverage", "report", "grid.cu", "--check", "all", "-nogpuinc",
@@ -158,6 +159,8 @@ def test_shards_merge_and_runs_replace(tools, one_arch):
         header.write("// Edited.\n")
     assert "older version of" in run(tools, "coverage", "report").stdout
     assert counts(tools).keys() == {"counted.cpp"}
+    assert "cannot be judged" in run(tools, "coverage", "report", "--coverage-threshold", "1",
+                                     status=1).stdout
 
 
 def test_a_function_that_one_image_only_mentions(tools, one_arch):
@@ -180,6 +183,8 @@ def test_bad_input(tools, one_arch):
             (plain, ["--coverage", "report"], "give --coverage to 'gridtest cc'"),
             (covered, ["--coverage", "."], "holds other files"),
             (covered, ["--coverage-threshold", "5"], "needs --coverage"),
+            (covered, ["--coverage", "report", "--coverage-add", "--coverage-threshold", "5"],
+             "makes no report"),
             (covered, ["--coverage", "report", "--coverage-threshold", "101"], "a percentage")]:
         result = tools.load(one_arch, image, flags=flags)
         assert result.returncode == 125 and words in result.stderr

@@ -14,13 +14,6 @@ add_custom_command(OUTPUT "${math_cases}" DEPENDS math_reference VERBATIM
                    COMMAND math_reference ${GRIDTEST_MATH_CASES} "${math_cases}")
 add_custom_target(math-cases ALL DEPENDS "${math_cases}")
 
-# Only these two folders may be seen: the rest of /usr/include is the host's C library.
-find_path(GRIDTEST_EIGEN_DIR Eigen/Core PATH_SUFFIXES eigen3 REQUIRED)
-find_path(GRIDTEST_GLM_DIR glm/glm.hpp REQUIRED)
-set(glm_only "${CMAKE_CURRENT_BINARY_DIR}/glm_only")
-file(MAKE_DIRECTORY "${glm_only}")
-file(CREATE_LINK "${GRIDTEST_GLM_DIR}/glm" "${glm_only}/glm" SYMBOLIC)
-
 set(heap_run LOADER_ARGS --blocks 16 --threads 256 --heap-size 6291456
              MATCH "^4096 threads, and a block of 5 MiB fits as before$")
 
@@ -33,9 +26,20 @@ gridtest_at_levels(heap SOURCES heap.cpp ${heap_run})
 gridtest_at_levels(math SOURCES math.cpp DEPENDS math-cases "${math_cases}"
                    COMPILE_OPTIONS "-I${PROJECT_SOURCE_DIR}" "--embed-dir=${CMAKE_CURRENT_BINARY_DIR}"
                    LOADER_ARGS --blocks-x 64 --blocks-y 2 --threads 64 MATCH "^checked all cases$")
-gridtest_at_levels(linear_algebra HERMETIC SOURCES linear_algebra.cpp
-                   COMPILE_OPTIONS "-isystem${GRIDTEST_EIGEN_DIR}" "-isystem${glm_only}"
-                   MATCH "PASSED.* 5 tests")
+
+find_path(GRIDTEST_EIGEN_DIR Eigen/Core PATH_SUFFIXES eigen3)
+find_path(GRIDTEST_GLM_DIR glm/glm.hpp)
+if(GRIDTEST_EIGEN_DIR AND GRIDTEST_GLM_DIR)
+  # For clang-tidy, which does not read the overlay in packages.cfg, and for conda's GLM.
+  set(glm_only "${CMAKE_CURRENT_BINARY_DIR}/glm_only")
+  file(MAKE_DIRECTORY "${glm_only}")
+  file(CREATE_LINK "${GRIDTEST_GLM_DIR}/glm" "${glm_only}/glm" SYMBOLIC)
+  gridtest_at_levels(linear_algebra HERMETIC SOURCES linear_algebra.cpp
+                     COMPILE_OPTIONS "-isystem${GRIDTEST_EIGEN_DIR}" "-isystem${glm_only}"
+                     MATCH "PASSED.* 5 tests")
+else()
+  gridtest_skipped_test(linear_algebra "libeigen3-dev and libglm-dev")
+endif()
 
 set(passed MATCH "PASSED.* 8 tests" "^thread 3 has 1.5 apples$")
 gridtest_at_levels(vocabulary HERMETIC SOURCES vocabulary.cu ${passed})

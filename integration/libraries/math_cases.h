@@ -6,24 +6,24 @@
 // X(name, bound for float, bound for double, expression of x and y). The bounds are in ULP, and 0.5
 // means correctly rounded. F(name) is the function for the type in use.
 #define GRIDTEST_MATH_FUNCTIONS(X)                                                                 \
-  X(acos, 4, 4, F(acos)(x))                                                                        \
-  X(acosh, 4, 4, F(acosh)(x))                                                                      \
-  X(asin, 4, 4, F(asin)(x))                                                                        \
-  X(asinh, 4, 4, F(asinh)(x))                                                                      \
-  X(atan, 5, 5, F(atan)(x))                                                                        \
-  X(atan2, 6, 6, F(atan2)(x, y))                                                                   \
-  X(atanh, 5, 5, F(atanh)(x))                                                                      \
-  X(cbrt, 2, 2, F(cbrt)(x))                                                                        \
+  X(acos, 1, 3, F(acos)(x))                                                                        \
+  X(acosh, 1, 3, F(acosh)(x))                                                                      \
+  X(asin, 1, 3, F(asin)(x))                                                                        \
+  X(asinh, 1, 3, F(asinh)(x))                                                                      \
+  X(atan, 1, 1, F(atan)(x))                                                                        \
+  X(atan2, 1, 1, F(atan2)(x, y))                                                                   \
+  X(atanh, 1, 3, F(atanh)(x))                                                                      \
+  X(cbrt, 1, 1, F(cbrt)(x))                                                                        \
   X(ceil, 0, 0, F(ceil)(x))                                                                        \
   X(copysign, 0, 0, F(copysign)(x, y))                                                             \
-  X(cos, 4, 4, F(cos)(x))                                                                          \
-  X(cosh, 4, 4, F(cosh)(x))                                                                        \
-  X(erf, 16, 16, F(erf)(x))                                                                        \
-  X(erfc, 16, 16, F(erfc)(x))                                                                      \
-  X(exp, 3, 3, F(exp)(x))                                                                          \
-  X(exp10, 3, 3, F(exp10)(x))                                                                      \
-  X(exp2, 3, 3, F(exp2)(x))                                                                        \
-  X(expm1, 3, 3, F(expm1)(x))                                                                      \
+  X(cos, 1, 1, F(cos)(x))                                                                          \
+  X(cosh, 1, 3, F(cosh)(x))                                                                        \
+  X(erf, 1, 3, F(erf)(x))                                                                          \
+  X(erfc, 1, 6, F(erfc)(x))                                                                        \
+  X(exp, 1, 1, F(exp)(x))                                                                          \
+  X(exp10, 1, 1, F(exp10)(x))                                                                      \
+  X(exp2, 1, 1, F(exp2)(x))                                                                        \
+  X(expm1, 1, 1, F(expm1)(x))                                                                      \
   X(fabs, 0, 0, F(fabs)(x))                                                                        \
   X(fdim, 0.5, 0.5, F(fdim)(x, y))                                                                 \
   X(floor, 0, 0, F(floor)(x))                                                                      \
@@ -33,16 +33,16 @@
   X(fmod, 0, 0, F(fmod)(x, y))                                                                     \
   X(frexp, 0, 0, F(frexp)(x, &integer))                                                            \
   X(frexp_exponent, 0, 0, (F(frexp)(x, &integer), __builtin_isfinite(x) ? integer : 0))            \
-  X(hypot, 4, 4, F(hypot)(x, y))                                                                   \
+  X(hypot, 1, 1, F(hypot)(x, y))                                                                   \
   X(ilogb, 0, 0, __builtin_isfinite(x) && x != 0 ? F(ilogb)(x) : 0)                                \
   X(ldexp, 0.5, 0.5, F(ldexp)(x, small_integer(y)))                                                \
-  X(lgamma, 16, 16, F(lgamma)(x))                                                                  \
+  X(lgamma, 1, 3, F(lgamma)(x))                                                                    \
   X(llrint, 0, 0, F(fabs)(x) < 1e18 ? F(llrint)(x) : 0)                                            \
   X(llround, 0, 0, F(fabs)(x) < 1e18 ? F(llround)(x) : 0)                                          \
-  X(log, 3, 3, F(log)(x))                                                                          \
-  X(log10, 3, 3, F(log10)(x))                                                                      \
-  X(log1p, 2, 2, F(log1p)(x))                                                                      \
-  X(log2, 3, 3, F(log2)(x))                                                                        \
+  X(log, 1, 1, F(log)(x))                                                                          \
+  X(log10, 1, 1, F(log10)(x))                                                                      \
+  X(log1p, 1, 1, F(log1p)(x))                                                                      \
+  X(log2, 1, 1, F(log2)(x))                                                                        \
   X(logb, 0, 0, F(logb)(x))                                                                        \
   X(lrint, 0, 0, F(fabs)(x) < 1e18 ? F(lrint)(x) : 0)                                              \
   X(lround, 0, 0, F(fabs)(x) < 1e18 ? F(lround)(x) : 0)                                            \
@@ -52,7 +52,7 @@
   X(nearbyint, 0, 0, F(nearbyint)(x))                                                              \
   X(nextafter, 0, 0, F(nextafter)(x, y))                                                           \
   X(nexttoward, 0, 0, F(nexttoward)(x, y))                                                         \
-  X(pow, 16, 16, F(pow)(x, y))                                                                     \
+  X(pow, 1, 1, F(pow)(x, y))                                                                       \
   X(remainder, 0, 0, F(remainder)(x, y))                                                           \
   X(remquo, 0, 0, F(remquo)(x, y, &integer))                                                       \
   X(remquo_quotient, 0, 0, __builtin_isnan(F(remquo)(x, y, &integer)) ? 0 : integer % 8)           \
@@ -60,12 +60,12 @@
   X(round, 0, 0, F(round)(x))                                                                      \
   X(scalbln, 0.5, 0.5, F(scalbln)(x, small_integer(y) * 10L))                                      \
   X(scalbn, 0.5, 0.5, F(scalbn)(x, small_integer(y)))                                              \
-  X(sin, 4, 4, F(sin)(x))                                                                          \
-  X(sinh, 4, 4, F(sinh)(x))                                                                        \
+  X(sin, 1, 1, F(sin)(x))                                                                          \
+  X(sinh, 1, 3, F(sinh)(x))                                                                        \
   X(sqrt, 0.5, 0.5, F(sqrt)(x))                                                                    \
-  X(tan, 5, 5, F(tan)(x))                                                                          \
-  X(tanh, 5, 5, F(tanh)(x))                                                                        \
-  X(tgamma, 16, 16, F(tgamma)(x))                                                                  \
+  X(tan, 1, 1, F(tan)(x))                                                                          \
+  X(tanh, 1, 3, F(tanh)(x))                                                                        \
+  X(tgamma, 1, 3, F(tgamma)(x))                                                                    \
   X(trunc, 0, 0, F(trunc)(x))
 
 enum MathFunction {

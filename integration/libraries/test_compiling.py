@@ -42,7 +42,6 @@ def test_bad_usage(tools, arguments, message):
     ('#include <stdio.h>\nint main() { return !tmpfile(); }', "undefined symbol: tmpfile"),
     ("extern int absent; int main() { return absent; }", "undefined symbol: absent"),
     ("thread_local volatile int own; int main() { return own; }", "thread-local storage"),
-    ("int main() { throw 1; }", "cannot use 'throw'"),
     ("struct A { virtual ~A(); }; struct B : A {};\n"
      "bool is_b(A *a) { return dynamic_cast<B *>(a); }", "dynamic_cast"),
 ])

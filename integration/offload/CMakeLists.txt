@@ -3,9 +3,13 @@ if(GRIDTEST_SANITIZE)
   return()
 endif()
 
-find_path(GRIDTEST_OFFLOAD_INCLUDE_DIR OffloadAPI.h HINTS "${GRIDTEST_LLVM_PREFIX}/include/offload"
-          REQUIRED)
-find_library(GRIDTEST_OFFLOAD_LIBRARY LLVMOffload HINTS "${GRIDTEST_LLVM_PREFIX}/lib" REQUIRED)
+find_path(GRIDTEST_OFFLOAD_INCLUDE_DIR OffloadAPI.h PATHS "${GRIDTEST_LLVM_PREFIX}/include/offload"
+          NO_DEFAULT_PATH)
+find_library(GRIDTEST_OFFLOAD_LIBRARY LLVMOffload PATHS "${GRIDTEST_LLVM_PREFIX}/lib" NO_DEFAULT_PATH)
+if(NOT GRIDTEST_OFFLOAD_INCLUDE_DIR OR NOT GRIDTEST_OFFLOAD_LIBRARY)
+  gridtest_skipped_test(offload liboffload-22-dev)
+  return()
+endif()
 
 add_executable(offload-client client.cpp)
 set_target_properties(offload-client PROPERTIES RUNTIME_OUTPUT_DIRECTORY

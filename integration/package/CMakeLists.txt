@@ -1,4 +1,5 @@
 gridtest_command_test(package FILE test_package.py DEPENDS gridtest-product)
+gridtest_command_test(existing-builds FILE test_existing_builds.py DEPENDS gridtest-product)
 
 gridtest_device_test(saxpy HERMETIC SOURCES ../examples/saxpy_test.cu ARCHITECTURES gfx942 STATUS 1
                      COMPILE_OPTIONS -nogpuinc

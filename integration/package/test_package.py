@@ -3,57 +3,14 @@ import json
 import os
 import re
 import shutil
-import subprocess
-import xml.etree.ElementTree as ET
-from pathlib import Path
 
 import pytest
 
-SAMPLE = Path(__file__).parent / "sample"
-TRIPLES = {"sm_75": "nvptx64-nvidia-cuda", "gfx942": "amdgcn-amd-amdhsa"}
+from test_support import TRIPLES, Project, succeeds
+
+OTHER_COMPILER = "-DCMAKE_CXX_COMPILER=" + ("g++" if shutil.which("g++") else "clang++-22")
 slow = pytest.mark.skipif(not os.environ.get("GRIDTEST_TEST_PACKAGING"),
                           reason="run by ./dev package-test")
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    """An install tree that has been moved to a path with a space."""
-    folder = tmp_path_factory.mktemp("install")
-    subprocess.run(["cmake", "--install", os.environ["GRIDTEST_TEST_BUILD"], "--prefix",
-                    folder / "first"], check=True, stdout=subprocess.DEVNULL)
-    return (folder / "first").rename(folder / "moved here")
-
-
-class Project:
-    def __init__(self, tools, lists=None):
-        self.tools = tools
-        self.source = shutil.copytree(SAMPLE, tools.folder / "my project")
-        self.build = tools.folder / "my build"
-        if lists:
-            (self.source / "CMakeLists.txt").write_text(
-                "cmake_minimum_required(VERSION 3.25)\nproject(P LANGUAGES CXX)\n" + lists)
-
-    def configure(self, *options, generator="Ninja"):
-        return self.tools.run("cmake", "-S", self.source, "-B", self.build, "-G", generator,
-                              *options, timeout=3000)
-
-    def make(self, target):
-        return self.tools.run("cmake", "--build", self.build, "--target", target)
-
-    def ctest(self, *flags):
-        """Each test's status by its name."""
-        report = self.tools.folder / "ctest.xml"
-        result = self.tools.run("ctest", "--test-dir", self.build, "-j16", "--output-junit", report,
-                                *flags)
-        statuses = {case.get("name"): case.get("status")
-                    for case in ET.parse(report).iter("testcase")}
-        assert (result.returncode != 0) == ("fail" in statuses.values()), result.stdout
-        return statuses
-
-
-def succeeds(result):
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result
 
 
 def passes_then_fails(project, architectures):
@@ -78,7 +35,7 @@ def passes_then_fails(project, architectures):
 
 def test_moved_install_tree(tools, prefix):
     project = Project(tools)
-    succeeds(project.configure(f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_COMPILER=g++",
+    succeeds(project.configure(f"-DCMAKE_PREFIX_PATH={prefix}", OTHER_COMPILER,
                                "-DLIBC_GPU_TEST_JOBS=2"))
     passes_then_fails(project, ["sm_75", "gfx942", "gfx1100"])
     assert re.search(r"pool gridtest_device\s+depth = 2",
@@ -260,7 +217,7 @@ def test_deb(tools):
 def test_fetch_content(tools):
     project = Project(tools)
     succeeds(project.configure(f"-DGRIDTEST_REPOSITORY=file://{tools.source}",
-                               "-DCMAKE_CXX_COMPILER=g++"))
+                               OTHER_COMPILER))
     passes_then_fails(project, ["sm_75", "gfx942", "gfx1100"])
 
 
@@ -288,7 +245,7 @@ TEST(Host, SeesItsDevice) {
   EXPECT_STREQ(name, getenv("DEVICE"));
 }
 """)
-    succeeds(project.configure(f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_COMPILER=g++"))
+    succeeds(project.configure(f"-DCMAKE_PREFIX_PATH={prefix}", OTHER_COMPILER))
     assert "1 passed on simulated sm_80" in succeeds(project.make("check-passes")).stdout
     for target in ["check", "check-host"]:
         failed = project.make(target)

@@ -10,7 +10,8 @@ add_library(gridtest-redirect MODULE inside/redirect.cpp)
 add_library(gridtest-agent MODULE inside/agent.cpp inside/device_work.cpp inside/gtest_events.cpp)
 foreach(library gridtest-redirect gridtest-agent)
   target_compile_options(${library} PRIVATE -fno-sanitize=all)
-  target_link_options(${library} PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc
+  gridtest_link_statically(${library})
+  target_link_options(${library} PRIVATE -fno-sanitize=all
                       "LINKER:-z,nodelete,-z,defs,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/inside/exports.map"
                       LINKER:--undefined-version)
   set_target_properties(${library} PROPERTIES UNITY_BUILD ON

@@ -76,7 +76,16 @@ llvm::Expected<std::vector<std::string>> read_lines(StringRef path, StringRef wh
   return lines;
 }
 
-Error create_folder(StringRef path) {
+std::set<std::string> entries_of(const llvm::Twine &folder) {
+  std::set<std::string> entries;
+  std::error_code code;
+  for (llvm::sys::fs::directory_iterator entry(folder, code), end; entry != end && !code;
+       entry.increment(code))
+    entries.insert(entry->path());
+  return entries;
+}
+
+llvm::Error create_folder(StringRef path) {
   if (const std::error_code code =
           llvm::sys::fs::create_directories(path, true, llvm::sys::fs::all_all))
     return fail("cannot create " + path + ": " + code.message());

@@ -4,6 +4,8 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
+#include <set>
+
 namespace gridtest::loader {
 
 /// By its ending: C, C++, CUDA or HIP.
@@ -14,6 +16,9 @@ bool looks_like_image(const std::string &path);
 
 /// The lines of a file that a person typed: UTF-8 or UTF-16, with any line ends. Each is trimmed.
 llvm::Expected<std::vector<std::string>> read_lines(llvm::StringRef path, llvm::StringRef what);
+
+/// The paths of what a folder holds; none if it cannot be read.
+std::set<std::string> entries_of(const llvm::Twine &folder);
 
 /// With its parents, and with the permissions that the umask allows.
 llvm::Error create_folder(llvm::StringRef path);

@@ -3,7 +3,7 @@ add_library(gridtest-test-execution STATIC
   catalog.cpp
   collector.cpp
   deaths.cpp
-  device_report.cpp
+  device_report.cpp expected_failures.cpp
   look_ahead.cpp records.cpp
   test_flags.cpp
   test_launches.cpp test_program.cpp

@@ -86,7 +86,8 @@ void Collector::finish_inner() {
     return;
   const std::unique_ptr<Collector> inner = std::move(inner_);
   inner_error_ += toString(inner->finish(inner_context_));
-  stopped_ |= inner->stopped_;
+  stops_.any |= inner->stops_.any;
+  stops_.fatal |= inner->stops_.fatal && sink_.is_expecting();
   hurried_ = inner->hurried_ && !inner->sent_tally();
 }
 
@@ -144,6 +145,16 @@ void Collector::open(uint32_t token, StringRef bytes) {
     sweeps_.try_emplace(head.site, token);
   }
   note_death(token, head.kind);
+  if (head.kind >= ReportKind::FailureExpected)
+    note_expectation(reports_[token]);
+}
+
+void Collector::note_expectation(const DeviceReport &note) {
+  inner_error_ += toString(release("")); // The reports before it are whole by now.
+  if (note.head.kind != ReportKind::ExpectationEnded)
+    sink_.begin(note, stops_);
+  else
+    garbled_ |= !sink_.end(!deaths_ || !(deaths_->is_repeating() || deaths_->dying), stops_);
 }
 
 void Collector::open_check(uint32_t token, const protocol::ReportHead &head) {
@@ -151,8 +162,8 @@ void Collector::open_check(uint32_t token, const protocol::ReportHead &head) {
   // As in GoogleTest, a check inside a death statement does not count.
   if (deaths_ && deaths_->dying)
     return;
-  stopped_ |= head.severity != Severity::Failure;
-  had_fatal_failure_ |= head.severity == Severity::Fatal;
+  stops_.any |= head.severity != Severity::Failure;
+  stops_.fatal |= head.severity == Severity::Fatal;
   if (deaths_ && deaths_->is_repeating())
     return;
   if (head.site == protocol::k_no_site) {
@@ -339,8 +350,11 @@ llvm::Expected<protocol::Tally> Collector::take_tally() {
 
 Error Collector::finish(StringRef context) {
   finish_inner();
-  if (deaths_ && deaths_->dying && dying_token_ != 0)
+  sink_.give_up(stops_);
+  if (deaths_ && deaths_->dying && dying_token_ != 0) {
     deaths_->dying->pattern = reports_[dying_token_].operand(0);
+    deaths_->dying->has_matcher = reports_[dying_token_].raw_operand(0).empty();
+  }
 
   std::optional<protocol::Tally> tally = sent_tally();
   const Global *global = image_.find_global(protocol::k_tally_symbol);
@@ -350,7 +364,7 @@ Error Collector::finish(StringRef context) {
 
   add_sites(tally ? &*tally : nullptr, context);
   // Threads that skipped or failed an assertion had their reason.
-  if (tally && !stopped_)
+  if (tally && !stops_.any)
     add_partial_sweeps(*tally, context);
   error = joinErrors(std::move(error), release(context));
   if (!inner_error_.empty())

@@ -1,24 +1,13 @@
 // Hears one launch, and makes failures of what the device and a simulator say about it.
 #pragma once
 
-#include "loader/reporters/results.h"
-#include "loader/supervisor/session.h"
 #include "loader/test_execution/deaths.h"
+#include "loader/test_execution/expected_failures.h"
 
 #include <map>
 #include <variant>
 
 namespace gridtest::loader {
-
-/// Where a launch's output and failures go.
-class ResultSink {
-public:
-  virtual ~ResultSink() = default;
-  virtual llvm::Error show(OutputStream stream, llvm::StringRef text) = 0;
-  virtual void add(Entry entry) = 0;
-  virtual void set_property(const std::string &key, const std::string &value) = 0;
-  virtual void count_suppressed() {}
-};
 
 /// The name that the plugin made up for a test's kernel means nothing to a user.
 std::string without_kernel_names(std::string text);
@@ -41,8 +30,8 @@ public:
   llvm::Error finish(llvm::StringRef context = "");
 
   /// Whether a fatal failure or a skip means that what follows should not run.
-  bool stopped() const { return stopped_; }
-  bool had_fatal_failure() const { return had_fatal_failure_; }
+  bool stopped() const { return stops_.any; }
+  bool had_fatal_failure() const { return stops_.fatal; }
   /// Whether the launch was given only a few more seconds, after a fatal failure.
   bool hurried() const { return hurried_; }
   /// The simulator's account of why the launch did not complete.
@@ -66,6 +55,7 @@ private:
   void open(uint32_t token, llvm::StringRef bytes);
   void open_check(uint32_t token, const protocol::ReportHead &head);
   void note_death(uint32_t token, protocol::ReportKind kind);
+  void note_expectation(const DeviceReport &note);
   llvm::Error release(llvm::StringRef context);
   void add_check(const DeviceReport &report, std::string text, llvm::StringRef threads,
                  llvm::StringRef context);
@@ -78,7 +68,7 @@ private:
   const Image &image_;
   Session &session_;
   Grid grid_;
-  ResultSink &sink_;
+  ExpectedFailures sink_;
   DeathLog *deaths_;
 
   /// Hears an inner launch, and after its end the tally that the outer thread sends for it.
@@ -102,8 +92,7 @@ private:
   std::vector<std::pair<Finding, size_t>> checker_findings_; ///< Each with the number of its like.
   size_t findings_dropped_ = 0;
   bool tally_used_ = false;
-  bool stopped_ = false;
-  bool had_fatal_failure_ = false;
+  Stops stops_;
   bool hurried_ = false;
   bool garbled_ = false;
 };

@@ -53,6 +53,16 @@ std::string deaths_for_device(const DeathLog &log) {
   return {reinterpret_cast<const char *>(&deaths), sizeof deaths};
 }
 
+std::string death_outputs_for_device(const DeathLog &log) {
+  std::vector<uint32_t> ends(protocol::k_max_deaths);
+  std::string bytes;
+  for (const auto &[death, end] : llvm::zip(log.known, ends))
+    end = (bytes += death.has_matcher ? death.errors : "").size();
+  bytes.insert(0, reinterpret_cast<const char *>(ends.data()), sizeof protocol::DeathOutputs::ends);
+  bytes.resize(sizeof(protocol::DeathOutputs));
+  return bytes;
+}
+
 std::string death_text(const DeviceReport &check, const Death &death) {
   const int32_t status = death.verdict.wait_status;
   std::string text = "Death test: " + check.source(0) + "\n    Result: ";
@@ -65,6 +75,8 @@ std::string death_text(const DeviceReport &check, const Death &death) {
             (status & 0x7f ? "Terminated by signal " + std::to_string(status)
                            : "Exited with exit status " + std::to_string(status >> 8)) +
             "\nActual msg:";
+  else if (death.has_matcher)
+    text += "died but not with expected error.\n  Expected: " + check.operand(1) + "\nActual msg:";
   else if (!search(death.pattern, ""))
     text += "died, but \"" + death.pattern +
             "\" is not a POSIX extended regular expression.\nActual msg:";

@@ -12,7 +12,8 @@ struct Death {
   protocol::DeathVerdict verdict{};
   protocol::ReportKind how = protocol::ReportKind::Death; ///< Or survived, or returned.
   std::string pattern;
-  std::string errors; ///< What it wrote to stderr.
+  bool has_matcher = false; ///< Instead.
+  std::string errors;       ///< What it wrote to stderr.
 };
 
 /// The death statements of one test, across its launches and replays.
@@ -31,6 +32,8 @@ bool judge_death(DeathLog &log, const Outcome &outcome);
 
 /// The value of the device's `protocol::Deaths` for the next replay.
 std::string deaths_for_device(const DeathLog &log);
+/// The same of its `protocol::DeathOutputs`.
+std::string death_outputs_for_device(const DeathLog &log);
 
 /// Why the check of a death statement failed.
 std::string death_text(const DeviceReport &check, const Death &death);

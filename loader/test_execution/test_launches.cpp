@@ -102,6 +102,8 @@ Launch TestLaunches::phase(Launch whole, const Case &how, int64_t phase,
                                     loops ? 1U : 0U, static_cast<uint32_t>(phases)}));
   if (phase == 0 && image_.find_global(protocol::k_deaths_symbol))
     whole.settings.push_back({protocol::k_deaths_symbol, deaths_for_device(deaths)});
+  if (phase == 0 && !deaths.known.empty() && image_.find_global(protocol::k_death_outputs_symbol))
+    whole.settings.push_back({protocol::k_death_outputs_symbol, death_outputs_for_device(deaths)});
   return whole;
 }
 

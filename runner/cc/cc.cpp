@@ -1,7 +1,7 @@
 // Runs clang with the config file for an architecture.
 //
-// The flags themselves are in the config files. What one clang command cannot do is done here: C,
-// C++ and CUDA or HIP sources each need other flags, so all but the C++ ones are compiled first.
+// The flags themselves are in the config files. What one clang command cannot do is done here: each
+// source needs the flags of its language and its own precompiled header, so it is compiled first.
 #include "runner/cc/cc.h"
 
 #include "loader/devices.h"
@@ -11,6 +11,7 @@
 #include "loader/support/subprocess.h"
 #include "runner/cc/archives.h"
 #include "runner/cc/instrumentation.h"
+#include "runner/cc/precompiled.h"
 #include "runner/cc/toolkits.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -39,6 +40,11 @@ Compiles and links C, C++, CUDA and HIP sources into an image for one GPU archit
                 print clang's path and its flags for C and C++, one a line, for a build system
   --print-repairs
                 say on stderr which of clang's faults are repaired in this code, and where
+  --launch CLANG ARGUMENTS
+                in place of all else: run such a command, with a precompiled header
+
+Clang 22 is $GRIDTEST_CLANG, or else is looked for beside this program, on the PATH and in the
+usual places. Precompiled headers are kept in $GRIDTEST_CACHE_DIR, or else in ~/.cache/gridtest.
 
 All other arguments go to clang. C++ is C++20 unless -std= says otherwise. A .cu or .hip file is
 compiled as CUDA for NVIDIA and as HIP for AMD. Unless -nogpuinc is given, it gets the vendor's
@@ -99,14 +105,17 @@ Words leading_flags(const CompileRequest &request, Language language,
   else if (language == Language::Offload)
     kind = request.is_nvidia() ? "cuda" : "hip";
   const Toolkit folders = toolkit.value_or(Toolkit());
-  const std::pair<StringRef, std::string> values[] = {{"{lib}", loader::library_dir()},
-                                                      {"{arch}", name},
-                                                      {"{toolkit}", folders.root},
-                                                      {"{headers}", folders.headers},
-                                                      {"{libraries}", folders.libraries}};
-  Words flags{GRIDTEST_CLANG};
-  for (StringRef pattern :
-       llvm::split(std::ranges::find(k_target_flags, kind, &TargetFlags::kind)->flags, ' ')) {
+  const std::pair<StringRef, std::string> values[] = {
+      {"{lib}", loader::library_dir()},    {"{arch}", name},
+      {"{libcxx}", clang().cxx_headers()}, {"{resources}", clang().resources},
+      {"{toolkit}", folders.root},         {"{headers}", folders.headers},
+      {"{libraries}", folders.libraries}};
+  Words flags{clang().program};
+  const auto row = [](StringRef name) {
+    return std::ranges::find(k_target_flags, name, &TargetFlags::kind)->flags;
+  };
+  const std::string patterns = (row(kind) + " " + row("clang")).str();
+  for (StringRef pattern : llvm::split(patterns, ' ')) {
     std::string &flag = flags.emplace_back(pattern);
     for (const auto &[key, value] : values)
       if (const size_t at = pattern.find(key); at != StringRef::npos)
@@ -135,8 +144,10 @@ void append(Words &command, const CompileRequest &request, const Argument &argum
 
 llvm::Expected<int> run_on_console(const Words &command) {
   std::string problem;
-  const int status = llvm::sys::ExecuteAndWait(command[0], llvm::to_vector_of<StringRef>(command),
-                                               {}, {}, 0, 0, &problem);
+  const auto program = llvm::sys::findProgramByName(command[0]);
+  const int status =
+      llvm::sys::ExecuteAndWait(program ? *program : command[0],
+                                llvm::to_vector_of<StringRef>(command), {}, {}, 0, 0, &problem);
   if (status < 0)
     return fail("clang did not finish: " + problem);
   return status;
@@ -173,21 +184,24 @@ llvm::Expected<int> compile(const CompileRequest &request, const Argument &sourc
     GRIDTEST_TRY(toolkit_for(request, source).moveInto(toolkit));
   const Words preferred = compile_command(request, source, object, toolkit);
   if (!toolkit || request.is_nvidia() || source.name() == "-")
-    return run(preferred);
+    return run_precompiled(preferred, run,
+                           toolkit && request.will_be_repeated ? toolkit->headers : "");
 
   loader::Finished trial;
-  GRIDTEST_TRY(loader::run_captured(preferred).moveInto(trial));
-  if (!trial.wait_status)
-    return fail("clang was interrupted");
+  const auto run_trial = [&](const Words &command) -> llvm::Expected<int> {
+    GRIDTEST_TRY(loader::run_captured(command).moveInto(trial));
+    return trial.wait_status ? llvm::Expected<int>(0) : fail("clang was interrupted");
+  };
+  GRIDTEST_TRY(run_precompiled(preferred, run_trial).takeError());
   if (trial.wait_status == 0)
-    return trial.output.empty() ? 0 : run(preferred);
+    return trial.output.empty() ? 0 : run_precompiled(preferred, run);
   const Words plain = compile_command(request, source, object, std::nullopt);
-  GRIDTEST_TRY(loader::run_captured(plain).moveInto(trial));
+  GRIDTEST_TRY(run_precompiled(plain, run_trial).takeError());
   if (trial.wait_status != 0)
-    return run(preferred);
+    return run_precompiled(preferred, run);
   loader::print_note(source.words[0] + " does not compile with the ROCm in " + toolkit->root +
                      ", so it is built without, as with -nogpuinc");
-  return trial.output.empty() ? 0 : run(plain);
+  return trial.output.empty() ? 0 : run_precompiled(plain, run);
 }
 
 /// At -O0 clang 22's AMD back end loses scalar registers that it has spilled around a loop, and
@@ -210,9 +224,14 @@ llvm::Expected<int> build(const CompileRequest &request, RunClang run) {
   Words command = leading_flags(request, Language::Cxx);
   if (needs_better_back_end(request))
     command.emplace_back("-Wl,--lto-CGO1");
+  // These name their files after the image, or want to see one command.
+  const bool is_one_step = request.links && llvm::any_of(request.arguments, [](const Argument &it) {
+                             return it.name().starts_with("-M") ||
+                                    it.name().starts_with("-save-temps") || it.name() == "-###";
+                           });
   std::list<llvm::FileRemover> temporaries;
   for (const Argument &argument : request.arguments) {
-    if (!is_source(argument) || (request.links && argument.language == Language::Cxx)) {
+    if (!is_source(argument) || (is_one_step && argument.language == Language::Cxx)) {
       if (applies_to(argument.name(), Language::Cxx))
         append(command, request, argument);
       continue;
@@ -247,26 +266,25 @@ llvm::Error protect_inputs(const CompileRequest &request) {
 
 } // namespace
 
-const char *clang_path() { return GRIDTEST_CLANG; }
-
 llvm::Expected<int> carry_out(CompileRequest request, RunClang run) {
   GRIDTEST_TRY(resolve_architecture(request.architecture));
   GRIDTEST_TRY(protect_inputs(request));
-  if (!llvm::sys::fs::can_execute(GRIDTEST_CLANG))
-    return fail(GRIDTEST_CLANG
-                " is missing; building images needs clang-22, clang-tools-22 and lld-22");
+  GRIDTEST_TRY(require_clang());
   GRIDTEST_TRY(translate_instrumentation(request));
   link_test_archives_whole(request);
   return build(request, run);
 }
 
 llvm::Expected<int> run_cc(llvm::ArrayRef<std::string> words) {
+  if (words.size() > 1 && words.front() == "--launch")
+    return run_precompiled(words.drop_front().vec(), run_on_console);
   CompileRequest request;
   GRIDTEST_TRY(parse_compile_request(words).moveInto(request));
   if (request.wants_help)
     return loader::say(k_usage);
   if (request.wants_command) {
     GRIDTEST_TRY(resolve_architecture(request.architecture));
+    GRIDTEST_TRY(require_clang());
     GRIDTEST_TRY(translate_instrumentation(request));
     Words command = leading_flags(request, Language::None);
     for (const Argument &argument : request.arguments)

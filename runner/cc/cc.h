@@ -1,6 +1,7 @@
 // `gridtest cc`: clang, set up to build images.
 #pragma once
 
+#include "runner/cc/compiler.h"
 #include "runner/cc/request.h"
 
 namespace gridtest::runner {
@@ -13,7 +14,5 @@ using RunClang = llvm::function_ref<llvm::Expected<int>(const Words &command)>;
 
 /// Returns the status of the first command that fails, or 0.
 llvm::Expected<int> carry_out(CompileRequest request, RunClang run);
-
-const char *clang_path();
 
 } // namespace gridtest::runner

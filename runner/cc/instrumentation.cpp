@@ -70,7 +70,9 @@ llvm::Error refuse_unsupported(StringRef flag) {
 
 /// Groups, exceptions and defaults mean what they do for a host, so the driver is asked about one.
 llvm::Expected<Words> compilers_flags(const Words &asked) {
-  Words command = {clang_path(), "--target=x86_64-linux-gnu", "-###", "-c", "-xc++", "/dev/null"};
+  Words command = {
+      clang().program, "--no-default-config", "--target=x86_64-linux-gnu", "-###", "-c", "-xc++",
+      "/dev/null"};
   llvm::append_range(command, asked);
   // The one part of `undefined` that needs data in front of a function's code.
   llvm::append_values(command, "-fno-sanitize=function", "-Wno-everything");

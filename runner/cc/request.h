@@ -30,6 +30,8 @@ struct CompileRequest {
   bool wants_help = false;
   bool wants_command = false;
   bool prints_repairs = false;
+  /// It is worth precompiling a header that may serve only this source.
+  bool will_be_repeated = false;
 
   bool is_nvidia() const { return llvm::StringRef(architecture).starts_with("sm_"); }
 };

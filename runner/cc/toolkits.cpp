@@ -145,7 +145,7 @@ llvm::Expected<Survey> search(const CompileRequest &request) {
 llvm::Expected<Words> includes_of(const CompileRequest &request, const Argument &source) {
   const std::string rule = loader::temporary_path() + ".d";
   const llvm::FileRemover remover(rule);
-  Words command = {clang_path(), "--target=amdgcn-amd-amdhsa", "-mcpu=" + request.architecture};
+  Words command = {clang().program, "--target=amdgcn-amd-amdhsa", "-mcpu=" + request.architecture};
   llvm::append_range(command, Words{"-nogpulib", "-nostdinc", "-std=gnu++20", "-D__HIP__",
                                     "-D__HIPCC__", "-D__HIP_DEVICE_COMPILE__",
                                     "-D__HIP_PLATFORM_AMD__", "-D__HIP_PLATFORM_HCC__"});

@@ -1,4 +1,4 @@
-find_library(GRIDTEST_PUGIXML NAMES libpugixml.a pugixml REQUIRED)
+find_library(GRIDTEST_PUGIXML NAMES libpugixml.a pugixml NAMES_PER_DIR REQUIRED)
 add_library(gridtest-runner-run STATIC
   builds.cpp failures.cpp image_job.cpp jobs.cpp pool.cpp report.cpp retries.cpp run.cpp settings.cpp
   summary.cpp work_folder.cpp

@@ -10,6 +10,7 @@
 #include "loader/support/subprocess.h"
 #include "runner/cc/archives.h"
 #include "runner/cc/cc.h"
+#include "runner/cc/hash.h"
 #include "runner/cc/prerequisites.h"
 #include "runner/cc/toolkits.h"
 
@@ -32,6 +33,7 @@ namespace {
 namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 using llvm::StringRef;
+using loader::entries_of;
 
 constexpr const char *k_variables[] = {"CPATH",
                                        "C_INCLUDE_PATH",
@@ -42,29 +44,6 @@ constexpr const char *k_variables[] = {"CPATH",
                                        "GRIDTEST_PRINT_REPAIRS"};
 constexpr unsigned k_deepest_search = 8;
 
-class Hash {
-public:
-  Hash &add(StringRef text) {
-    (bytes_ += text) += '\0';
-    return *this;
-  }
-  Hash &add(uint64_t number) { return add(std::to_string(number)); }
-  uint64_t value() const { return llvm::xxh3_64bits(bytes_); }
-  std::string text() const { return llvm::utohexstr(value(), true, 16); }
-
-private:
-  std::string bytes_;
-};
-
-std::set<std::string> entries_of(const llvm::Twine &folder) {
-  std::set<std::string> entries;
-  std::error_code code;
-  for (fs::directory_iterator entry(folder, code), end; entry != end && !code;
-       entry.increment(code))
-    entries.insert(entry->path());
-  return entries;
-}
-
 /// Our own files count by their content. The compiler's are too large, and count by size and time.
 uint64_t hash_of_tools() {
   Hash hash;
@@ -73,10 +52,8 @@ uint64_t hash_of_tools() {
     for (const std::string &file : entries_of(own + folder))
       if (!path::filename(file).starts_with("libgridtest-sim"))
         hash.add(file).add(hash_of_file(file).value_or(0));
-  const StringRef programs = path::parent_path(clang_path());
-  Words tools = {clang_path(), (programs + "/ld.lld").str(),
-                 (programs + "/clang-nvlink-wrapper").str()};
-  for (const std::string &file : entries_of(programs + "/../lib"))
+  Words tools = {clang().program, clang().tool("ld.lld"), clang().tool("clang-nvlink-wrapper")};
+  for (const std::string &file : entries_of(clang().prefix + "/lib"))
     if (path::filename(file).starts_with("libclang-cpp.so") ||
         path::filename(file).starts_with("libLLVM.so"))
       tools.push_back(file);
@@ -248,12 +225,14 @@ std::optional<uint64_t> hash_of_file(const std::string &path) {
 
 llvm::Expected<ImageFile> build_image(const WorkFolder &folder, const std::string &architecture,
                                       const Words &files, const Words &flags) {
+  GRIDTEST_TRY(require_clang());
   Hash content;
   const auto step = [&](StringRef name, const Words &own) -> llvm::Expected<ImageFile> {
     Words words = {"--arch", architecture, "-O2", "-Qunused-arguments"};
     llvm::append_range(words, llvm::concat<const std::string>(own, flags));
     CompileRequest request;
     GRIDTEST_TRY(parse_compile_request(words).moveInto(request));
+    request.will_be_repeated = true;
     llvm::Expected<ImageFile> made = BuildStep(folder, path::stem(name), std::move(request)).run();
     if (made)
       content.add(made->content);

@@ -251,8 +251,7 @@ llvm::Expected<int> run_jobs(const Settings &settings, const RunRequest &request
     return fail("nothing to run was named; see --help");
   loader::catch_signals();
   loader::CoverageOptions coverage = settings.loader.coverage;
-  coverage.adds |= settings.merge || settings.rerun_failed;
-  GRIDTEST_TRY(loader::begin_coverage(coverage));
+  GRIDTEST_TRY(loader::begin_coverage(coverage, settings.merge || settings.rerun_failed));
   Report report;
   std::string unrecorded;
   GRIDTEST_TRY(
@@ -267,7 +266,8 @@ llvm::Expected<int> run_jobs(const Settings &settings, const RunRequest &request
                           loader::write_all(STDOUT_FILENO, summary_text(report), "stdout")));
   coverage.adds = settings.loader.coverage.adds || settings.shard.count > 1;
   if (!coverage.folder.empty() && settings.shard.count > 1)
-    loader::print_note("when all shards have run, 'gridtest coverage' reports on their folders");
+    loader::print_note("when all shards have run, 'gridtest coverage' reports on their folders, "
+                       "and judges any threshold");
   return loader::report_coverage(coverage, exit_status(settings, report));
 }
 

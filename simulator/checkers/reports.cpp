@@ -75,17 +75,19 @@ bool matches_pattern(std::string_view pattern, std::string_view text) {
   }
 }
 
-void report(Checks checks, Finding finding, std::initializer_list<StackTrace> sides) {
+bool report(Checks checks, Finding finding, std::initializer_list<StackTrace> sides) {
   std::set<std::string> places;
   for (const StackTrace &side : sides)
     places.insert(side.place());
   std::string key =
       finding.text.substr(0, finding.text.find_first_of(":0123456789")) + llvm::join(places, "\n");
-  if (is_suppressed(checks, sides)) {
+  const bool is_shown = !is_suppressed(checks, sides);
+  if (!is_shown) {
     finding.kind = protocol::FindingKind::Suppressed;
     key.insert(0, "suppressed ");
   }
   machine().findings.add_grouped(key, std::move(finding), sides.begin()->block);
+  return is_shown;
 }
 
 } // namespace gridtest::simulator

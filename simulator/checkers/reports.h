@@ -37,6 +37,7 @@ bool matches_pattern(std::string_view pattern, std::string_view text);
 
 /// Findings are the same if they have the same title and their sides are at the same lines. The
 /// first side is in the block that has made it.
-void report(Checks checks, Finding finding, std::initializer_list<StackTrace> sides);
+/// Returns false if it is suppressed.
+bool report(Checks checks, Finding finding, std::initializer_list<StackTrace> sides);
 
 } // namespace gridtest::simulator

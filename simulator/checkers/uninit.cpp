@@ -86,6 +86,8 @@ private:
     llvm::DenseMap<uint32_t, Undefined> copied; ///< Why a word of shared memory is undefined.
     llvm::DenseMap<uint64_t, Read> reads;
     llvm::DenseSet<uint64_t> reported; ///< Where their values came from.
+    llvm::DenseSet<std::pair<uint64_t, uint64_t>>
+        tried; ///< With each use, which may be suppressed.
   };
 
   static unsigned words_of(const Access &access) {
@@ -191,9 +193,11 @@ private:
 
   /// `how` is null if the read itself is the use.
   static void report_use(State &state, const Warp &warp, const Undefined &value, const char *how) {
-    if (!state.reported.insert(value.pc).second)
+    if (state.reported.contains(value.pc))
       return;
     const StackTrace use = StackTrace::of(warp, first_lane(value.lanes));
+    if (!state.tried.insert({value.pc, llvm::hash_combine_range(use.pcs)}).second)
+      return;
     StackTrace origin = use;
     origin.pcs[0] = value.pc;
     std::string headline = value.origin == Origin::Shuffle
@@ -213,7 +217,8 @@ private:
     if (how != nullptr)
       finding.text += "\nThe value " + (how + (" in " + use.describe()));
     finding.text += history;
-    report({Check::Uninit}, std::move(finding), {origin, use});
+    if (report({Check::Uninit}, std::move(finding), {origin, use}))
+      state.reported.insert(value.pc);
   }
 
   /// A bit for each byte of the allocation that holds the heap. It changes only while a launch has

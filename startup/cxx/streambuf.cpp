@@ -8,9 +8,11 @@ ios_base::~ios_base() = default;
 streambuf::~basic_streambuf() = default;
 streampos streambuf::seekoff(off_type, ios_base::seekdir, ios_base::openmode) { return -1; }
 streampos streambuf::seekpos(pos_type, ios_base::openmode) { return -1; }
+streambuf *streambuf::setbuf(char *, streamsize) { return this; }
 int streambuf::sync() { return 0; }
-int streambuf::underflow() { return gptr_ == egptr_ ? EOF : code(*gptr_); }
-int streambuf::uflow() { return underflow() == EOF ? EOF : code(*gptr_++); }
+streamsize streambuf::showmanyc() { return 0; }
+int streambuf::underflow() { return __gptr_ == __egptr_ ? EOF : __code(*__gptr_); }
+int streambuf::uflow() { return underflow() == EOF ? EOF : __code(*__gptr_++); }
 int streambuf::pbackfail(int) { return EOF; }
 int streambuf::overflow(int) { return EOF; }
 
@@ -29,32 +31,44 @@ streamsize streambuf::xsputn(const char *text, streamsize size) {
 }
 
 // The get area is always the whole string. There is no put area, so every write comes to xsputn.
-stringbuf::basic_stringbuf(ios_base::openmode mode) : mode_(mode) {}
-stringbuf::basic_stringbuf(const string &text, ios_base::openmode mode) : mode_(mode) { str(text); }
+stringbuf::basic_stringbuf(ios_base::openmode mode) : __mode_(mode) {}
+stringbuf::basic_stringbuf(const string &text, ios_base::openmode mode) : __mode_(mode) {
+  str(text);
+}
 stringbuf::~basic_stringbuf() = default;
 
-void stringbuf::read_from(size_t position) {
-  if ((mode_ & ios_base::in) != 0)
-    setg(text_.data(), text_.data() + position, text_.data() + text_.size());
+void stringbuf::__read_from(size_t position) {
+  if ((__mode_ & ios_base::in) != 0)
+    setg(__text_.data(), __text_.data() + position, __text_.data() + __text_.size());
+}
+
+void stringbuf::swap(stringbuf &other) {
+  const size_t position = gptr() - eback(), others = other.gptr() - other.eback();
+  streambuf::swap(other);
+  __text_.swap(other.__text_);
+  std::swap(__write_position_, other.__write_position_);
+  std::swap(__mode_, other.__mode_);
+  __read_from(others);
+  other.__read_from(position);
 }
 
 void stringbuf::str(const string &text) {
-  text_ = text;
-  write_position_ = (mode_ & (ios_base::app | ios_base::ate)) != 0 ? text_.size() : 0;
-  read_from(0);
+  __text_ = text;
+  __write_position_ = (__mode_ & (ios_base::app | ios_base::ate)) != 0 ? __text_.size() : 0;
+  __read_from(0);
 }
 
 streamsize stringbuf::xsputn(const char *text, streamsize size) {
-  if ((mode_ & ios_base::out) == 0)
+  if ((__mode_ & ios_base::out) == 0)
     return 0;
   const size_t read_position = gptr() - eback();
-  for (streamsize index = 0; index < size; ++index, ++write_position_) {
-    if (write_position_ < text_.size())
-      text_[write_position_] = text[index];
+  for (streamsize index = 0; index < size; ++index, ++__write_position_) {
+    if (__write_position_ < __text_.size())
+      __text_[__write_position_] = text[index];
     else
-      text_.push_back(text[index]);
+      __text_.push_back(text[index]);
   }
-  read_from(read_position);
+  __read_from(read_position);
   return size;
 }
 
@@ -64,19 +78,19 @@ int stringbuf::overflow(int character) {
 }
 
 streampos stringbuf::seekoff(off_type offset, ios_base::seekdir origin, ios_base::openmode which) {
-  const bool reading = (which & mode_ & ios_base::in) != 0;
-  const bool writing = (which & mode_ & ios_base::out) != 0;
-  const auto size = static_cast<off_type>(text_.size());
+  const bool reading = (which & __mode_ & ios_base::in) != 0;
+  const bool writing = (which & __mode_ & ios_base::out) != 0;
+  const auto size = static_cast<off_type>(__text_.size());
   if (origin == ios_base::cur)
-    offset += reading ? gptr() - eback() : static_cast<off_type>(write_position_);
+    offset += reading ? gptr() - eback() : static_cast<off_type>(__write_position_);
   else if (origin == ios_base::end)
     offset += size;
   if (offset < 0 || offset > size || (reading == writing && (!reading || origin == ios_base::cur)))
     return -1;
   if (reading)
-    read_from(offset);
+    __read_from(offset);
   if (writing)
-    write_position_ = offset;
+    __write_position_ = offset;
   return offset;
 }
 

@@ -104,8 +104,8 @@ ostream &ostream::flush() {
   return write(text + before, whole - before);
 }
 
-[[gnu::noinline]] ostream &ostream::integer(unsigned long long bits, unsigned bytes,
-                                            bool is_signed) {
+[[gnu::noinline]] ostream &ostream::__integer(unsigned long long bits, unsigned bytes,
+                                              bool is_signed) {
   const unsigned base = base_of(*this) == 0 ? 10 : base_of(*this);
   const bool negative = base == 10 && is_signed && static_cast<long long>(bits) < 0;
   const unsigned long long value = negative ? -bits : bits & ~0ULL >> (64 - 8 * bytes);
@@ -199,8 +199,8 @@ istream::~basic_istream() = default;
 [[gnu::noinline]] istream::sentry::sentry(istream &stream, bool keep_spaces) {
   if (!keep_spaces && has(stream, skipws))
     stream.__skip_spaces();
-  good_ = stream.good();
-  if (!good_)
+  __good_ = stream.good();
+  if (!__good_)
     stream.setstate(failbit);
 }
 
@@ -210,7 +210,7 @@ istream &istream::__skip_spaces() {
   return *this;
 }
 
-bool istream::read_integer(unsigned long long &bits, unsigned long long maximum, bool is_signed) {
+bool istream::__read_integer(unsigned long long &bits, unsigned long long maximum, bool is_signed) {
   if (!sentry(*this))
     return false;
   unsigned base = base_of(*this);
@@ -260,7 +260,7 @@ istream &istream::operator>>(float &value) { return read_real(*this, value, pars
 istream &istream::operator>>(double &value) { return read_real(*this, value, parse_double), *this; }
 
 int istream::peek() {
-  count_ = 0;
+  __count_ = 0;
   return sentry(*this, true) ? look(*this) : EOF;
 }
 
@@ -272,17 +272,17 @@ int istream::get() {
 istream &istream::get(char &character) { return read(&character, 1); }
 
 istream &istream::read(char *text, streamsize size) {
-  count_ = 0;
+  __count_ = 0;
   if (!sentry(*this, true))
     return *this;
-  count_ = rdbuf()->sgetn(text, size);
-  if (count_ != size)
+  __count_ = rdbuf()->sgetn(text, size);
+  if (__count_ != size)
     setstate(failbit | eofbit);
   return *this;
 }
 
 istream &istream::unget() {
-  count_ = 0;
+  __count_ = 0;
   clear(rdstate() & ~eofbit);
   if (sentry(*this, true) && rdbuf()->sungetc() == EOF)
     setstate(badbit);
@@ -290,7 +290,7 @@ istream &istream::unget() {
 }
 
 istream &istream::putback(char character) {
-  count_ = 0;
+  __count_ = 0;
   clear(rdstate() & ~eofbit);
   if (sentry(*this, true) && rdbuf()->sputbackc(character) == EOF)
     setstate(badbit);
@@ -298,17 +298,17 @@ istream &istream::putback(char character) {
 }
 
 istream &istream::ignore(streamsize limit, int delimiter) {
-  count_ = 0;
-  for (bool more = bool(sentry(*this, true)); more && count_ < limit && look(*this) != EOF;
-       ++count_)
+  __count_ = 0;
+  for (bool more = bool(sentry(*this, true)); more && __count_ < limit && look(*this) != EOF;
+       ++__count_)
     more = rdbuf()->sbumpc() != delimiter;
   return *this;
 }
 
 istream &istream::getline(char *text, streamsize size, char delimiter) {
   streamsize stored = 0;
-  count_ = 0;
-  for (bool more = bool(sentry(*this, true)); more && look(*this) != EOF; ++count_) {
+  __count_ = 0;
+  for (bool more = bool(sentry(*this, true)); more && look(*this) != EOF; ++__count_) {
     more = static_cast<char>(look(*this)) != delimiter;
     if (more && stored + 1 >= size) {
       setstate(failbit);
@@ -320,7 +320,7 @@ istream &istream::getline(char *text, streamsize size, char delimiter) {
   }
   if (size > 0)
     text[stored] = '\0';
-  if (count_ == 0)
+  if (__count_ == 0)
     setstate(failbit);
   return *this;
 }

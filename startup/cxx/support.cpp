@@ -1,15 +1,11 @@
 // The rest of what libc++'s headers expect in its library: hashing, sorting of arithmetic types,
-// the counts behind shared_ptr, and clocks.
-#include "startup/program_exit.h"
-
+// the counts behind shared_ptr, placeholders and clocks.
 #include <__algorithm/sort.h>
 #include <__chrono/steady_clock.h>
 #include <__chrono/system_clock.h>
-#include <__exception/exception.h>
-#include <__exception/operations.h>
-#include <__exception/terminate.h>
 #include <__hash_table>
 #include <__memory/shared_count.h>
+#include <functional>
 #include <time.h>
 
 namespace {
@@ -91,11 +87,6 @@ std::chrono::nanoseconds since_reset() {
 
 } // namespace
 
-std::exception::~exception() noexcept = default;
-const char *std::exception::what() const noexcept { return "std::exception"; }
-int std::uncaught_exceptions() noexcept { return 0; }
-void std::terminate() noexcept { gridtest::startup::fatal("std::terminate was called.\n"); }
-
 _LIBCPP_BEGIN_NAMESPACE_STD
 
 template <class Compare, class Iterator> void __sort(Iterator first, Iterator last, Compare) {
@@ -107,7 +98,7 @@ template <class Compare, class Iterator> void __sort(Iterator first, Iterator la
 // clang-format off
 SORT(char) SORT(signed char) SORT(unsigned char) SORT(short) SORT(unsigned short) SORT(int)
 SORT(unsigned) SORT(long) SORT(unsigned long) SORT(long long) SORT(unsigned long long)
-SORT(float) SORT(double) SORT(long double)
+SORT(wchar_t) SORT(float) SORT(double) SORT(long double)
     // clang-format on
 
     size_t __next_prime(size_t number) {
@@ -150,12 +141,33 @@ const void *__shared_weak_count::__get_deleter(const type_info & /*type*/) const
   return nullptr;
 }
 
+namespace placeholders {
+const __ph<1> _1;
+const __ph<2> _2;
+const __ph<3> _3;
+const __ph<4> _4;
+const __ph<5> _5;
+const __ph<6> _6;
+const __ph<7> _7;
+const __ph<8> _8;
+const __ph<9> _9;
+const __ph<10> _10;
+} // namespace placeholders
+
 namespace chrono {
 
 steady_clock::time_point steady_clock::now() noexcept { return time_point(since_reset()); }
 
 system_clock::time_point system_clock::now() noexcept {
   return time_point(duration_cast<duration>(since_reset()));
+}
+
+time_t system_clock::to_time_t(const time_point &time) noexcept {
+  return duration_cast<seconds>(time.time_since_epoch()).count();
+}
+
+system_clock::time_point system_clock::from_time_t(time_t time) noexcept {
+  return time_point(seconds(time));
 }
 
 } // namespace chrono

@@ -1,5 +1,6 @@
 // <math.h>: each function for float, double and long double, which is a double on both targets.
-#include "startup/math/corrections.h"
+// A float function that rounds is worked out in double.
+#include "startup/math/special.h"
 
 #include <limits.h>
 #include <math.h>
@@ -11,9 +12,9 @@ using namespace gridtest::startup;
 // T is the type in the interface, U the one that computes, and f the suffix of the names. A long
 // function is kept out of line, so that a program generates its code once.
 #define LONG1(T, U, f, name)                                                                       \
-  [[gnu::noinline]] T name##f(T x) { return corrected::name(U(x)); }
+  [[gnu::noinline]] T name##f(T x) { return math::name(U(x)); }
 #define LONG2(T, U, f, name)                                                                       \
-  [[gnu::noinline]] T name##f(T x, T y) { return corrected::name(U(x), U(y)); }
+  [[gnu::noinline]] T name##f(T x, T y) { return math::name(U(x), U(y)); }
 #define INSTRUCTION(T, U, f, name)                                                                 \
   T name##f(T x) { return __builtin_##name##f(x); }
 
@@ -35,8 +36,9 @@ using namespace gridtest::startup;
   T fma##f(T x, T y, T z) { return __builtin_fma##f(x, y, z); }                                    \
   T fmax##f(T x, T y) { return __builtin_fmax##f(x, y); }                                          \
   T fmin##f(T x, T y) { return __builtin_fmin##f(x, y); }                                          \
-  T frexp##f(T x, int *exponent) { return corrected::frexp(U(x), exponent); }                      \
-  int ilogb##f(T x) { return corrected::ilogb(U(x)); }                                             \
+  T lgamma##f##_r(T x, int *sign) { return *sign = math::sign_of_gamma(x), lgamma##f(x); }         \
+  T frexp##f(T x, int *exponent) { return math::frexp(U(x), exponent); }                      \
+  int ilogb##f(T x) { return math::ilogb(U(x)); }                                             \
   T ldexp##f(T x, int exponent) { return __builtin_ldexp##f(x, exponent); }                        \
   long long llrint##f(T x) { return static_cast<long long>(rint##f(x)); }                          \
   long long llround##f(T x) { return static_cast<long long>(round##f(x)); }                        \
@@ -47,7 +49,7 @@ using namespace gridtest::startup;
   T scalbln##f(T x, long exponent) { return ldexp##f(x, clamp_to_int(exponent)); }                 \
   T modf##f(T x, T *whole) {                                                                       \
     U part = 0;                                                                                    \
-    const U fraction = corrected::modf(U(x), &part);                                               \
+    const U fraction = math::modf(U(x), &part);                                               \
     *whole = part;                                                                                 \
     return fraction;                                                                               \
   }                                                                                                \
@@ -56,7 +58,7 @@ using namespace gridtest::startup;
                                                      : x == y ? U(y) : NAN;                        \
   }                                                                                                \
   [[gnu::noinline]] T remquo##f(T x, T y, int *quotient) {                                         \
-    return corrected::remquo(U(x), U(y), quotient);                                                \
+    return math::remquo(U(x), U(y), quotient);                                                \
   }                                                                                                \
   void sincos##f(T x, T *sine, T *cosine) {                                                        \
     *sine = sin##f(x);                                                                             \

@@ -22,7 +22,8 @@ __gridtest_reach_death(const char *file, int line, const char *source, const cha
   fflush(stderr);
   const Token token = __gridtest_note(
       GRIDTEST_PLACE_(ReportKind::DeathStatement, Severity::Note, line), file, source);
-  __gridtest_send_sized(token, Field::Operand, Tag::Text, pattern, __builtin_strlen(pattern));
+  if (pattern)
+    __gridtest_send_sized(token, Field::Operand, Tag::Text, pattern, __builtin_strlen(pattern));
   const uint32_t index = deaths.reached++;
   return index < deaths.known ? &deaths.verdicts[index] : nullptr;
 }

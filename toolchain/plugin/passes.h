@@ -14,6 +14,8 @@ inline constexpr char k_benchmark_attribute[] = "gridtest-benchmark";
 inline constexpr unsigned k_global_address_space = 1;
 
 // For each source file.
+bool abort_at_throws(llvm::Module &module);
+bool show_info_strings(llvm::Module &module);
 bool note_launch_sites(llvm::Module &module);
 bool refuse_grid_barriers(llvm::Module &module);
 bool trap_kernel_calls(llvm::Module &module);
@@ -42,6 +44,7 @@ bool call_math_library(llvm::Module &module);
 // For the linked program.
 bool match_processors(llvm::Module &module);
 bool forget_unused_inputs(llvm::Module &module);
+bool do_without_missing_functions(llvm::Module &module);
 bool match_main_signature(llvm::Module &module);
 bool keep_start_up_values(llvm::Module &module);
 bool pass_copies_by_address(llvm::Module &module);

@@ -2,6 +2,7 @@
 // for link-time optimisation. It does nothing to code for other targets than the two GPUs.
 #include "toolchain/plugin/passes.h"
 
+#include <llvm-c/Core.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Plugins/PassPlugin.h>
@@ -14,6 +15,8 @@ using Pass = bool (*)(llvm::Module &);
 
 constexpr Pass k_before_optimising[] = {take_coverage_mapping,
                                         report_sanitizer_checks,
+                                        abort_at_throws,
+                                        show_info_strings,
                                         note_launch_sites,
                                         refuse_grid_barriers,
                                         trap_kernel_calls,
@@ -37,9 +40,11 @@ constexpr Pass k_before_optimising[] = {take_coverage_mapping,
 constexpr Pass k_after_optimising[] = {call_math_library, trap_unreachable_code,
                                        weaken_replaceable_names};
 constexpr Pass k_before_link_optimising[] = {
-    match_processors,        forget_unused_inputs,   match_main_signature,
-    keep_start_up_values,    pass_copies_by_address, replace_linked_kernel_addresses,
-    list_launchable_kernels, prove_finishing,        place_coverage_counters};
+    match_processors,        forget_unused_inputs,
+    match_main_signature,    keep_start_up_values,
+    pass_copies_by_address,  replace_linked_kernel_addresses,
+    list_launchable_kernels, prove_finishing,
+    place_coverage_counters, do_without_missing_functions};
 constexpr Pass k_after_link_optimising[] = {break_initialiser_cycles,
                                             null_weak_references,
                                             trap_unreachable_code,
@@ -102,5 +107,12 @@ void register_passes(llvm::PassBuilder &builder) {
 } // namespace gridtest::toolchain
 
 extern "C" [[gnu::visibility("default")]] llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  unsigned major = 0;
+  LLVMGetVersion(&major, nullptr, nullptr);
+  if (major != LLVM_VERSION_MAJOR) {
+    fprintf(stderr, "error: Gridtest needs clang and lld %d, and this one is of LLVM %u\n",
+            LLVM_VERSION_MAJOR, major);
+    _Exit(1);
+  }
   return {LLVM_PLUGIN_API_VERSION, "gridtest", "1", gridtest::toolchain::register_passes};
 }

@@ -107,7 +107,7 @@ public:
       return;
 
     // threadIdx and its kin are objects without an address.
-    if (handler_.text.empty() && type(1).name.contains("_builtin_"))
+    if (handler_.text.empty() && type(1).name.contains("__cuda_builtin_"))
       return;
 
     uint32_t how = handler_.stops || must_stop ? protocol::k_sanitizer_stops : 0;
@@ -144,9 +144,8 @@ private:
 
   /// Clang can also check for what is well defined, but often a mistake.
   bool is_defined() const {
-    const bool wraps = handler_.text.contains("overflows") || handler_.name.starts_with("shift");
     return handler_.name == "implicit_conversion" ||
-           (wraps && handler_.name != "shift_out_of_bounds" && !type(1).is_signed);
+           (handler_.text.contains("overflows") && !type(1).is_signed);
   }
 
   Value *constant(const Twine &pattern) {

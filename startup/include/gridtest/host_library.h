@@ -50,14 +50,6 @@ int clock_getres(clockid_t, timespec *), nanosleep(const timespec *, timespec *)
 
 namespace std {
 class type_info;
-
-/// NVTX takes these. libc++ has none without the wide-character functions.
-class wstring {
-public:
-  wstring(const wchar_t * = nullptr);
-  const wchar_t *c_str() const;
-  size_t size() const;
-};
 } // namespace std
 
 // Without run-time types clang refuses the keyword even in code that it never emits.

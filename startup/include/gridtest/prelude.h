@@ -32,6 +32,20 @@
 #define __UINT64_FMTu__ "lu"
 #define __UINT64_FMTx__ "lx"
 
+// Libraries that can do without exceptions are told to, unless -fexceptions is given.
+#ifndef __EXCEPTIONS
+#undef __cpp_exceptions
+#endif
+
+// Clang defines this in C and C++ too, where code that tests it would expect CUDA's words.
+#if !defined(__CUDA__) && !defined(GRIDTEST_KEEP_CUDA_ARCH)
+#undef __CUDA_ARCH__
+#endif
+// With it, Eigen would want the toolkit's headers.
+#if defined(GRIDTEST_KEEP_CUDA_ARCH) && !defined(EIGEN_NO_CUDA)
+#define EIGEN_NO_CUDA
+#endif
+
 // C passes structs otherwise than C++ does, and bitcode does not say which it came from. The plugin
 // removes this.
 #if !defined(__cplusplus) && !defined(__ASSEMBLER__) && defined(__NVPTX__)

@@ -71,6 +71,7 @@ typedef double double_t;
   T frexp##f(T, int *);                                                                            \
   int ilogb##f(T);                                                                                 \
   T ldexp##f(T, int);                                                                              \
+  T lgamma##f##_r(T, int *);                                                                       \
   long long llrint##f(T);                                                                          \
   long long llround##f(T);                                                                         \
   long lrint##f(T);                                                                                \

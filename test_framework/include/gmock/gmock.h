@@ -2,6 +2,8 @@
 #pragma once
 
 #include <gridtest/test/container_matchers.h>
+#include <gridtest/test/matcher_macros.h>
+#include <gridtest/test/text_matchers.h>
 #include <gtest/gtest.h>
 
 #define GRIDTEST_NO_MOCKS_(name)                                                                   \
@@ -16,6 +18,15 @@ namespace testing {
 
 inline void InitGoogleMock(int *argc, char **argv) { InitGoogleTest(argc, argv); }
 inline void InitGoogleMock() {}
+
+#define GRIDTEST_NO_MATCHER_(name, why)                                                            \
+  template <class T, class... Ms>                                                                  \
+  __attribute__((unavailable(why))) internal::Anything name(Ms... matchers)
+GRIDTEST_NO_MATCHER_(Throws, "device code cannot catch an exception; EXPECT_THROW skips the test");
+GRIDTEST_NO_MATCHER_(ThrowsMessage,
+                     "device code cannot catch an exception; EXPECT_THROW skips the test");
+GRIDTEST_NO_MATCHER_(WhenDynamicCastTo, "device code has no run-time type information");
+#undef GRIDTEST_NO_MATCHER_
 
 } // namespace testing
 GRIDTEST_END_HOST_DEVICE

@@ -29,7 +29,7 @@ enum class ReportKind : uint8_t {
   Predicate, ///< The first source is the predicate, which has no operand.
   NoFatalFailure,
   Errno,
-  Death, ///< The operand is whether the predicate accepted the status.
+  Death, ///< Whether the predicate accepted the status; and a matcher's description.
   Sweep, ///< As Worded. `items` counts inputs.
 
   // The rest are no failures.
@@ -38,12 +38,15 @@ enum class ReportKind : uint8_t {
   Environment,    ///< One was registered; a function's name that has its type.
   Parameter,      ///< The next value of an instantiation, and its name.
   TypeName,       ///< What a typed suite's name generator said.
-  DeathStatement, ///< One was reached; its regular expression.
+  DeathStatement, ///< One was reached; its regular expression, unless it has a matcher.
   DeathSurvived,
   DeathReturned,
-  Measurement, ///< A benchmark has run its loop; its items and bytes.
-  SweepShare,  ///< A thread has done its share of a sweep. The site's `items` counts shares.
-  Tally,       ///< An inner launch that sent reports has ended; the bytes of its `Tally`.
+  Measurement,     ///< A benchmark has run its loop; its items and bytes.
+  SweepShare,      ///< A thread has done its share of a sweep. The site's `items` counts shares.
+  Tally,           ///< An inner launch that sent reports has ended; the bytes of its `Tally`.
+  FailureExpected, ///< A statement of <gtest/gtest-spi.h> begins; what its failure must say.
+  FatalExpected,
+  ExpectationEnded,
   Count,
 };
 
@@ -194,6 +197,15 @@ struct Deaths {
   uint32_t reached; ///< The device's count.
   uint32_t known;
   DeathVerdict verdicts[k_max_deaths];
+};
+
+/// A `DeathOutputs`, in images that give a death statement a matcher.
+inline constexpr char k_death_outputs_symbol[] = "__gridtest_test_death_outputs";
+
+/// What the statements with matchers wrote to stderr, one after another. The last may not fit.
+struct DeathOutputs {
+  uint32_t ends[k_max_deaths];
+  char bytes[k_max_field_bytes];
 };
 
 } // namespace gridtest::protocol

@@ -54,6 +54,10 @@
 #define SUCCEED() GTEST_SUCCEED()
 #endif
 
+#define GRIDTEST_JUST_RUN_(...)                                                                    \
+  GRIDTEST_STATEMENT_ if (true) { __VA_ARGS__; }                                                   \
+  else GTEST_SUCCEED()
+
 #define GRIDTEST_TRUE_(severity, condition)                                                        \
   GRIDTEST_CHECK_(severity, True, check_true, #condition, condition)
 #define GRIDTEST_FALSE_(severity, condition)                                                       \
@@ -75,6 +79,17 @@
 #define ASSERT_GT(a, b) GRIDTEST_BINARY_(Fatal, Greater, check_greater, a, b)
 #define EXPECT_GE(a, b) GRIDTEST_BINARY_(Failure, GreaterEqual, check_greater_equal, a, b)
 #define ASSERT_GE(a, b) GRIDTEST_BINARY_(Fatal, GreaterEqual, check_greater_equal, a, b)
+
+#define GTEST_ASSERT_EQ(a, b) ASSERT_EQ(a, b)
+#define GTEST_ASSERT_NE(a, b) ASSERT_NE(a, b)
+#define GTEST_ASSERT_LT(a, b) ASSERT_LT(a, b)
+#define GTEST_ASSERT_LE(a, b) ASSERT_LE(a, b)
+#define GTEST_ASSERT_GT(a, b) ASSERT_GT(a, b)
+#define GTEST_ASSERT_GE(a, b) ASSERT_GE(a, b)
+#define GTEST_EXPECT_TRUE(condition) EXPECT_TRUE(condition)
+#define GTEST_EXPECT_FALSE(condition) EXPECT_FALSE(condition)
+#define GTEST_ASSERT_TRUE(condition) ASSERT_TRUE(condition)
+#define GTEST_ASSERT_FALSE(condition) ASSERT_FALSE(condition)
 
 #define EXPECT_STREQ(a, b) GRIDTEST_BINARY_(Failure, Equal, check_strings, a, b)
 #define ASSERT_STREQ(a, b) GRIDTEST_BINARY_(Fatal, Equal, check_strings, a, b)

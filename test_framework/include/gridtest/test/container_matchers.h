@@ -1,15 +1,20 @@
 // Matchers of arrays and of anything with `begin` and `end`.
 #pragma once
 
-#include <gridtest/test/value_matchers.h>
+#include <gridtest/test/part_matchers.h>
 #include <initializer_list>
 
 GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing {
 namespace internal {
 
+GRIDTEST_TRAIT_(has_ends, std::begin(value) != std::end(value));
+
 template <class Range> size_t size_of(const Range &range) {
-  return static_cast<size_t>(std::distance(std::begin(range), std::end(range)));
+  if constexpr (has_ends<Range>)
+    return static_cast<size_t>(std::distance(std::begin(range), std::end(range)));
+  else
+    return range.size();
 }
 
 inline void put_elements(std::ostream &stream, size_t count) {
@@ -27,30 +32,70 @@ void explain_element(const M &matcher, const T &element, size_t index, const cha
             << inner.str();
 }
 
-/// Matchers of different types, by index. `with` calls a function on one of them.
-template <class... Ms> struct MatcherTuple {
-  std::tuple<Ms...> matchers;
-
-  size_t size() const { return sizeof...(Ms); }
-  template <class Function> void with(size_t index, Function function) const {
-    std::apply([&](const Ms &...each) { ((index-- == 0 ? function(each) : void()), ...); },
-               matchers);
+/// Pairs each row with a column of its own that it fits, and returns the first row for which none
+/// is left, or else `rows`. The first column that fits may be needed by another row, so this
+/// follows augmenting paths. The search is breadth-first: a device's stack is small.
+template <class Fits> size_t first_unpaired(size_t rows, size_t columns, Fits fits) {
+  constexpr size_t k_none = ~size_t{0};
+  std::vector<size_t> row_of(columns, k_none), column_of(rows, k_none);
+  for (size_t start = 0; start < rows; ++start) {
+    std::vector<size_t> reached_from(columns, k_none), queue(1, start);
+    size_t free = k_none;
+    for (size_t next = 0; next < queue.size() && free == k_none; ++next) {
+      for (size_t column = 0; column < columns && free == k_none; ++column) {
+        if (!fits(queue[next], column) || reached_from[column] != k_none)
+          continue;
+        reached_from[column] = queue[next];
+        if (row_of[column] == k_none)
+          free = column;
+        else
+          queue.push_back(row_of[column]);
+      }
+    }
+    if (free == k_none)
+      return start;
+    while (free != k_none) {
+      row_of[free] = reached_from[free];
+      free = std::exchange(column_of[reached_from[free]], free);
+    }
   }
-};
-
-template <class M> struct MatcherArray {
-  std::vector<M> matchers;
-
-  size_t size() const { return matchers.size(); }
-  template <class Function> void with(size_t index, Function function) const {
-    function(static_cast<const M &>(matchers[index]));
-  }
-};
-
-template <class Range> auto copy_of(const Range &range) {
-  return std::vector<std::decay_t<decltype(*std::begin(range))>>(std::begin(range),
-                                                                 std::end(range));
+  return rows;
 }
+
+/// Whether each element has a matcher of its own, or else each matcher an element.
+template <bool EachElement, class List, class Range>
+bool pair_off(const List &list, const Range &range, MatchResultListener *listener) {
+  std::vector<char> fits;
+  for (const auto &element : range)
+    for (size_t m = 0; m < list.size(); ++m)
+      list.with(m, [&](const auto &matcher) { fits.push_back(matches(matcher, element)); });
+  const size_t rows = EachElement ? size_of(range) : list.size();
+  const size_t unpaired = first_unpaired(
+      rows, EachElement ? list.size() : size_of(range), [&](size_t row, size_t column) {
+        return fits[EachElement ? row * list.size() + column : column * list.size() + row];
+      });
+  if (unpaired != rows)
+    *listener << (EachElement ? "where no matcher is left for element #"
+                              : "where no element is left for matcher #")
+              << unpaired;
+  return unpaired == rows;
+}
+
+template <class List, bool IsSubset> struct Inclusion : Described<Inclusion<List, IsSubset>> {
+  List list;
+
+  template <class Range>
+  bool MatchAndExplain(const Range &range, MatchResultListener *listener) const {
+    return pair_off<IsSubset>(list, range, listener);
+  }
+  void describe(bool negated, std::ostream *stream) const {
+    *stream << (negated ? "isn't" : "is") << (IsSubset ? " a subset" : " a superset") << " of:";
+    for (size_t i = 0; i < list.size(); ++i)
+      list.with(i, [&](const auto &matcher) {
+        internal::describe(matcher, false, &(*stream << "\n#" << i << ", which "));
+      });
+  }
+};
 
 template <class List, bool Ordered> struct Elements : Described<Elements<List, Ordered>> {
   List list;
@@ -65,7 +110,7 @@ template <class List, bool Ordered> struct Elements : Described<Elements<List, O
     if constexpr (Ordered)
       return match_in_order(range, listener);
     else
-      return match_in_any_order(range, listener);
+      return pair_off<true>(list, range, listener);
   }
 
   void describe(bool negated, std::ostream *stream) const {
@@ -100,48 +145,22 @@ private:
       });
     return matched;
   }
-
-  /// Pairs elements with matchers along augmenting paths, since the first that fits may be needed
-  /// by another element. The search is breadth-first: a device's stack is small.
-  template <class Range>
-  bool match_in_any_order(const Range &range, MatchResultListener *listener) const {
-    const size_t size = list.size();
-    const size_t none = size;
-    std::vector<char> fits;
-    for (const auto &element : range)
-      for (size_t m = 0; m < size; ++m)
-        list.with(m, [&](const auto &matcher) { fits.push_back(matches(matcher, element)); });
-
-    std::vector<size_t> element_of(size, none), matcher_of(size, none);
-    for (size_t start = 0; start < size; ++start) {
-      std::vector<size_t> reached_from(size, none), queue(1, start);
-      size_t free = none;
-      for (size_t next = 0; next < queue.size() && free == none; ++next) {
-        for (size_t m = 0; m < size && free == none; ++m) {
-          if (!fits[queue[next] * size + m] || reached_from[m] != none)
-            continue;
-          reached_from[m] = queue[next];
-          if (element_of[m] == none)
-            free = m;
-          else
-            queue.push_back(element_of[m]);
-        }
-      }
-      if (free == none) {
-        *listener << "where no matcher is left for element #" << start;
-        return false;
-      }
-      while (free != none) {
-        element_of[free] = reached_from[free];
-        free = std::exchange(matcher_of[reached_from[free]], free);
-      }
-    }
-    return true;
-  }
 };
 
 template <class M, bool Every> struct Quantifier : Described<Quantifier<M, Every>> {
   M inner;
+
+  template <class Count, bool IsContains = !Every, class = std::enable_if_t<IsContains>>
+  auto Times(Count count) const {
+    const auto matching = [matcher = inner](const auto &range) {
+      size_t found = 0;
+      for (const auto &element : range)
+        found += matches(matcher, element);
+      return found;
+    };
+    return part("has a number of matching elements that ", "whose number of them is ", matching,
+                count);
+  }
 
   template <class Range>
   bool MatchAndExplain(const Range &range, MatchResultListener *listener) const {
@@ -180,6 +199,9 @@ template <class M> struct Size : Described<Size<M>> {
 };
 
 struct Emptiness : Described<Emptiness> {
+  bool MatchAndExplain(const char *text, MatchResultListener * /*listener*/) const {
+    return *text == 0;
+  }
   template <class Range>
   bool MatchAndExplain(const Range &range, MatchResultListener *listener) const {
     if (size_of(range) != 0)
@@ -223,35 +245,47 @@ template <class M, class T> struct Pairwise : Described<Pairwise<M, T>> {
   }
 };
 
-template <bool Ordered, class M>
-Elements<MatcherArray<M>, Ordered> elements(std::vector<M> matchers) {
-  return {{}, {std::move(matchers)}};
-}
+/// A matcher of pairs, with the second given.
+template <class M, class T> struct AgainstOne : Described<AgainstOne<M, T>> {
+  M inner;
+  T other;
+
+  template <class U> bool MatchAndExplain(const U &value, MatchResultListener *listener) const {
+    return explain(inner, std::tie(value, other), listener);
+  }
+  void describe(bool negated, std::ostream *stream) const {
+    internal::describe(inner, negated, &(*stream << "and " << PrintToString(other) << " "));
+  }
+};
+
+/// A map's keys are constant, and its elements could not be sorted.
+template <class T> struct Sortable {
+  using type = T;
+};
+template <class K, class V> struct Sortable<std::pair<const K, V>> {
+  using type = std::pair<K, V>;
+};
 
 } // namespace internal
 
-#define GRIDTEST_ELEMENTS_ARE_(name, ordered)                                                      \
-  template <class... Ms>                                                                           \
-  internal::Elements<internal::MatcherTuple<Ms...>, ordered> name(Ms... matchers) {                \
-    return {{}, {std::tuple<Ms...>(matchers...)}};                                                 \
-  }                                                                                                \
-  template <class Range> auto name##Array(const Range &matchers) {                                 \
-    return internal::elements<ordered>(internal::copy_of(matchers));                               \
-  }                                                                                                \
-  template <class M> auto name##Array(std::initializer_list<M> matchers) {                         \
-    return internal::elements<ordered>(internal::copy_of(matchers));                               \
-  }                                                                                                \
-  template <class M> auto name##Array(const M *matchers, size_t count) {                           \
-    return internal::elements<ordered>(std::vector<M>(matchers, matchers + count));                \
-  }
-GRIDTEST_ELEMENTS_ARE_(ElementsAre, true)
-GRIDTEST_ELEMENTS_ARE_(UnorderedElementsAre, false)
-#undef GRIDTEST_ELEMENTS_ARE_
+template <class... Ms>
+internal::Elements<internal::MatcherTuple<Ms...>, true> ElementsAre(Ms... matchers) {
+  return {{}, {std::tuple<Ms...>(matchers...)}};
+}
+template <class... Ms>
+internal::Elements<internal::MatcherTuple<Ms...>, false> UnorderedElementsAre(Ms... matchers) {
+  return {{}, {std::tuple<Ms...>(matchers...)}};
+}
+GRIDTEST_LIST_MATCHER_(ElementsAreArray, Elements, true)
+GRIDTEST_LIST_MATCHER_(UnorderedElementsAreArray, Elements, false)
+GRIDTEST_LIST_MATCHER_(IsSubsetOf, Inclusion, true)
+GRIDTEST_LIST_MATCHER_(IsSupersetOf, Inclusion, false)
 
 template <class Range> auto ContainerEq(const Range &other) { return ElementsAreArray(other); }
 template <class M> internal::Quantifier<M, true> Each(M matcher) { return {{}, matcher}; }
 template <class M> internal::Quantifier<M, false> Contains(M matcher) { return {{}, matcher}; }
 template <class M> internal::Size<M> SizeIs(M matcher) { return {{}, matcher}; }
+template <class M> internal::Size<M> BeginEndDistanceIs(M matcher) { return {{}, matcher}; }
 inline internal::Emptiness IsEmpty() { return {}; }
 
 template <class M, class Range> auto Pointwise(M matcher, const Range &others) {
@@ -261,6 +295,29 @@ template <class M, class Range> auto Pointwise(M matcher, const Range &others) {
 template <class M, class T> auto Pointwise(M matcher, std::initializer_list<T> others) {
   return Pointwise(matcher, std::vector<T>(others));
 }
+
+template <class M, class Range> auto UnorderedPointwise(M matcher, const Range &others) {
+  std::vector<internal::AgainstOne<M, std::decay_t<decltype(*std::begin(others))>>> each;
+  for (const auto &other : others)
+    each.push_back({{}, matcher, other});
+  return UnorderedElementsAreArray(each);
+}
+template <class M, class T> auto UnorderedPointwise(M matcher, std::initializer_list<T> others) {
+  return UnorderedPointwise(matcher, std::vector<T>(others));
+}
+
+template <class Less, class M> auto WhenSortedBy(Less less, M matcher) {
+  const auto sorted = [less](const auto &range) {
+    using Element = typename internal::Sortable<std::decay_t<decltype(*std::begin(range))>>::type;
+    std::vector<Element> copy(std::begin(range), std::end(range));
+    // Unlike std::sort, these need no recursion.
+    std::make_heap(copy.begin(), copy.end(), less);
+    std::sort_heap(copy.begin(), copy.end(), less);
+    return copy;
+  };
+  return internal::part("once sorted ", "which sorts to ", sorted, matcher);
+}
+template <class M> auto WhenSorted(M matcher) { return WhenSortedBy(std::less<>(), matcher); }
 
 } // namespace testing
 GRIDTEST_END_HOST_DEVICE

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <gridtest/test/check_macros.h>
+#include <gridtest/test/matcher.h>
 
 GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing {
@@ -37,11 +38,7 @@ struct EndedBadly {
 
 class DeathStatement {
 public:
-  DeathStatement(const char *file, int line, const char *source, const char *pattern)
-      : verdict_(__gridtest_reach_death(file, line, source, pattern)) {}
-  template <class String, class = std::enable_if_t<is_string<String>>>
-  DeathStatement(const char *file, int line, const char *source, const String &pattern)
-      : DeathStatement(file, line, source, pattern.c_str()) {}
+  explicit DeathStatement(const ::gridtest::protocol::DeathVerdict *verdict) : verdict_(verdict) {}
   DeathStatement(const DeathStatement &) = delete;
   ~DeathStatement() {
     if (is_to_run())
@@ -50,9 +47,10 @@ public:
 
   bool is_to_run() const { return verdict_ == nullptr; }
 
-  template <class Predicate> Token check(GRIDTEST_SITE_, Predicate predicate) const {
+  template <class Predicate>
+  Token check(GRIDTEST_SITE_, Predicate predicate, bool has_right_output = true) const {
     const bool accepted = predicate(static_cast<int>(verdict_->wait_status));
-    if (accepted && verdict_->died_as_told)
+    if (accepted && verdict_->died_as_told && has_right_output)
       return k_passed;
     return Stream{fail(place, file, source), operand_field()}.value(accepted).token;
   }
@@ -61,14 +59,51 @@ private:
   const ::gridtest::protocol::DeathVerdict *verdict_;
 };
 
+/// The loader judges a regular expression, and the device a matcher.
+template <class M> class MatchedDeathStatement {
+public:
+  MatchedDeathStatement(const char *file, int line, const char *source, const M &matcher)
+      : matcher_(matcher),
+        statement_(__gridtest_reach_matched_death(file, line, source, &output_, &size_)) {}
+
+  bool is_to_run() const { return statement_.is_to_run(); }
+
+  template <class Predicate> Token check(GRIDTEST_SITE_, Predicate predicate) const {
+    const Token token = statement_.check(place, file, source, predicate,
+                                         matches(matcher_, std::string(output_, size_)));
+    if (token > k_quiet) {
+      std::ostringstream expected;
+      describe(matcher_, false, &expected);
+      Stream{token, operand_field(1)} << expected.str();
+    }
+    return token;
+  }
+
+private:
+  M matcher_;
+  const char *output_ = "";
+  size_t size_ = 0;
+  DeathStatement statement_;
+};
+
+template <class Pattern>
+auto reach_death(const char *file, int line, const char *source, const Pattern &pattern) {
+  if constexpr (is_matcher<Pattern>)
+    return MatchedDeathStatement<Pattern>(file, line, source, pattern);
+  else if constexpr (is_string<Pattern>)
+    return DeathStatement(__gridtest_reach_death(file, line, source, pattern.c_str()));
+  else
+    return DeathStatement(__gridtest_reach_death(file, line, source, pattern));
+}
+
 } // namespace internal
 } // namespace testing
 GRIDTEST_END_HOST_DEVICE
 
 #define GRIDTEST_DEATH_(severity, statement, predicate, pattern)                                   \
   GRIDTEST_STATEMENT_                                                                              \
-  if (const ::testing::internal::DeathStatement gridtest_death(__FILE__, __LINE__, #statement,     \
-                                                               pattern);                           \
+  if (const auto gridtest_death =                                                                  \
+          ::testing::internal::reach_death(__FILE__, __LINE__, #statement, pattern);               \
       gridtest_death.is_to_run()) {                                                                \
     if (gridtest_death.is_to_run()) { /* So that what follows is not unreachable. */               \
       statement;                                                                                   \
@@ -93,9 +128,6 @@ GRIDTEST_END_HOST_DEVICE
 #define ASSERT_DEATH_IF_SUPPORTED(statement, pattern) ASSERT_DEATH(statement, pattern)
 
 #ifdef NDEBUG
-#define GRIDTEST_JUST_RUN_(statement)                                                              \
-  GRIDTEST_STATEMENT_ if (true) { statement; }                                                     \
-  else GTEST_SUCCEED()
 #define EXPECT_DEBUG_DEATH(statement, pattern) GRIDTEST_JUST_RUN_(statement)
 #define ASSERT_DEBUG_DEATH(statement, pattern) GRIDTEST_JUST_RUN_(statement)
 #else

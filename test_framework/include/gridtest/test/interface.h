@@ -4,6 +4,12 @@
 // that passed. Of the threads that fail one check, most get `k_quiet` and have nothing to send.
 #pragma once
 
+#if __cplusplus < 201703L
+#pragma clang diagnostic fatal "-W#warnings" // So that nothing follows it.
+#warning "Gridtest's tests need C++17 or later; give -std=c++17, or set CMAKE_CXX_STANDARD to 17"
+#error "Gridtest's tests need C++17 or later"
+#endif
+
 #include <gridtest/linkage.h>
 #include <gridtest/protocol/test_messages.h>
 #include <gridtest/protocol/test_records.h>
@@ -118,8 +124,17 @@ void __gridtest_add_environment(testing::Environment *environment, const char *t
 /// Counts a death statement. Returns its verdict, or null if it is the one to execute.
 const gridtest::protocol::DeathVerdict *
 __gridtest_reach_death(const char *file, int line, const char *source, const char *pattern);
+/// The same for a statement whose output a matcher is to judge. With a verdict, gives that output.
+const gridtest::protocol::DeathVerdict *__gridtest_reach_matched_death(const char *file, int line,
+                                                                       const char *source,
+                                                                       const char **output,
+                                                                       size_t *size);
 /// Tells the loader that the statement did not die, and ends the program to undo its effects.
 [[noreturn]] void __gridtest_outlive_death(testing::internal::ReportKind how);
+/// Between these two the loader takes failures aside, and wants exactly one, with this text in it.
+/// The first returns the thread's flags, which the second puts back.
+uint32_t __gridtest_expect_failure(const char *file, int line, bool is_fatal, const char *text);
+void __gridtest_judge_failure(uint32_t flags);
 /// Fails the test and ends the calling thread; on AMD, its whole wave.
 [[noreturn]] void __gridtest_give_up(const char *reason);
 

@@ -1,11 +1,11 @@
-// What a matcher is, EXPECT_THAT, and the ways to write a matcher of one's own.
+// What a matcher is.
 //
 // Any class with `is_gtest_matcher`, `MatchAndExplain`, `DescribeTo` and `DescribeNegationTo` is a
 // matcher, and any other value stands for equality with itself. Matchers hold each other by value
 // and call each other directly; only `Matcher<T>` makes virtual calls.
 #pragma once
 
-#include <gridtest/test/check_macros.h>
+#include <gridtest/test/checks.h>
 
 GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing {
@@ -95,57 +95,6 @@ private:
   const Derived &self() const { return static_cast<const Derived &>(*this); }
 };
 
-template <class T, class M>
-[[gnu::noinline]] void report_mismatch(Token token, const char *source, const T &value,
-                                       const M &matcher) {
-  std::ostringstream expected;
-  describe(matcher, false, &expected);
-  StringMatchResultListener why;
-  explain(matcher, value, &why);
-  const Stream text{token, operand_field()};
-  (text << "Value of: " << source << "\nExpected: " << expected.str() << "\n  Actual: ")
-      .value(value);
-  if (!why.str().empty())
-    text << ", " << why.str();
-}
-
-template <class T, class M> Token check_that(GRIDTEST_SITE_, const T &value, M matcher) {
-  if (matches(matcher, value))
-    return k_passed;
-  const Token token = fail(place, file, source);
-  if (token != k_quiet)
-    report_mismatch(token, source, value, matcher);
-  return token;
-}
-
-/// The description of a MATCHER: the user's, or else made of its name and parameters.
-template <class... Parameters>
-void describe_by_name(std::ostream *stream, bool negated, const std::string &own, const char *name,
-                      const char *names, const Parameters &...parameters) {
-  if (!own.empty()) {
-    *stream << own;
-    return;
-  }
-  *stream << (negated ? "not (" : "");
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  for (const char *at = name; *at; ++at) {
-    const bool capital = *at >= 'A' && *at <= 'Z';
-    if (at != name && *at != '_' && (capital || at[-1] == '_' || is_digit(*at) != is_digit(at[-1])))
-      *stream << ' ';
-    if (*at != '_')
-      *stream << static_cast<char>(capital ? *at + 32 : *at);
-  }
-  [[maybe_unused]] const char *opening = " (";
-  [[maybe_unused]] const auto add = [&](const auto &parameter) {
-    *stream << std::exchange(opening, ", ");
-    for (names += *names == ',' ? 2 : 0; *names && *names != ','; ++names)
-      *stream << *names;
-    *stream << ": " << PrintToString(parameter);
-  };
-  (add(parameters), ...);
-  *stream << (sizeof...(parameters) ? ")" : "") << (negated ? ")" : "");
-}
-
 } // namespace internal
 
 template <class T> class MatcherInterface {
@@ -164,14 +113,23 @@ public:
 /// it.
 template <class T> class Matcher : public internal::Described<Matcher<T>> {
 public:
+  /// It must be assigned before it is used.
+  Matcher() = default;
   explicit Matcher(const MatcherInterface<T> *owned) : held_(owned) {}
-  template <class M,
-            class = std::enable_if_t<!std::is_convertible_v<M, const MatcherInterface<T> *>>>
+  template <class U, class = std::enable_if_t<__is_same(U, const T &) && !__is_same(U, T)>>
+  explicit Matcher(const MatcherInterface<U> *owned) : Matcher(Matcher<U>(owned)) {}
+  template <class M, class = std::enable_if_t<
+                         !std::is_convertible_v<M, const MatcherInterface<T> *> &&
+                         !std::is_convertible_v<M, const MatcherInterface<const T &> *>>>
   Matcher(M matcher) : held_(new Holder<M>(std::move(matcher))) {}
 
   bool Matches(const T &value) const { return internal::matches(*this, value); }
   bool MatchAndExplain(const T &value, MatchResultListener *listener) const {
     return held_->MatchAndExplain(value, listener);
+  }
+  void ExplainMatchResultTo(const T &value, std::ostream *stream) const {
+    MatchResultListener listener(stream);
+    MatchAndExplain(value, &listener);
   }
   void describe(bool negated, std::ostream *stream) const {
     negated ? held_->DescribeNegationTo(stream) : held_->DescribeTo(stream);
@@ -203,93 +161,14 @@ template <class T> Matcher<T> MakeMatcher(const MatcherInterface<T> *owned) {
 
 template <class Impl> struct PolymorphicMatcher : Impl {
   using is_gtest_matcher = void;
+
+  explicit PolymorphicMatcher(const Impl &impl) : Impl(impl) {}
+  const Impl &impl() const { return *this; }
+  Impl &mutable_impl() { return *this; }
 };
 template <class Impl> PolymorphicMatcher<Impl> MakePolymorphicMatcher(const Impl &impl) {
-  return {impl};
-}
-
-template <class M, class T>
-bool ExplainMatchResult(const M &matcher, const T &value, MatchResultListener *listener) {
-  return internal::explain(matcher, value, listener);
-}
-template <class T, class M> bool Value(const T &value, M matcher) {
-  return internal::matches(matcher, value);
-}
-template <class M> auto Matches(M matcher) {
-  return [matcher](const auto &value) { return internal::matches(matcher, value); };
-}
-template <class T, class M> std::string DescribeMatcher(const M &matcher, bool negated = false) {
-  std::ostringstream stream;
-  internal::describe(matcher, negated, &stream);
-  return stream.str();
+  return PolymorphicMatcher<Impl>(impl);
 }
 
 } // namespace testing
 GRIDTEST_END_HOST_DEVICE
-
-#define GRIDTEST_THAT_(severity, value, ...)                                                       \
-  GRIDTEST_CHECK_(severity, Worded, check_that, #value, value, __VA_ARGS__)
-#define EXPECT_THAT(...) GRIDTEST_THAT_(Failure, __VA_ARGS__)
-#define ASSERT_THAT(...) GRIDTEST_THAT_(Fatal, __VA_ARGS__)
-
-// The members that every MATCHER has. The body that follows the macro defines `MatchAndExplain`.
-#define GRIDTEST_MATCHER_MEMBERS_(name, description, ...)                                          \
-  using is_gtest_matcher = void;                                                                   \
-  template <class arg_type>                                                                        \
-  GRIDTEST_DEVICE bool MatchAndExplain(const arg_type &arg,                                        \
-                                       ::testing::MatchResultListener *result_listener) const;     \
-  GRIDTEST_DEVICE void gridtest_describe(bool negation, ::std::ostream *gridtest_stream) const {   \
-    ::testing::internal::describe_by_name(gridtest_stream, negation, description, #name,           \
-                                          #__VA_ARGS__, ##__VA_ARGS__);                            \
-  }                                                                                                \
-  GRIDTEST_DEVICE void DescribeTo(::std::ostream *gridtest_stream) const {                         \
-    gridtest_describe(false, gridtest_stream);                                                     \
-  }                                                                                                \
-  GRIDTEST_DEVICE void DescribeNegationTo(::std::ostream *gridtest_stream) const {                 \
-    gridtest_describe(true, gridtest_stream);                                                      \
-  }
-
-#define GRIDTEST_MATCHER_BODY_(...)                                                                \
-  template <class arg_type>                                                                        \
-  GRIDTEST_DEVICE bool __VA_ARGS__::MatchAndExplain(                                               \
-      [[maybe_unused]] const arg_type &arg,                                                        \
-      [[maybe_unused]] ::testing::MatchResultListener *result_listener) const
-
-#define MATCHER(name, description)                                                                 \
-  struct name##Matcher {                                                                           \
-    GRIDTEST_MATCHER_MEMBERS_(name, description)                                                   \
-  };                                                                                               \
-  GRIDTEST_DEVICE inline name##Matcher name() { return {}; }                                       \
-  GRIDTEST_MATCHER_BODY_(name##Matcher)
-
-#define GRIDTEST_UNWRAP_(...) __VA_ARGS__
-
-// `classes`, `types`, `members` and `parameters` are each a list in parentheses.
-#define GRIDTEST_MATCHER_P_(name, type, description, classes, types, members, parameters, ...)     \
-  template <GRIDTEST_UNWRAP_ classes> struct type {                                                \
-    GRIDTEST_UNWRAP_ members GRIDTEST_MATCHER_MEMBERS_(name, description, __VA_ARGS__)             \
-  };                                                                                               \
-  template <GRIDTEST_UNWRAP_ classes>                                                              \
-  GRIDTEST_DEVICE type<GRIDTEST_UNWRAP_ types> name parameters {                                   \
-    return {__VA_ARGS__};                                                                          \
-  }                                                                                                \
-  template <GRIDTEST_UNWRAP_ classes> GRIDTEST_MATCHER_BODY_(type<GRIDTEST_UNWRAP_ types>)
-
-#define MATCHER_P(name, a, description)                                                            \
-  GRIDTEST_MATCHER_P_(name, name##MatcherP, description, (class a##_type), (a##_type),             \
-                      (a##_type a;), (a##_type a), a)
-#define MATCHER_P2(name, a, b, description)                                                        \
-  GRIDTEST_MATCHER_P_(name, name##MatcherP2, description, (class a##_type, class b##_type),        \
-                      (a##_type, b##_type), (a##_type a; b##_type b;), (a##_type a, b##_type b),   \
-                      a, b)
-#define MATCHER_P3(name, a, b, c, description)                                                     \
-  GRIDTEST_MATCHER_P_(name, name##MatcherP3, description,                                          \
-                      (class a##_type, class b##_type, class c##_type),                            \
-                      (a##_type, b##_type, c##_type), (a##_type a; b##_type b; c##_type c;),       \
-                      (a##_type a, b##_type b, c##_type c), a, b, c)
-#define MATCHER_P4(name, a, b, c, d, description)                                                  \
-  GRIDTEST_MATCHER_P_(name, name##MatcherP4, description,                                          \
-                      (class a##_type, class b##_type, class c##_type, class d##_type),            \
-                      (a##_type, b##_type, c##_type, d##_type),                                    \
-                      (a##_type a; b##_type b; c##_type c; d##_type d;),                           \
-                      (a##_type a, b##_type b, c##_type c, d##_type d), a, b, c, d)

@@ -112,6 +112,26 @@ template <class T> std::string PrintToString(const T &value) {
   return internal::to_string(text);
 }
 
+namespace internal {
+
+template <class T> void UniversalTersePrint(const T &value, std::ostream *stream) {
+  *stream << PrintToString(value);
+}
+template <class T> void UniversalPrint(const T &value, std::ostream *stream) {
+  Text text;
+  internal::print(text, value);
+  *stream << to_string(text);
+}
+
+/// As clang spells it.
+template <class T> std::string GetTypeName() {
+  constexpr std::string_view k_whole = __PRETTY_FUNCTION__, k_before = "[T = ";
+  constexpr size_t k_start = k_whole.find(k_before) + k_before.size();
+  return {k_whole.data() + k_start, k_whole.size() - k_start - 1};
+}
+
+} // namespace internal
+
 class ScopedTrace {
 public:
   template <class T>

@@ -138,6 +138,23 @@ template <class T> constexpr bool is_printed_as_range() {
   return false;
 }
 
+/// The plugin knows this function by name. It drops the call if the operator is not in the image,
+/// as that of a library for the host is not.
+template <class T> [[gnu::noinline]] void insert_if_defined(std::ostream &stream, const T &value) {
+  stream << value;
+}
+
+template <class Out, class T> void print_by_insertion(Out &out, const T &value) {
+  constexpr int k_untouched = -1; // Even an empty text would reset it.
+  std::ostringstream stream;
+  stream.width(k_untouched);
+  insert_if_defined(stream, value);
+  if (stream.width() == k_untouched && stream.view().empty())
+    print_bytes(out, &reinterpret_cast<const char &>(value), sizeof value);
+  else
+    put_stream(out, stream);
+}
+
 template <class Out, class T> void print_object(Out &out, const T &value) {
   if constexpr (lookup::has_print_to<T>) {
     std::ostringstream stream;
@@ -166,9 +183,7 @@ template <class Out, class T> void print_object(Out &out, const T &value) {
   } else if constexpr (is_reference_wrapper<T>) {
     internal::print(out, value.get());
   } else if constexpr (has_insertion<T> && !std::is_member_pointer_v<T>) {
-    std::ostringstream stream;
-    stream << value;
-    put_stream(out, stream);
+    print_by_insertion(out, value);
   } else {
     print_bytes(out, &reinterpret_cast<const char &>(value), sizeof value);
   }

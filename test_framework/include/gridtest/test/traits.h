@@ -1,7 +1,7 @@
 // What the printers need to know about a type.
 //
-// Library types are told by their members instead of by name, so that a test pays for no header
-// that it does not use itself.
+// Library types are told by their members instead of by name, so that their likes in other
+// libraries print the same.
 #pragma once
 
 #include <gridtest/test/interface.h>

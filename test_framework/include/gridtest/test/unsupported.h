@@ -3,19 +3,6 @@
 
 #include <gridtest/test/check_macros.h>
 
-#define GRIDTEST_NO_EXCEPTIONS_(name)                                                              \
-  do {                                                                                             \
-    static_assert(false, name " is not available: device code has no exceptions");                 \
-  } while (false);                                                                                 \
-  GTEST_SUCCEED()
-
-#define EXPECT_THROW(...) GRIDTEST_NO_EXCEPTIONS_("EXPECT_THROW")
-#define ASSERT_THROW(...) GRIDTEST_NO_EXCEPTIONS_("ASSERT_THROW")
-#define EXPECT_ANY_THROW(...) GRIDTEST_NO_EXCEPTIONS_("EXPECT_ANY_THROW")
-#define ASSERT_ANY_THROW(...) GRIDTEST_NO_EXCEPTIONS_("ASSERT_ANY_THROW")
-#define EXPECT_NO_THROW(...) GRIDTEST_NO_EXCEPTIONS_("EXPECT_NO_THROW")
-#define ASSERT_NO_THROW(...) GRIDTEST_NO_EXCEPTIONS_("ASSERT_NO_THROW")
-
 namespace testing {
 
 #define GRIDTEST_NO_LISTENERS_                                                                     \

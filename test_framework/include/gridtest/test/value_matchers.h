@@ -1,37 +1,11 @@
-// Matchers of single values, and those that combine other matchers.
+// Matchers of single values and numbers, and those that combine other matchers.
 #pragma once
 
-#include <gridtest/test/matcher.h>
+#include <gridtest/test/basic_matchers.h>
 
 GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing {
 namespace internal {
-
-/// A test and the words for it, followed by the values that it holds.
-template <class Test, class... Held> struct Condition : Described<Condition<Test, Held...>> {
-  Condition(const char *yes, const char *no, Test test, Held... held)
-      : yes(yes), no(no), test(test), held(held...) {}
-
-  template <class T>
-  bool MatchAndExplain(const T &value, MatchResultListener * /*listener*/) const {
-    return std::apply([&](const Held &...each) { return static_cast<bool>(test(value, each...)); },
-                      held);
-  }
-  void describe(bool negated, std::ostream *stream) const {
-    *stream << (negated ? no : yes);
-    std::apply([&](const Held &...each) { ((*stream << " " << PrintToString(each)), ...); }, held);
-  }
-
-  const char *yes;
-  const char *no;
-  Test test;
-  std::tuple<Held...> held;
-};
-
-template <class Test, class... Held>
-auto condition(const char *yes, const char *no, Test test, Held... held) {
-  return Condition<Test, Held...>(yes, no, test, held...);
-}
 
 struct Anything : Described<Anything> {
   template <class T>
@@ -54,75 +28,77 @@ template <class M> struct Negation : Described<Negation<M>> {
   }
 };
 
-template <bool All, class... Ms> struct Junction : Described<Junction<All, Ms...>> {
-  std::tuple<Ms...> parts;
+/// Matchers of different types, by index. `with` calls a function on one of them.
+template <class... Ms> struct MatcherTuple {
+  std::tuple<Ms...> matchers;
+
+  size_t size() const { return sizeof...(Ms); }
+  template <class Function> void with(size_t index, Function function) const {
+    std::apply([&](const Ms &...each) { ((index-- == 0 ? function(each) : void()), ...); },
+               matchers);
+  }
+};
+
+template <class M> struct MatcherArray {
+  std::vector<M> matchers;
+
+  size_t size() const { return matchers.size(); }
+  template <class Function> void with(size_t index, Function function) const {
+    function(static_cast<const M &>(matchers[index]));
+  }
+};
+
+template <class Iterator> auto copy_of(Iterator first, Iterator last) {
+  return std::vector<typename std::iterator_traits<Iterator>::value_type>(first, last);
+}
+template <class Range> auto copy_of(const Range &range) {
+  return copy_of(std::begin(range), std::end(range));
+}
+
+template <class List, bool All> struct Junction : Described<Junction<List, All>> {
+  List list;
 
   template <class T> bool MatchAndExplain(const T &value, MatchResultListener *listener) const {
     // The first part that settles the matter explains it.
-    const auto settles = [&](const auto &part) {
-      if (matches(part, value) == All)
-        return false;
-      if (listener->IsInterested())
-        explain(part, value, listener);
-      return true;
-    };
-    return std::apply([&](const Ms &...part) { return (settles(part) || ...); }, parts) != All;
+    bool is_settled = false;
+    for (size_t i = 0; i < list.size() && !is_settled; ++i)
+      list.with(i, [&](const auto &part) {
+        is_settled = matches(part, value) != All;
+        if (is_settled && listener->IsInterested())
+          explain(part, value, listener);
+      });
+    return is_settled != All;
   }
   void describe(bool negated, std::ostream *stream) const {
-    const char *opening = "(";
-    const auto add = [&](const auto &part) {
-      *stream << std::exchange(opening, All != negated ? " and (" : " or (");
-      internal::describe(part, negated, stream);
+    for (size_t i = 0; i < list.size(); ++i) {
+      *stream << (i == 0 ? "(" : All != negated ? " and (" : " or (");
+      list.with(i, [&](const auto &part) { internal::describe(part, negated, stream); });
       *stream << ")";
-    };
-    std::apply([&](const Ms &...part) { (add(part), ...); }, parts);
-  }
-};
-
-/// Matches what `get` takes from a value. `get` returns a pointer, null if there is no such part,
-/// or with `ByValue` the part itself.
-template <bool ByValue, class Get, class M> struct Part : Described<Part<ByValue, Get, M>> {
-  const char *yes, *no, *found, *missing;
-  Get get;
-  M inner;
-
-  template <class T> bool MatchAndExplain(const T &value, MatchResultListener *listener) const {
-    if constexpr (ByValue) {
-      return explain_part(inner, get(value), listener, found);
-    } else {
-      const auto *const part = get(value);
-      if (!part)
-        *listener << missing;
-      return part && explain_part(inner, *part, listener, found);
     }
   }
-  void describe(bool negated, std::ostream *stream) const {
-    *stream << (negated && no ? no : yes);
-    internal::describe(inner, negated && !no, stream);
-  }
 };
 
-template <class Get, class M> auto part(const char *words, const char *found, Get get, M inner) {
-  return Part<true, Get, M>{{}, words, nullptr, found, "", get, inner};
-}
-
-template <class First, class Second> struct BothFields : Described<BothFields<First, Second>> {
+template <class First, class Second> struct Choice : Described<Choice<First, Second>> {
+  bool is_first;
   First first;
   Second second;
 
   template <class T> bool MatchAndExplain(const T &value, MatchResultListener *listener) const {
-    const bool first_matches = matches(first, value.first);
-    if (first_matches && matches(second, value.second))
-      return true;
-    *listener << "whose " << (first_matches ? "second" : "first") << " field does not match";
-    return false;
+    return is_first ? explain(first, value, listener) : explain(second, value, listener);
   }
   void describe(bool negated, std::ostream *stream) const {
-    *stream << "has a first field that ";
-    internal::describe(first, negated, stream);
-    *stream << (negated ? ", or" : ", and") << " has a second field that ";
-    internal::describe(second, negated, stream);
+    is_first ? internal::describe(first, negated, stream)
+             : internal::describe(second, negated, stream);
   }
+};
+
+template <class U> struct Cast : Described<Cast<U>> {
+  Matcher<U> inner;
+
+  template <class T> bool MatchAndExplain(const T &value, MatchResultListener *listener) const {
+    return inner.MatchAndExplain(static_cast<U>(value), listener);
+  }
+  void describe(bool negated, std::ostream *stream) const { inner.describe(negated, stream); }
 };
 
 /// A negative bound means GoogleTest's 4 ULP.
@@ -161,46 +137,9 @@ template <class F> auto approximate_pair(Approximately<F> rule) {
                    });
 }
 
-inline bool same_text(Characters a, Characters b, bool ignore_case) {
-  const auto folded = [&](char c) { return ignore_case && c >= 'A' && c <= 'Z' ? c + 32 : c; };
-  if (!a.data || a.size != b.size)
-    return false;
-  for (size_t i = 0; i < a.size; ++i)
-    if (folded(a.data[i]) != folded(b.data[i]))
-      return false;
-  return true;
-}
-
 } // namespace internal
 
 inline constexpr internal::Anything _;
-
-// With no argument these match a pair of values, for Pointwise.
-#define GRIDTEST_RELATION_(name, op, words, pair)                                                  \
-  template <class T> auto name(T other) {                                                          \
-    return internal::condition(                                                                    \
-        "is " words, "isn't " words,                                                               \
-        [](const auto &a, const auto &b) { return GRIDTEST_COMPARE_(a, op, b); }, other);          \
-  }                                                                                                \
-  template <class = void> auto name() {                                                            \
-    return internal::condition("are " pair, "aren't " pair, [](const auto &both) {                 \
-      return GRIDTEST_COMPARE_(std::get<0>(both), op, std::get<1>(both));                          \
-    });                                                                                            \
-  }
-#pragma clang diagnostic push
-#pragma clang diagnostic ignored "-Wsign-compare"
-GRIDTEST_RELATION_(Eq, ==, "equal to", "an equal pair")
-GRIDTEST_RELATION_(Lt, <, "<", "a pair where the first < the second")
-GRIDTEST_RELATION_(Le, <=, "<=", "a pair where the first <= the second")
-GRIDTEST_RELATION_(Gt, >, ">", "a pair where the first > the second")
-GRIDTEST_RELATION_(Ge, >=, ">=", "a pair where the first >= the second")
-template <class T> auto Ne(T other) {
-  return internal::condition(
-      "isn't equal to", "is equal to",
-      [](const auto &a, const auto &b) { return GRIDTEST_COMPARE_(a, !=, b); }, other);
-}
-#pragma clang diagnostic pop
-#undef GRIDTEST_RELATION_
 
 #define GRIDTEST_CONDITION_(name, yes, no, test)                                                   \
   template <class = void> auto name() {                                                            \
@@ -213,32 +152,6 @@ GRIDTEST_CONDITION_(IsFalse, "is false", "is true", !static_cast<bool>(value))
 GRIDTEST_CONDITION_(IsNan, "is NaN", "isn't NaN",
                     internal::Floating<double>::is_nan(internal::widened(value)))
 #undef GRIDTEST_CONDITION_
-
-#define GRIDTEST_TEXT_MATCHER_(name, yes, no, test)                                                \
-  template <class String> auto name(const String &other) {                                         \
-    return internal::condition(                                                                    \
-        yes, no, [](internal::Characters text, internal::Characters part) { return test; },        \
-        std::string(other));                                                                       \
-  }
-GRIDTEST_TEXT_MATCHER_(StrEq, "is equal to", "isn't equal to",
-                       internal::same_text(text, part, false))
-GRIDTEST_TEXT_MATCHER_(StrNe, "isn't equal to", "is equal to",
-                       !internal::same_text(text, part, false))
-GRIDTEST_TEXT_MATCHER_(StrCaseEq, "is equal to (ignoring case)", "isn't equal to (ignoring case)",
-                       internal::same_text(text, part, true))
-GRIDTEST_TEXT_MATCHER_(StrCaseNe, "isn't equal to (ignoring case)", "is equal to (ignoring case)",
-                       !internal::same_text(text, part, true))
-GRIDTEST_TEXT_MATCHER_(HasSubstr, "has substring", "has no substring", text.contains(part))
-GRIDTEST_TEXT_MATCHER_(StartsWith, "starts with", "doesn't start with", text.has_at(0, part))
-GRIDTEST_TEXT_MATCHER_(EndsWith, "ends with", "doesn't end with",
-                       text.has_at(text.size - part.size, part))
-GRIDTEST_TEXT_MATCHER_(MatchesRegex, "matches regular expression",
-                       "doesn't match regular expression",
-                       __gridtest_match_regex(part.data, text.data, text.size, true))
-GRIDTEST_TEXT_MATCHER_(ContainsRegex, "contains regular expression",
-                       "doesn't contain regular expression",
-                       __gridtest_match_regex(part.data, text.data, text.size, false))
-#undef GRIDTEST_TEXT_MATCHER_
 
 #define GRIDTEST_FLOATING_MATCHERS_(name, type, nan_matches)                                       \
   inline internal::Approximately<type> name##Eq(internal::Real<type> expected) {                   \
@@ -266,51 +179,54 @@ template <class Predicate> auto Truly(Predicate predicate) {
 }
 
 template <class M> internal::Negation<M> Not(M matcher) { return {{}, matcher}; }
-template <class... Ms> internal::Junction<true, Ms...> AllOf(Ms... matchers) {
-  return {{}, {matchers...}};
+template <class... Ms>
+internal::Junction<internal::MatcherTuple<Ms...>, true> AllOf(Ms... matchers) {
+  return {{}, {std::tuple<Ms...>(matchers...)}};
 }
-template <class... Ms> internal::Junction<false, Ms...> AnyOf(Ms... matchers) {
-  return {{}, {matchers...}};
-}
-template <class First, class Second>
-internal::BothFields<First, Second> Pair(First first, Second second) {
-  return {{}, first, second};
+template <class... Ms>
+internal::Junction<internal::MatcherTuple<Ms...>, false> AnyOf(Ms... matchers) {
+  return {{}, {std::tuple<Ms...>(matchers...)}};
 }
 
-template <class M> auto Pointee(M matcher) {
-  const auto get = [](const auto &pointer) { return pointer ? &*pointer : nullptr; };
-  return internal::Part<false, decltype(get), M>{{},
-                                                 "points to a value that ",
-                                                 "does not point to a value that ",
-                                                 "which points to ",
-                                                 "",
-                                                 get,
-                                                 matcher};
+/// Defines a matcher `kind<List, flag>` of a list, for each way in which that can be given.
+#define GRIDTEST_LIST_MATCHER_(name, kind, flag)                                                   \
+  template <class Iterator> auto name(Iterator first, Iterator last) {                             \
+    using List = internal::MatcherArray<typename std::iterator_traits<Iterator>::value_type>;      \
+    return internal::kind<List, flag>{{}, {internal::copy_of(first, last)}};                       \
+  }                                                                                                \
+  template <class Range> auto name(const Range &matchers) {                                        \
+    return name(std::begin(matchers), std::end(matchers));                                         \
+  }                                                                                                \
+  template <class M> auto name(std::initializer_list<M> matchers) {                                \
+    return name(matchers.begin(), matchers.end());                                                 \
+  }                                                                                                \
+  template <class M> auto name(const M *matchers, size_t count) {                                  \
+    return name(matchers, matchers + count);                                                       \
+  }
+GRIDTEST_LIST_MATCHER_(AllOfArray, Junction, true)
+GRIDTEST_LIST_MATCHER_(AnyOfArray, Junction, false)
+
+template <class First, class Second>
+internal::Choice<First, Second> Conditional(bool is_first, First first, Second second) {
+  return {{}, is_first, first, second};
 }
-template <class M> auto Optional(M matcher) {
-  const auto get = [](const auto &optional) { return optional ? &*optional : nullptr; };
-  return internal::Part<false, decltype(get), M>{
-      {}, "value ", nullptr, "whose value is ", "which is not engaged", get, matcher};
+
+template <class T> auto Ref(T &variable) {
+  return internal::condition(
+      "is the variable at", "isn't the variable at",
+      [](const T &value, const void *place) { return std::addressof(value) == place; },
+      static_cast<const void *>(std::addressof(variable)));
 }
-template <class Class, class T, class M> auto Field(T Class::*field, M matcher) {
-  return internal::part(
-      "is an object whose given field ", "whose given field is ",
-      [field](const Class &object) -> const T & { return object.*field; }, matcher);
+
+template <class T> Matcher<T> A() { return _; }
+template <class T> Matcher<T> An() { return _; }
+template <class T, class U> Matcher<T> TypedEq(const U &other) { return Eq(other); }
+template <class T, class M> Matcher<T> MatcherCast(M matcher) { return matcher; }
+template <class T, class U> Matcher<T> MatcherCast(Matcher<U> matcher) {
+  return internal::Cast<U>{{}, matcher};
 }
-template <class Class, class Getter, class M> auto Property(Getter Class::*getter, M matcher) {
-  return internal::part(
-      "is an object whose given property ", "whose given property is ",
-      [getter](const Class &object) -> decltype(auto) { return (object.*getter)(); }, matcher);
-}
-template <class Function, class M> auto ResultOf(Function function, M matcher) {
-  return internal::part("is mapped by the given callable to a value that ",
-                        "which is mapped by the given callable to ", function, matcher);
-}
-template <class M> auto Key(M matcher) {
-  return internal::part(
-      "has a key that ", "whose first field is ",
-      [](const auto &pair) -> const auto & { return pair.first; }, matcher);
-}
+template <class T, class M> Matcher<T> SafeMatcherCast(M matcher) { return matcher; }
+template <class M> M AllArgs(M matcher) { return matcher; }
 
 } // namespace testing
 GRIDTEST_END_HOST_DEVICE

@@ -1,0 +1,13 @@
+// Spares a compilation the parsing of Gridtest's headers, and of those that they bring.
+#pragma once
+
+#include "runner/cc/cc.h"
+
+namespace gridtest::runner {
+
+/// Runs a clang command, with a precompiled header if one would give the same result. That may also
+/// hold the headers in `toolkit_headers` with which the source begins.
+llvm::Expected<int> run_precompiled(const Words &command, RunClang run,
+                                    llvm::StringRef toolkit_headers = "");
+
+} // namespace gridtest::runner

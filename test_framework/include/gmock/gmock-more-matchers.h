@@ -1,0 +1,4 @@
+// The matchers under their other name.
+#pragma once
+
+#include <gmock/gmock.h>

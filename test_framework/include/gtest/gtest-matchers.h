@@ -1,0 +1,4 @@
+// GoogleTest has this part in a header of its own.
+#pragma once
+
+#include <gtest/gtest.h>
