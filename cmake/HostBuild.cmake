@@ -31,6 +31,7 @@ find_package(Threads REQUIRED)
 
 add_compile_options(${GRIDTEST_WARNINGS} -fno-exceptions -ffunction-sections -fdata-sections)
 add_compile_options(${GRIDTEST_PATH_MAPS})
+link_libraries(Threads::Threads ${CMAKE_DL_LIBS}) # Before glibc 2.34 these are libraries of their own.
 add_link_options(-fuse-ld=lld -Wl,--gc-sections -Wl,--as-needed)
 include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/protocol/include"
                     "${PROJECT_SOURCE_DIR}/shared_logic/include")
@@ -66,8 +67,7 @@ function(gridtest_link_llvm target)
   execute_process(COMMAND "${GRIDTEST_LLVM_CONFIG}" --link-static --libfiles ${ARGN}
                   OUTPUT_VARIABLE libraries COMMAND_ERROR_IS_FATAL ANY)
   separate_arguments(libraries UNIX_COMMAND "${libraries}")
-  target_link_libraries(${target} PUBLIC ${libraries} -l:libz.a -l:libzstd.a Threads::Threads
-                                         ${CMAKE_DL_LIBS})
+  target_link_libraries(${target} PUBLIC ${libraries} -l:libz.a -l:libzstd.a)
   # Not for a program, where it would hide a sanitizer's own malloc.
   set(is_library "$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>")
   target_link_options(${target} PUBLIC "$<${is_library}:LINKER:--exclude-libs=ALL>")

@@ -14,7 +14,6 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -113,7 +112,8 @@ llvm::Error HostProcess::start(HostCommand command) {
     _exit(k_status_cannot_run);
   }
   id_ = child;
-  ending_ = Descriptor(syscall(SYS_pidfd_open, id_, 0));
+  constexpr long k_pidfd_open = 434; // The headers of an older system lack it.
+  ending_ = Descriptor(syscall(k_pidfd_open, id_, 0));
   failure_writer = {};
   int error = 0;
   while (read(failure.get(), &error, sizeof error) < 0 && errno == EINTR)

@@ -6,6 +6,7 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <string_view>
 #include <vector>
 
 namespace gridtest::cudart {
