@@ -9,4 +9,5 @@ function(gridtest_native_program name)
                                            RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   target_compile_options(${name} PRIVATE -O0 -stdlib=libc++ -fno-sanitize=all)
   target_link_options(${name} PRIVATE -stdlib=libc++ -static-libstdc++ -fno-sanitize=all)
+  target_link_libraries(${name} PRIVATE -l:libc++.a -l:libc++abi.a) # conda-forge keeps them apart.
 endfunction()

@@ -111,6 +111,8 @@ use_conda() {
     conda_create "$conda_toolchain" --file $list
     cp $list "$conda_toolchain/installed.txt"
   fi
+  # The system's g++, which nvcc calls, would take these. clang calls them by their long names.
+  rm -f "$conda_toolchain"/bin/{as,ld}
   export PATH=$conda_toolchain/bin:$PATH GRIDTEST_CLANG=$conda_toolchain/bin/clang++-22
   # shellcheck disable=SC2034
   GRIDTEST_TOOLCHAIN=conda python=$conda_toolchain/bin/python3
