@@ -11,61 +11,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+from sources import FILES
+
 NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
-CHECKS = """  int v = input + {n};
-  EXPECT_EQ(v, {n} + 1);
-  EXPECT_NE(v * 2, {n});
-  EXPECT_LT({n}, v);
-  EXPECT_TRUE(v > 0);
-  EXPECT_GE(v + 0.5f, 1.0f);
-"""
-
-
-def tests_source(count: int, traps: bool = False) -> str:
-    text = "#include <gtest/gtest.h>\nvolatile int input = 1;\n"
-    for n in range(count):
-        trap = "  if (input) __builtin_trap();\n" if traps and n % 10 == 5 else ""
-        text += f"TEST(Suite{n // 20}, Test{n}) {{\n{CHECKS.format(n=n)}{trap}}}\n"
-    return text
-
-
-def nvcc_source(count: int) -> str:
-    """What people write without Gridtest: a kernel for each test, checked on the host."""
-    text = "#include <gtest/gtest.h>\n"
-    for n in range(count):
-        text += (f"__global__ void kernel{n}(int *p) {{ *p += 1; }}\n"
-                 f"TEST(Suite{n // 20}, Test{n}) {{\n  int *p, input;\n"
-                 f"  cudaMalloc(&p, 4);\n  cudaMemset(p, 0, 4);\n  kernel{n}<<<1, 1>>>(p);\n"
-                 "  cudaMemcpy(&input, p, 4, cudaMemcpyDeviceToHost);\n  cudaFree(p);\n"
-                 f"{CHECKS.format(n=n)}}}\n")
-    return text
-
-
-WIDE_SOURCE = """#include <gridtest/gridtest.h>
-volatile unsigned limit = 1u << 30;
-TEST(Wide, Passes) { EXPECT_LT(gridtest::thread_index(), limit); }
-TEST(Wide, Fails) { EXPECT_GT(gridtest::thread_index(), limit); }
-"""
-
-LAUNCHES_SOURCE = """#include <gridtest/gridtest.h>
-TEST(Launch, Often) {
-  std::vector<int> counts(32);
-  for (int i = 0; i < 1000; ++i)
-    gridtest::launch({.threads = 32}, [to = counts.data()] { ++to[gridtest::thread_index()]; });
-  EXPECT_EQ(counts[31], 1000);
-}
-"""
-
-SMALL_CUDA_SOURCE = """__global__ void fill(int *to) { to[threadIdx.x] = threadIdx.x; }
-int main() {
-  int *words, last = 0;
-  cudaMalloc(&words, 1024);
-  fill<<<1, 256>>>(words);
-  cudaMemcpy(&last, words + 255, 4, cudaMemcpyDeviceToHost);
-  return cudaFree(words) != cudaSuccess || last != 255;
-}
-"""
 
 
 @dataclass
@@ -74,9 +22,13 @@ class Command:
     env: dict[str, str] = field(default_factory=dict)
     status: int = 0
     output: bytes = b""
+    edits: Path | None = None  # A source whose code is changed before each run.
 
     def run(self) -> tuple[float, float]:
         """Seconds on the wall and on the CPU."""
+        if self.edits:
+            edited = f"int v = input + 0 * {time.time_ns()}"
+            self.edits.write_text(FILES[self.edits.name].replace("int v = input", edited))
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         start = time.perf_counter()
         result = subprocess.run(self.words, env=os.environ | self.env, capture_output=True)
@@ -94,12 +46,7 @@ class Bench:
         self.folder = build / "bench"
         self.folder.mkdir(exist_ok=True)
         self.built: set[Path] = set()
-        for name, text in [("one.cpp", tests_source(1)), ("many.cpp", tests_source(200)),
-                           ("more.cpp", tests_source(2000)), ("wide.cpp", WIDE_SOURCE),
-                           ("traps.cpp", tests_source(200, True)), ("many.cu", nvcc_source(200)),
-                           ("launches.cpp", LAUNCHES_SOURCE), ("small.cu", SMALL_CUDA_SOURCE),
-                           *((name, (HERE / name).read_text())
-                             for name in ("workloads.cpp", "half_product.cpp"))]:
+        for name, text in FILES.items():
             (self.folder / name).write_text(text)
 
     def compile(self, name: str, arch: str) -> Command:
@@ -124,6 +71,14 @@ class Bench:
         block = min(threads, 256)
         return Command([self.bin / loader, "--device", "sim", "--threads", str(block), "--blocks",
                         str(threads // block), path, *arguments])
+
+    def verdict(self, name: str, arch: str, is_edited: bool) -> Command:
+        return Command([self.bin / "gridtest", "run", "--device=sim", "--arch", arch, "--work-dir",
+                        self.folder / "work", self.folder / name],
+                       edits=self.folder / name if is_edited else None)
+
+    def on_the_runtime(self, name: str) -> Command:
+        return Command([self.bin / "gridtest", "exec", *self.program(name, "nvcc").words])
 
     def workload(self, arch: str, name: str, size: int, threads: int, cores: int = 1) -> Command:
         command = self.program("workloads", arch, name, str(size), str(threads), threads=threads)
@@ -157,6 +112,8 @@ class Row:
     peer: Callable[[Bench, str], Command]
     cpu: bool = False
     same_output: bool = False
+    needs_nvcc: bool = False
+    only_nvidia: bool = False
 
 
 def against_native(title: str, target: float, name: str, size: int, threads: int) -> Row:
@@ -166,7 +123,7 @@ def against_native(title: str, target: float, name: str, size: int, threads: int
 
 def building(title: str, target: float, name: str, peer: str) -> Row:
     return Row(title, target, lambda b, arch: b.compile(name, arch),
-               lambda b, _: b.compile(name, peer), cpu=True)
+               lambda b, _: b.compile(name, peer), cpu=True, needs_nvcc=peer == "nvcc")
 
 
 def with_traps(bench: Bench, arch: str) -> Command:
@@ -174,20 +131,28 @@ def with_traps(bench: Bench, arch: str) -> Command:
 
 
 ROWS = {
-    "build": building("Build 200 tests, against host GoogleTest", 0.5, "many", "host"),
+    "edit": Row("Edit a one-test file and run it, against building it with host GoogleTest", 0.2,
+                lambda b, arch: b.verdict("one.cpp", arch, True),
+                lambda b, _: b.compile("one", "host")),
+    "unchanged": Row("The same, unchanged", 0.03, lambda b, arch: b.verdict("one.cpp", arch, False),
+                     lambda b, _: b.compile("one", "host")),
+    "edit-cuda": Row("Edit a test with the toolkit's headers, against nvcc and GoogleTest", 0.2,
+                     lambda b, arch: b.verdict("toolkit_test.cu", arch, True),
+                     lambda b, _: b.compile("toolkit", "nvcc"), needs_nvcc=True, only_nvidia=True),
+    "build": building("Build 200 tests, against host GoogleTest", 0.3, "many", "host"),
     "nvcc": building("The same, against nvcc and GoogleTest", 0.25, "many", "nvcc"),
     "build-one": building("Build one test, against host GoogleTest", 0.5, "one", "host"),
-    "run": Row("Run 200 tests, against host GoogleTest", 15,
+    "run": Row("Run 200 tests, against host GoogleTest", 5,
                lambda b, arch: b.program("many", arch), lambda b, _: b.program("many", "host")),
     "list": Row("List them, against host GoogleTest", 4,
                 lambda b, arch: b.program("many", arch, "--gtest_list_tests"),
                 lambda b, _: b.program("many", "host", "--gtest_list_tests"), same_output=True),
-    "integers": against_native("Integer loop on full warps", 1, "integers", 50_000, 8192),
+    "integers": against_native("Integer loop on full warps", 0.7, "integers", 50_000, 8192),
     "floats": against_native("Float loop on full warps", 1, "floats", 20_000, 8192),
-    "thread": against_native("Arithmetic loop on one thread", 20, "integers", 40_000_000, 1),
+    "thread": against_native("Arithmetic loop on one thread", 10, "integers", 40_000_000, 1),
     "containers": against_native("Sort and map look-ups on one thread", 80, "containers",
                                  200_000, 1),
-    "matmul": against_native("Tiled matmul", 8, "matmul", 0, 512 * 512),
+    "matmul": against_native("Tiled matmul", 1, "matmul", 0, 512 * 512),
     "checked": Row("The same under --check all, against unchecked", 6,
                    lambda b, arch: b.checked(arch, "all"), lambda b, arch: b.checked(arch, ""),
                    cpu=True, same_output=True),
@@ -197,8 +162,11 @@ ROWS = {
     "cores": Row("Independent blocks on two cores, against one", 1 / 1.7,
                  lambda b, arch: b.workload(arch, "integers", 20_000, 65536, 2),
                  lambda b, arch: b.workload(arch, "integers", 20_000, 65536), same_output=True),
-    "failing": Row("A check failing on 1,048,576 threads, against passing", 3,
+    "failing": Row("A check failing on 1,048,576 threads, against passing", 2.5,
                    lambda b, arch: b.wide(arch, "Fails"), lambda b, arch: b.wide(arch, "Passes")),
+    "sort": Row("Thrust's sort of a million keys under `gridtest exec`, against std::sort", 20,
+                lambda b, _: b.on_the_runtime("sort"), lambda b, _: b.program("sort", "scalar"),
+                same_output=True, needs_nvcc=True, only_nvidia=True),
     "traps": Row("200 tests of which 20 trap, against none", 20, with_traps,
                  lambda b, arch: b.program("many", arch)),
     "more-tests": Row("Ten times the tests", 12, lambda b, arch: b.program("more", arch),
@@ -211,6 +179,7 @@ ROWS = {
 
 def measure(row: Row, bench: Bench, arch: str, repeats: int) -> tuple[float, float]:
     command, peer = row.command(bench, arch), row.peer(bench, arch)
+    command.run()  # This makes any precompiled header.
     ours: list[float] = []
     theirs: list[float] = []
     start = time.perf_counter()
@@ -220,6 +189,14 @@ def measure(row: Row, bench: Bench, arch: str, repeats: int) -> tuple[float, flo
     if row.same_output and not peer.output.endswith(command.output or b"?"):
         sys.exit(f"{row.title} on {arch}: {command.output!r} is not the peer's {peer.output!r}")
     return statistics.median(ours), statistics.median(theirs)
+
+
+def cell(row: Row, bench: Bench, arch: str, repeats: int) -> str:
+    if row.only_nvidia and not arch.startswith("sm_"):
+        return ""
+    ours, theirs = measure(row, bench, arch, repeats)
+    return (f"{ours / theirs:.{2 + (row.target < 0.1)}f}x"
+            f"{' (missed)' * (ours / theirs > row.target)}, {ours * 1000:.0f} ms")
 
 
 def peak_megabytes(command: Command) -> float:
@@ -274,6 +251,11 @@ def counted_rows(name: str, bench: Bench, architectures: list[str],
         return [["1,000 launches from one test", "1 s",
                  *(f"{median_wall(bench.program('launches', arch), repeats) * 1000:.0f} ms"
                    for arch in architectures)]]
+    if name == "print":
+        commands = [bench.program("print", arch, threads=1_000_192) for arch in architectures]
+        return [["Print 100 MB from a grid, CPU time", "3.8 s",
+                 *(f"{statistics.median(one.run()[1] for _ in range(repeats)):.1f} s"
+                   for one in commands)]]
     if name == "exec":
         return host_program_rows(bench, architectures, repeats) if NVCC else []
     rows = [("-O2", False, "2 s"), ("-O0", False, "4 s"), ("-O2", True, "")] if NVCC else []
@@ -298,7 +280,7 @@ def median_wall(command: Command, repeats: int) -> float:
 
 
 def main() -> None:
-    known = [*ROWS, "memory", "traffic", "launches", "exec", "load"]
+    known = [*ROWS, "memory", "traffic", "launches", "print", "exec", "load"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("rows", nargs="*", help="some of: " + ", ".join(known))
@@ -317,11 +299,9 @@ def main() -> None:
         if name not in ROWS:
             for cells in counted_rows(name, bench, architectures, arguments.repeats):
                 print("| " + " | ".join(cells) + " |", flush=True)
-        elif name != "nvcc" or NVCC:
+        elif NVCC or not ROWS[name].needs_nvcc:
             row = ROWS[name]
-            times = [measure(row, bench, arch, arguments.repeats) for arch in architectures]
-            cells = [f"{ours / theirs:.2f}x{' (missed)' * (ours / theirs > row.target)}, "
-                     f"{ours * 1000:.0f} ms" for ours, theirs in times]
+            cells = [cell(row, bench, arch, arguments.repeats) for arch in architectures]
             print(f"| {row.title} | {row.target:.2g}x | " + " | ".join(cells) + " |", flush=True)
 
 

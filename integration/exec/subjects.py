@@ -19,7 +19,7 @@ def execute(tools: Any, *words: object, **options: Any) -> Any:
 
 def compile_c(tools: Any, name: str, text: str, *flags: object) -> Path:
     (tools.folder / f"{name}.c").write_text(text)
-    result = tools.run("clang-22", f"{name}.c", "-o", name, *flags)
+    result = tools.run("clang-22", f"{name}.c", "-o", name, *flags, "-ldl", "-lrt", "-pthread")
     assert result.returncode == 0, result.stderr
     return Path(tools.folder, name)
 

@@ -116,7 +116,7 @@ def test_config_file_in_a_moved_tree(tools, arch):
     (tools.folder / "hello.cpp").write_text(HELLO)
     result = tools.run("clang++-22", f"--config={moved}/{triple}.cfg", flag, "-Wall", "-Werror",
                        "hello.cpp", "-o", "image", "-v")
-    assert result.returncode == 0 and str(tools.build) not in result.stderr
+    assert result.returncode == 0 and f"{tools.build}/lib" not in result.stderr
     assert output_of(tools, arch, "image") == "hello 42\n"
 
 

@@ -31,8 +31,7 @@ bool is_gpu_node(llvm::StringRef path) {
 
 void allow(const Descriptor &rules, const std::string &path) {
   const Descriptor file(open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
-  const PathRule rule{
-      k_opening | (llvm::sys::fs::is_directory(path) ? k_moving : 0), file.get()};
+  const PathRule rule{k_opening | (llvm::sys::fs::is_directory(path) ? k_moving : 0), file.get()};
   syscall(k_add_rule, rules.get(), k_path_beneath, &rule, 0);
 }
 

@@ -45,10 +45,14 @@ public:
         handle(decode<Event>(*bytes));
       else if (worker_.channel().closed())
         lose("lost its worker, which " + worker_.reap());
+      // A grid's lines come in bursts, which are written at once.
+      if (!gathered_.empty() && worker_.channel().has_received())
+        continue;
+      print_gathered();
       if (!reply_)
         keep_time();
     }
-    lines_.finish([&](OutputStream stream, llvm::StringRef text) { print(stream, text); });
+    finish_lines();
 
     Outcome &outcome = reply_->outcome;
     if (verdict_ && overrules(*verdict_, outcome)) {
@@ -117,11 +121,24 @@ private:
     }
   }
 
-  void print(OutputStream stream, llvm::StringRef text) {
-    if (!listener_ || cannot_print_)
+  void gather(OutputStream stream, llvm::StringRef text) {
+    if (stream != gathered_stream_)
+      print_gathered();
+    gathered_stream_ = stream;
+    gathered_ += text;
+  }
+
+  void finish_lines() {
+    lines_.finish([&](OutputStream stream, llvm::StringRef text) { gather(stream, text); });
+    print_gathered();
+  }
+
+  void print_gathered() {
+    const std::string text = std::exchange(gathered_, {});
+    if (text.empty() || !listener_ || cannot_print_)
       return;
     double start = now();
-    if (llvm::Error error = listener_->on_output(stream, text)) {
+    if (llvm::Error error = listener_->on_output(gathered_stream_, text)) {
       cannot_print_ = true;
       give_up({.ending = Ending::Broken, .detail = llvm::toString(std::move(error))});
     }
@@ -133,6 +150,8 @@ private:
   }
 
   void handle(const Event &event) {
+    if (event.kind != Event::Kind::Output)
+      print_gathered();
     switch (event.kind) {
     case Event::Kind::Reply: reply_ = decode<Reply>(event.text); break;
     case Event::Kind::Note:
@@ -152,7 +171,7 @@ private:
     case Event::Kind::Output:
     case Event::Kind::Flush:
       lines_.add(event.stream, event.thread, event.text, event.kind == Event::Kind::Flush,
-                 [&](OutputStream stream, llvm::StringRef text) { print(stream, text); });
+                 [&](OutputStream stream, llvm::StringRef text) { gather(stream, text); });
       break;
     case Event::Kind::Message:
       if (listener_)
@@ -165,7 +184,7 @@ private:
     case Event::Kind::InnerStarted:
     case Event::Kind::InnerEnded:
       // The threads of the two launches have the same numbers.
-      lines_.finish([&](OutputStream stream, llvm::StringRef text) { print(stream, text); });
+      finish_lines();
       if (listener_ && event.kind == Event::Kind::InnerStarted)
         listener_->on_inner_started(decode<InnerLaunch>(event.text));
       else if (listener_)
@@ -179,6 +198,8 @@ private:
   ExchangeLimits limits_;
   Listener *listener_;
   LineAssembler lines_;
+  std::string gathered_;
+  OutputStream gathered_stream_ = OutputStream::Out;
   double started_at_ = 0, excused_ = 0, note_after_ = 0, next_note_ = INFINITY;
   bool cannot_print_ = false;
   std::optional<Outcome> verdict_; ///< Why the supervisor has given the request up.

@@ -26,7 +26,7 @@ bool Channel::flush() {
   return whole;
 }
 
-std::optional<std::string> Channel::take() {
+std::optional<llvm::StringRef> Channel::next() const {
   llvm::StringRef rest = llvm::StringRef(incoming_).drop_front(taken_);
   uint64_t size = 0;
   if (rest.size() < sizeof size)
@@ -34,8 +34,15 @@ std::optional<std::string> Channel::take() {
   std::memcpy(&size, rest.data(), sizeof size);
   if (rest.size() - sizeof size < size)
     return std::nullopt;
-  taken_ += sizeof size + size;
-  return rest.substr(sizeof size, size).str();
+  return rest.substr(sizeof size, size);
+}
+
+std::optional<std::string> Channel::take() {
+  const std::optional<llvm::StringRef> message = next();
+  if (!message)
+    return std::nullopt;
+  taken_ += sizeof(uint64_t) + message->size();
+  return message->str();
 }
 
 /// If the other end has gone, reading finds that out.

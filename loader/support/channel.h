@@ -22,9 +22,12 @@ public:
   /// The next message, or nothing if none is whole after `timeout_s`, after a signal, or because
   /// the other end has gone. Meanwhile it sends what was posted, as the other end takes it.
   std::optional<std::string> receive(double timeout_s);
+  /// Whether a whole message is already here.
+  bool has_received() const { return next().has_value(); }
   bool closed() const { return closed_; }
 
 private:
+  std::optional<llvm::StringRef> next() const;
   std::optional<std::string> take();
   void send_what_fits();
 

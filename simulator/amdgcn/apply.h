@@ -170,10 +170,13 @@ struct Apply<Meaning, R(A...), std::index_sequence<I...>> {
   }
 
   GRIDTEST_VECTORIZED static void all_lanes(Wave &wave, const Step *step, unsigned lane) {
-    // A full wave of 32 has too little work to hide the cost of a loop and of masks.
-    if (wave.active != ~u32{0}) [[clang::musttail]]
+    // A full wave has too little work to hide the cost of a loop and of masks.
+    const LaneMask active = wave.active;
+    if (active != ~u32{0} && active != ~u64{0}) [[clang::musttail]]
       return any_lanes(wave, step, lane);
-    const u32 flags = compute_chunk(wave, *step, 0, ~u32{0});
+    LaneMask flags = compute_chunk(wave, *step, 0, ~u32{0});
+    if (active == ~u64{0})
+      flags |= u64{compute_chunk(wave, *step, rows::k_chunk, ~u32{0})} << rows::k_chunk;
     if constexpr (k_flagged)
       wave.write64(step->flag, 0, flags);
     [[clang::musttail]] return step[1].run[1](wave, step + 1, lane);

@@ -11,6 +11,7 @@ namespace {
 
 /// What one lane moves: `k_count` words, or one narrower value that a load extends as `T` is.
 template <typename T, unsigned k_count = 1> struct Shape {
+  using Value = T;
   static constexpr unsigned k_registers = k_count;
   static constexpr unsigned k_bytes = sizeof(T) * k_count;
 
@@ -106,6 +107,43 @@ const Step *transfer_many(Wave &wave, const Step &step, unsigned /*lane*/) {
   return &step + 1;
 }
 
+/// For a full wave's plain access.
+template <typename Shape, bool k_stores, Space k_space, unsigned k_width>
+GRIDTEST_VECTORIZED void transfer_runs(Wave &wave, const Step *step, unsigned lane) {
+  constexpr unsigned k_runs = k_width / k_run_lanes;
+  constexpr Access k_access{k_space, k_stores ? AccessKind::Store : AccessKind::Load,
+                            Shape::k_bytes};
+  constexpr Handler k_general = chained<transfer_many<Shape, k_stores>>;
+  if (wave.active != lowest_lanes(k_width) || !wave.may_use_runs()) [[unlikely]]
+    [[clang::musttail]] return k_general(wave, step, lane);
+  const u32 *low = &wave.words[step->source[0].word[0]];
+  const u32 *high = &wave.words[step->source[0].word[1]];
+  const u64 base = wave.read64(step->source[1], 0) + static_cast<u64>(i64{step->detail});
+  Run runs[k_runs];
+#pragma clang loop unroll(full)
+  for (unsigned run = 0; run < k_runs; ++run, low += k_run_lanes, high += k_run_lanes) {
+    const u32 stride = low[1] - low[0];
+    const u64 address =
+        is_narrow(k_space) ? low[0] + static_cast<u32>(base) : (u64{high[0]} << 32 | low[0]) + base;
+    runs[run] = {wave.try_locate_run(k_access, address, stride), stride};
+    if (runs[run].first == nullptr || !has_stride(low, stride) ||
+        (!is_narrow(k_space) && (low[k_run_lanes - 1] < low[0] || !has_stride(high, 0))))
+        [[unlikely]]
+      [[clang::musttail]] return k_general(wave, step, lane);
+  }
+  wave.count_moved(k_access, k_width);
+  u32 *row = registers_of<k_stores>(wave, *step);
+#pragma clang loop unroll(disable)
+  for (size_t word = 0; word < Shape::k_registers; ++word, row += k_width)
+#pragma clang loop unroll(full)
+    for (unsigned run = 0; run < k_runs; ++run)
+      if constexpr (k_stores)
+        store_run<typename Shape::Value>(runs[run], 4 * word, row + run * k_run_lanes);
+      else
+        load_run<typename Shape::Value>(runs[run], 4 * word, row + run * k_run_lanes);
+  [[clang::musttail]] return step[1].run[1](wave, step + 1, lane);
+}
+
 /// Spills and most local variables have one offset in every lane, so they move as rows.
 template <typename Shape, bool k_stores>
 const Step *transfer_rows(Wave &wave, const Step &step, unsigned lane) {
@@ -125,6 +163,7 @@ struct Handlers {
   Handler many_lanes;
   Handler whole_rows;
   unsigned bytes;
+  Handler by_runs[2][3] = {}; ///< For 32 lanes and for 64, by `Space`.
 };
 
 template <bool k_stores, typename T, unsigned k_count = 1> constexpr Handlers handlers_of() {
@@ -136,6 +175,13 @@ template <bool k_stores, typename T, unsigned k_count = 1> constexpr Handlers ha
                     chained<transfer_many<S, k_stores>>,
                     chained<transfer_many<S, k_stores>>,
                     S::k_bytes};
+  const auto add_runs = [&]<unsigned k_width>(Handler(&by_space)[3]) {
+    by_space[0] = transfer_runs<S, k_stores, Space::Generic, k_width>;
+    by_space[1] = transfer_runs<S, k_stores, Space::Global, k_width>;
+    by_space[2] = transfer_runs<S, k_stores, Space::Shared, k_width>;
+  };
+  add_runs.template operator()<32>(handlers.by_runs[0]);
+  add_runs.template operator()<64>(handlers.by_runs[1]);
   if constexpr (sizeof(T) == 4)
     handlers.whole_rows = chained<transfer_rows<S, k_stores>>;
   return handlers;
@@ -307,11 +353,15 @@ unsigned Form::bytes() const { return width->load.bytes; }
 
 void emit_transfer(Translation &x, const Form &form, const MemoryOperand &address, Location data) {
   const Handlers &handlers = form.stores ? form.width->store : form.width->load;
-  const bool moves_rows =
-      address.space == Space::Private && !address.vector.is_vector() && host_has_vectors();
+  const int space = static_cast<int>(address.space);
+  Handler many_lanes = handlers.many_lanes;
+  if (host_has_vectors() && address.space == Space::Private && !address.vector.is_vector())
+    many_lanes = handlers.whole_rows;
+  else if (host_has_vectors() && address.space != Space::Private && !address.ordered &&
+           !x.mode.has(Mode::k_is_checked))
+    many_lanes = handlers.by_runs[x.mode.lanes() / 64][space];
   x.track_access(address.vector);
-  address.emit(x, handlers.one_lane[static_cast<int>(address.space)],
-               moves_rows ? handlers.whole_rows : handlers.many_lanes,
+  address.emit(x, handlers.one_lane[space], many_lanes,
                form.stores ? AccessKind::Store : AccessKind::Load, handlers.bytes,
                form.stores ? Location{} : data, data);
   x.track_transfer(data);

@@ -299,7 +299,11 @@ bool Warp::locate_together(const Access &access, LaneMask lanes, const uint64_t 
   const uint64_t leader = addresses[first_lane(lanes)];
   uint64_t offset = leader;
   const Space space = resolve(access.space, offset);
-  if (space != Space::Private && (seeded_ || access.ordered))
+  if (space != Space::Private && seeded_)
+    return false;
+  // Shared memory is the block's own, so an atomic there need not wait for the block's turn.
+  if (access.ordered && space != Space::Private &&
+      (space == Space::Global || is_checked_ || !block_->widened_.empty()))
     return false;
 
   Window range{leader - offset, private_reserved_, private_.data()};

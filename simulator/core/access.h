@@ -93,10 +93,10 @@ public:
   void clear();
 
 private:
-  static constexpr unsigned k_slots = 64;
+  static constexpr unsigned k_slots = 256;
 
   static unsigned slot_number(uint64_t address) {
-    return (address >> 12 ^ address >> 18) % k_slots;
+    return (address >> 12 ^ address >> 20) % k_slots;
   }
 
   Window slots_[k_slots];

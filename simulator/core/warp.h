@@ -8,6 +8,7 @@
 #include "simulator/core/access.h"
 #include "simulator/core/lanes.h"
 #include "simulator/core/launch.h"
+#include "simulator/core/runs.h"
 #include "simulator/core/undefined.h"
 
 #include <optional>
@@ -140,6 +141,29 @@ public:
     if (place != nullptr) [[likely]]
       bytes_moved_[access.writes()] += access.size;
     return place;
+  }
+
+  /// Whether accesses that are not ordered may go by runs.
+  bool may_use_runs() const { return !observed_; }
+
+  /// The same for a run in shared or global memory. Its caller counts what it moves.
+  [[gnu::always_inline]] std::byte *try_locate_run(const Access &access, uint64_t address,
+                                                   uint64_t stride) const {
+    const uint64_t bytes = (k_run_lanes - 1) * stride + access.size;
+    if (stride > k_longest_stride || ((address | stride) & (access.alignment - 1U)) != 0)
+      return nullptr;
+    const Space space = resolve(access.space, address);
+    if (space != Space::Global)
+      return space == Space::Shared && shared_.admits(address, bytes) ? shared_.bytes + address
+                                                                      : nullptr;
+    const Window &window = windows_->slot(address);
+    return window.covers(address, bytes) && (window.writable || !access.writes()) &&
+                   window.is_live(address, bytes)
+               ? window.host + (address - window.begin)
+               : nullptr;
+  }
+  void count_moved(const Access &access, unsigned lanes) {
+    bytes_moved_[access.writes()] += uint64_t{access.size} * lanes;
   }
 
   /// `locate` for several lanes. Both arrays have `launch().lanes` elements, indexed by lane; the

@@ -8,6 +8,7 @@
 #include "simulator/ptx/ptx_warp.h"
 
 #include <algorithm>
+#include <array>
 
 namespace gridtest::simulator::ptx {
 namespace {
@@ -54,8 +55,12 @@ struct View {
 
   Mask where(uint64_t value) const {
     Mask found = 0;
-    for (const unsigned other : each_lane(members))
-      found |= values[other] == value ? lane_bit(other) : 0;
+    if (members == k_all_lanes)
+      for (unsigned other = 0; other < k_lanes; ++other)
+        found |= Mask{values[other] == value} << other;
+    else
+      for (const unsigned other : each_lane(members))
+        found |= Mask{values[other] == value} << other;
     return found;
   }
 };
@@ -305,6 +310,43 @@ void run_lane_operation(PtxWarp &warp, const Instruction *ip, std::byte *rows, M
   }
 }
 
+/// For a whole warp that names all its lanes, and so has nobody to wait for.
+template <size_t Index>
+GRIDTEST_VECTORIZED void run_converged(PtxWarp &warp, const Instruction *ip, std::byte *rows,
+                                       Mask mask) {
+  constexpr LaneOperation k_operation = k_operations[Index];
+  const auto row = [&](OperandIndex index) { return ip->operands[index].in<uint32_t>(rows); };
+  Mask named = mask;
+  for (unsigned lane = 0; lane < k_lanes; ++lane)
+    named &= row(k_members)[lane];
+  if (named != k_all_lanes) [[clang::musttail]]
+    return run_lane_operation(warp, ip, rows, mask);
+  warp.charge(ip, k_lanes);
+  {
+    uint64_t values[k_lanes];
+    uint32_t controls[k_lanes];
+    std::copy_n(row(k_value), k_lanes, values);
+    std::copy_n(row(k_control), k_lanes, controls);
+    uint32_t *results = row(k_result), *flags = row(k_flag);
+    Answer answer;
+    if constexpr (k_operation.shares == Shares::Always)
+      answer = k_operation.answer({0, k_all_lanes, values, controls[0]});
+    for (unsigned lane = 0; lane < k_lanes; ++lane) {
+      if constexpr (k_operation.shares != Shares::Always)
+        answer = k_operation.answer({lane, k_all_lanes, values, controls[lane]});
+      results[lane] = answer.result;
+      flags[lane] = answer.flag ? 1 : 0;
+    }
+  }
+  if constexpr (k_operation.name == "bar")
+    warp.synchronized(k_all_lanes);
+  GRIDTEST_PTX_FOLLOW(ip->edges[0]);
+}
+
+constexpr auto k_converged = []<size_t... Index>(std::index_sequence<Index...>) {
+  return std::array<Handler, sizeof...(Index)>{run_converged<Index>...};
+}(std::make_index_sequence<std::size(k_operations)>());
+
 void run_collective(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
   if (warp.live() != k_all_lanes)
     return warp.fault(
@@ -347,7 +389,10 @@ void decode_lane_operation(Decoder &decoder) {
   LaneStep data{operation};
   if (count == 5)
     data = {operation, register_of(result), register_of(decoder.argument(1))};
-  Instruction &step = decoder.emit(run_lane_operation);
+  const bool is_simple =
+      host_has_vectors() && !decoder.is_single() && !decoder.is_checked() && type.bytes != 8;
+  Instruction &step =
+      decoder.emit(is_simple ? k_converged[operation - k_operations] : run_lane_operation);
   std::ranges::copy(operands, step.operands);
   step.access.size = type.bytes;
   step.data = decoder.own(data);

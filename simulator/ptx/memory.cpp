@@ -121,6 +121,36 @@ template <typename T, AccessKind Kind> struct Transfers {
       GRIDTEST_PTX_NEXT;
   }
 
+  template <Space Where>
+  GRIDTEST_VECTORIZED static void by_runs(PtxWarp &warp, const Instruction *ip, std::byte *rows,
+                                          Mask mask) {
+    constexpr unsigned k_runs = k_lanes / k_run_lanes;
+    if (mask != k_all_lanes || !warp.may_use_runs()) [[unlikely]]
+      [[clang::musttail]] return with_vectors(warp, ip, rows, mask);
+    const Access access{Where, Kind, ip->access.size, ip->access.alignment};
+    const uint64_t *bases = ip->operands[0].in<uint64_t>(rows);
+    Run runs[k_runs];
+#pragma clang loop unroll(full)
+    for (unsigned run = 0; run < k_runs; ++run, bases += k_run_lanes) {
+      const uint64_t stride = bases[1] - bases[0];
+      runs[run] = {warp.try_locate_run(access, bases[0] + ip->immediate, stride), stride};
+      if (runs[run].first == nullptr || !has_stride(bases, stride)) [[unlikely]]
+        [[clang::musttail]] return with_vectors(warp, ip, rows, mask);
+    }
+    warp.count_moved(access, k_lanes);
+#pragma clang loop unroll(disable)
+    for (unsigned index = 0; index < ip->count; ++index) {
+      auto *row = ip->operands[k_first_value + index].in<Element<T>>(rows);
+#pragma clang loop unroll(full)
+      for (unsigned run = 0; run < k_runs; ++run)
+        if constexpr (Kind == AccessKind::Load)
+          load_run<T>(runs[run], index * sizeof(T), row + run * k_run_lanes);
+        else
+          store_run<T>(runs[run], index * sizeof(T), row + run * k_run_lanes);
+    }
+    GRIDTEST_PTX_NEXT;
+  }
+
   static void some_lanes(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask) {
     const Mask used = mask & ip->data_as<Mask>();
     if (used == 0 || move(warp, ip, rows, used, mask & ~used))
@@ -164,6 +194,7 @@ template <typename T, AccessKind Kind> struct Transfers {
 struct TransferSteps {
   Handler plain;
   Handler with_vectors;
+  Handler by_runs[4]; ///< By `Space`, as is the next.
   Handler single[4];
   Handler in_frame;
   Handler in_kernel_parameters;
@@ -173,6 +204,8 @@ template <typename T, AccessKind Kind> constexpr TransferSteps steps_of() {
   using Made = Transfers<T, Kind>;
   return {Made::plain,
           Made::with_vectors,
+          {Made::template by_runs<Space::Generic>, Made::template by_runs<Space::Global>,
+           Made::template by_runs<Space::Shared>, Made::with_vectors},
           {Made::template single<Space::Generic>, Made::template single<Space::Global>,
            Made::template single<Space::Shared>, Made::template single<Space::Private>},
           Made::in_frame,
@@ -356,6 +389,8 @@ void emit_transfer(Decoder &decoder, Instruction step, Type type, std::span<cons
   Handler handler = is_simple ? steps.single[static_cast<int>(step.access.space)]
                     : host_has_vectors() && !decoder.is_single() ? steps.with_vectors
                                                                  : steps.plain;
+  if (handler == steps.with_vectors && !step.access.ordered && !decoder.is_checked())
+    handler = steps.by_runs[static_cast<int>(step.access.space)];
   if (lanes != k_all_lanes) {
     handler = step.access.writes() ? Transfers<uint32_t, AccessKind::Store>::some_lanes
                                    : Transfers<uint32_t, AccessKind::Load>::some_lanes;

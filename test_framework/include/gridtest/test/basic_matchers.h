@@ -5,6 +5,10 @@
 
 GRIDTEST_BEGIN_HOST_DEVICE
 namespace testing {
+
+/// Lets a call such as `Not(testing::MatchesRegex(...))` find its function by its argument.
+struct InNamespaceTesting {};
+
 namespace internal {
 
 /// `std::ref` spares a matcher the copy of a value.
@@ -12,7 +16,8 @@ template <class T> const T &referred(const T &value) { return value; }
 template <class T> const T &referred(const std::reference_wrapper<T> &value) { return value.get(); }
 
 /// A test and the words for it, followed by the values that it holds.
-template <class Test, class... Held> struct Condition : Described<Condition<Test, Held...>> {
+template <class Test, class... Held>
+struct Condition : Described<Condition<Test, Held...>>, InNamespaceTesting {
   Condition(const char *yes, const char *no, Test test, Held... held)
       : yes(yes), no(no), test(test), held(held...) {}
 
