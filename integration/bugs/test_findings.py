@@ -43,7 +43,7 @@ def test_volatile_global_memory_is_atomic_without_its_check(tools, arch):
 
 @pytest.mark.parametrize("line, words", [
     ("races.cpp", "is no suppression"), ("race:", "is no suppression"),
-    ("all:x", "no check named 'all'"), ("race:" + "x" * 40000, "limit of 32 KiB")],
+    ("all:x", "no checker named 'all'"), ("race:" + "x" * 40000, "limit of 32 KiB")],
     ids=["no check", "no pattern", "unknown", "long"])
 def test_a_bad_line_is_an_error_with_its_number(tools, one_arch, line, words):
     result = tools.load(one_arch, "bugs", RACE, flags=suppressing(tools, f"race:a\n\n{line}\n"))

@@ -1,4 +1,4 @@
-// The README's example. Its second test fails on purpose.
+// Two tests of a warp. The second fails on purpose.
 #include <gpuintrin.h>
 #include <gtest/gtest.h>
 

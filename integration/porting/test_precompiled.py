@@ -86,6 +86,12 @@ def test_a_cuda_source_has_one_too(compiler):
     assert compiler.uses_header("__global__ void kernel() {}", "-nogpuinc", name="kernel.cu")
 
 
+def test_a_toolkits_headers_are_in_it(tools):
+    if not tools.cuda_toolkit:
+        pytest.skip("there is no CUDA toolkit")
+    assert Compiler(tools, "sm_75").uses_header("#include <cuda_fp16.h>\n__half h;", name="half.cu")
+
+
 @pytest.mark.parametrize("folder", ["", "/dev/null/cache"])
 def test_without_a_cache_it_still_builds(compiler, folder):
     assert not compiler.uses_header(TEST, GRIDTEST_CACHE_DIR=folder)

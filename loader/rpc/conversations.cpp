@@ -63,6 +63,7 @@ public:
                      : receive_destination(Opcode::PrintfStderr, Opcode::Printf));
     co_await port_.receive_stream();
     std::vector<PrintfCall> calls;
+    calls.reserve(lanes_.size());
     for (Lane &lane : lanes_)
       lane.slot.words[0] =
           calls.emplace_back(lane.stream, packed, services_.is_llvm_libc).argument_bytes();

@@ -121,6 +121,10 @@ llvm::Expected<int> run_precompiled(const Words &command, RunClang run, StringRe
   llvm::append_range(made.flags, Words{"-Qunused-arguments", "-fpch-instantiate-templates", "-c",
                                        "-Xclang", "-emit-pch", "-x", language,
                                        loader::library_dir() + "/include/gridtest/ahead.h"});
+  // A toolkit has headers of the same names as ours, and they were there when this one was made.
+  llvm::erase_if(made.folders.user, [&](const std::string &folder) {
+    return llvm::is_contained(made.folders.toolkit, folder);
+  });
   const std::optional<std::string> header = cached_header(made.flags, made.folders.user);
   if (!header)
     return run(command);

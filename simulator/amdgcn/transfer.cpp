@@ -110,37 +110,31 @@ const Step *transfer_many(Wave &wave, const Step &step, unsigned /*lane*/) {
 /// For a full wave's plain access.
 template <typename Shape, bool k_stores, Space k_space, unsigned k_width>
 GRIDTEST_VECTORIZED void transfer_runs(Wave &wave, const Step *step, unsigned lane) {
-  constexpr unsigned k_runs = k_width / k_run_lanes;
   constexpr Access k_access{k_space, k_stores ? AccessKind::Store : AccessKind::Load,
                             Shape::k_bytes};
   constexpr Handler k_general = chained<transfer_many<Shape, k_stores>>;
-  if (wave.active != lowest_lanes(k_width) || !wave.may_use_runs()) [[unlikely]]
-    [[clang::musttail]] return k_general(wave, step, lane);
   const u32 *low = &wave.words[step->source[0].word[0]];
   const u32 *high = &wave.words[step->source[0].word[1]];
   const u64 base = wave.read64(step->source[1], 0) + static_cast<u64>(i64{step->detail});
-  Run runs[k_runs];
+  Runs<k_width> runs;
+  runs.stride = low[1] - low[0];
+  bool are_runs = wave.active == lowest_lanes(k_width) && runs.has_stride(low, runs.stride) &&
+                  (is_narrow(k_space) || runs.has_stride(high, 0));
 #pragma clang loop unroll(full)
-  for (unsigned run = 0; run < k_runs; ++run, low += k_run_lanes, high += k_run_lanes) {
-    const u32 stride = low[1] - low[0];
-    const u64 address =
-        is_narrow(k_space) ? low[0] + static_cast<u32>(base) : (u64{high[0]} << 32 | low[0]) + base;
-    runs[run] = {wave.try_locate_run(k_access, address, stride), stride};
-    if (runs[run].first == nullptr || !has_stride(low, stride) ||
-        (!is_narrow(k_space) && (low[k_run_lanes - 1] < low[0] || !has_stride(high, 0))))
-        [[unlikely]]
-      [[clang::musttail]] return k_general(wave, step, lane);
+  for (size_t run = 0, first = 0; run < runs.k_count; ++run, first += k_run_lanes) {
+    runs.addresses[run] = is_narrow(k_space) ? low[first] + static_cast<u32>(base)
+                                             : (u64{high[first]} << 32 | low[first]) + base;
+    are_runs &= is_narrow(k_space) || low[first + k_run_lanes - 1] >= low[first]; // No carry.
   }
-  wave.count_moved(k_access, k_width);
+  if (!are_runs || !wave.try_locate(k_access, runs)) [[unlikely]]
+    [[clang::musttail]] return k_general(wave, step, lane);
   u32 *row = registers_of<k_stores>(wave, *step);
 #pragma clang loop unroll(disable)
   for (size_t word = 0; word < Shape::k_registers; ++word, row += k_width)
-#pragma clang loop unroll(full)
-    for (unsigned run = 0; run < k_runs; ++run)
-      if constexpr (k_stores)
-        store_run<typename Shape::Value>(runs[run], 4 * word, row + run * k_run_lanes);
-      else
-        load_run<typename Shape::Value>(runs[run], 4 * word, row + run * k_run_lanes);
+    if constexpr (k_stores)
+      runs.template store<typename Shape::Value>(4 * word, row);
+    else
+      runs.template load<typename Shape::Value>(4 * word, row);
   [[clang::musttail]] return step[1].run[1](wave, step + 1, lane);
 }
 

@@ -13,7 +13,7 @@ std::string make_checkers(std::string_view list, Observers &observers) {
     else if (const std::optional<Check> check = check_named(name))
       checks.add(*check);
     else if (!list.empty())
-      return "there is no check named '" + name.str() + "'; choose from " +
+      return "there is no checker named '" + name.str() + "'; choose from " +
              llvm::join(llvm::ArrayRef(protocol::k_check_names), ", ") + " and all";
   }
   if (checks.has(Check::Volatile) && !checks.has(Check::Race) && !checks.has(Check::Fence)) {

@@ -2,7 +2,8 @@
 //
 // Lanes that follow each other mostly have the same address, or addresses a constant stride apart.
 // Eight such lanes are a *run*: its ends are all that must be checked, and it often moves as one of
-// the host's vectors. An access that is not made of runs takes the general way, lane by lane.
+// the host's vectors. An access that is not made of runs of one stride takes the general way, lane
+// by lane.
 #pragma once
 
 #include "simulator/core/lanes.h"
@@ -12,65 +13,95 @@
 
 namespace gridtest::simulator {
 
-inline constexpr unsigned k_run_lanes = 8;
+inline constexpr size_t k_run_lanes = 8;
 /// A run with a longer stride would not lie in one window.
 inline constexpr uint64_t k_longest_stride = 8192;
-
-struct Run {
-  std::byte *first;
-  uint64_t stride;
-};
 
 template <typename T, unsigned Count = k_run_lanes>
 using LaneVector [[clang::ext_vector_type(Count), gnu::aligned(sizeof(T)), gnu::may_alias]] = T;
 
-/// Whether eight addresses go up from the first in steps of `stride`.
-GRIDTEST_VECTORIZED [[gnu::always_inline]] inline bool has_stride(const uint32_t *addresses,
-                                                                  uint32_t stride) {
-  using Vector = LaneVector<uint32_t>;
-  const Vector expected = Vector{0, 1, 2, 3, 4, 5, 6, 7} * stride + addresses[0];
-  return __builtin_reduce_or(*reinterpret_cast<const Vector *>(addresses) ^ expected) == 0;
-}
+/// The accesses of a warp of `Lanes`.
+template <size_t Lanes> struct Runs {
+  static constexpr size_t k_count = Lanes / k_run_lanes;
 
-GRIDTEST_VECTORIZED [[gnu::always_inline]] inline bool has_stride(const uint64_t *addresses,
-                                                                  uint32_t stride) {
-  using Vector = LaneVector<uint64_t, 4>;
-  const auto *halves = reinterpret_cast<const Vector *>(addresses);
-  const Vector expected = Vector{0, 1, 2, 3} * uint64_t{stride} + addresses[0];
-  return __builtin_reduce_or((halves[0] ^ expected) |
-                             (halves[1] ^ (expected + 4 * uint64_t{stride}))) == 0;
-}
+  uint64_t stride;
+  uint64_t addresses[k_count]; ///< Of each run's first lane.
+  std::byte *places[k_count];  ///< The same, once they are located.
 
-/// Loads a `T` for each lane, from `offset` bytes into its access, and extends it to an `Element`.
-template <typename T, typename Element>
-GRIDTEST_VECTORIZED [[gnu::always_inline]] inline void load_run(Run run, size_t offset,
-                                                                Element *row) {
-  const auto value_of = [&](size_t lane) {
-    T value;
-    std::memcpy(&value, run.first + offset + lane * run.stride, sizeof value);
-    return value;
-  };
-  LaneVector<T> values;
-  if (run.stride == sizeof(T))
-    std::memcpy(&values, run.first + offset, sizeof values);
-  else if (run.stride == 0)
-    values = value_of(0);
-  else
+  /// Whether in each run of a row, the values go up from the first in steps of `step`.
+  template <typename T>
+  GRIDTEST_VECTORIZED [[gnu::always_inline]] static bool has_stride(const T *row, uint32_t step) {
+    constexpr size_t k_width = 32 / sizeof(T);
+    using Vector = LaneVector<T, k_width>;
+    Vector ramp, differences = 0;
 #pragma clang loop unroll(full)
-    for (unsigned lane = 0; lane < k_run_lanes; ++lane)
-      values[lane] = value_of(lane);
-  *reinterpret_cast<LaneVector<Element> *>(row) =
-      __builtin_convertvector(values, LaneVector<Element>);
-}
+    for (size_t lane = 0; lane < k_width; ++lane)
+      ramp[lane] = lane;
+    ramp *= T{step};
+#pragma clang loop unroll(full)
+    for (size_t lane = 0; lane < Lanes; lane += k_width) {
+      const size_t in_run = lane % k_run_lanes;
+      const Vector offsets = ramp + static_cast<T>(in_run * step);
+      differences |= *reinterpret_cast<const Vector *>(row + lane) ^ (offsets + row[lane - in_run]);
+    }
+    return __builtin_reduce_or(differences) == 0;
+  }
 
-template <typename T, typename Element>
-GRIDTEST_VECTORIZED [[gnu::always_inline]] inline void store_run(Run run, size_t offset,
-                                                                 const Element *row) {
-  if (sizeof(T) == sizeof(Element) && run.stride == sizeof(T))
-    std::memcpy(run.first + offset, row, k_run_lanes * sizeof(T));
-  else
-    for (unsigned lane = 0; lane < k_run_lanes; ++lane)
-      std::memcpy(run.first + offset + lane * run.stride, row + lane, sizeof(T));
-}
+  /// Loads a `T` for each lane, from `offset` bytes into its access, and extends it to an
+  /// `Element`.
+  template <typename T, typename Element>
+  GRIDTEST_VECTORIZED [[gnu::always_inline]] void load(size_t offset, Element *row) const {
+    using Values = LaneVector<T>;
+    using Elements = LaneVector<Element>;
+    auto *to = reinterpret_cast<Elements *>(row);
+    if (stride == sizeof(T)) {
+#pragma clang loop unroll(full)
+      for (size_t run = 0; run < k_count; ++run)
+        to[run] = __builtin_convertvector(read<Values>(places[run] + offset), Elements);
+    } else if (stride == 0) {
+#pragma clang loop unroll(full)
+      for (size_t run = 0; run < k_count; ++run)
+        to[run] = __builtin_convertvector(Values(read<T>(places[run] + offset)), Elements);
+    } else {
+#pragma clang loop unroll(full)
+      for (size_t run = 0; run < k_count; ++run)
+        gather<T>(places[run] + offset, stride, row + run * k_run_lanes);
+    }
+  }
+
+  template <typename T, typename Element>
+  GRIDTEST_VECTORIZED [[gnu::always_inline]] void store(size_t offset, const Element *row) const {
+#pragma clang loop unroll(full)
+    for (size_t run = 0; run < k_count; ++run, row += k_run_lanes) {
+      if (sizeof(T) == sizeof(Element) && stride == sizeof(T))
+        std::memcpy(places[run] + offset, row, k_run_lanes * sizeof(T));
+      else
+        scatter<T>(places[run] + offset, stride, row);
+    }
+  }
+
+private:
+  template <typename T> GRIDTEST_VECTORIZED [[gnu::always_inline]] static T read(const void *from) {
+    T value;
+    std::memcpy(&value, from, sizeof value);
+    return value;
+  }
+
+  // Inlined, these would have every lane's address worked out before the stride is looked at.
+  template <typename T, typename Element>
+  [[gnu::noinline]] static void gather(const std::byte *from, size_t step, Element *row) {
+    for (size_t lane = 0; lane < k_run_lanes; ++lane) {
+      T value;
+      std::memcpy(&value, from + lane * step, sizeof value);
+      row[lane] = static_cast<Element>(value); // NOLINT(bugprone-signed-char-misuse): it extends.
+    }
+  }
+
+  template <typename T, typename Element>
+  [[gnu::noinline]] static void scatter(std::byte *to, size_t step, const Element *row) {
+    for (size_t lane = 0; lane < k_run_lanes; ++lane)
+      std::memcpy(to + lane * step, row + lane, sizeof(T));
+  }
+};
 
 } // namespace gridtest::simulator

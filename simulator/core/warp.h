@@ -11,6 +11,7 @@
 #include "simulator/core/runs.h"
 #include "simulator/core/undefined.h"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -143,27 +144,39 @@ public:
     return place;
   }
 
-  /// Whether accesses that are not ordered may go by runs.
-  bool may_use_runs() const { return !observed_; }
-
-  /// The same for a run in shared or global memory. Its caller counts what it moves.
-  [[gnu::always_inline]] std::byte *try_locate_run(const Access &access, uint64_t address,
-                                                   uint64_t stride) const {
-    const uint64_t bytes = (k_run_lanes - 1) * stride + access.size;
-    if (stride > k_longest_stride || ((address | stride) & (access.alignment - 1U)) != 0)
-      return nullptr;
-    const Space space = resolve(access.space, address);
-    if (space != Space::Global)
-      return space == Space::Shared && shared_.admits(address, bytes) ? shared_.bytes + address
-                                                                      : nullptr;
-    const Window &window = windows_->slot(address);
-    return window.covers(address, bytes) && (window.writable || !access.writes()) &&
-                   window.is_live(address, bytes)
-               ? window.host + (address - window.begin)
-               : nullptr;
-  }
-  void count_moved(const Access &access, unsigned lanes) {
-    bytes_moved_[access.writes()] += uint64_t{access.size} * lanes;
+  /// The same for all lanes, of an access to shared or global memory that is not ordered.
+  template <size_t Lanes>
+  [[gnu::always_inline]] bool try_locate(const Access &access, Runs<Lanes> &runs) {
+    const uint64_t run_bytes = (k_run_lanes - 1) * runs.stride + access.size;
+    uint64_t bits = runs.stride, low = UINT64_MAX, high = 0;
+    for (const uint64_t address : runs.addresses) {
+      bits |= address;
+      low = std::min(low, address);
+      high = std::max(high, address);
+    }
+    if (observed_ || runs.stride > k_longest_stride || (bits & (access.alignment - 1U)) != 0)
+      return false;
+    uint64_t offset = low;
+    const Space space = resolve(access.space, offset);
+    if (space == Space::Private ||
+        (space == Space::Shared &&
+         (high - low >= shared_.size || !shared_.admits(offset, high - low + run_bytes))))
+      return false;
+#pragma clang loop unroll(full)
+    for (size_t run = 0; run < runs.k_count; ++run) {
+      const uint64_t address = runs.addresses[run];
+      if (space == Space::Shared) {
+        runs.places[run] = shared_.bytes + offset + (address - low);
+        continue;
+      }
+      const Window &window = windows_->slot(address);
+      if (!window.covers(address, run_bytes) || (!window.writable && access.writes()) ||
+          !window.is_live(address, run_bytes))
+        return false;
+      runs.places[run] = window.host + (address - window.begin);
+    }
+    bytes_moved_[access.writes()] += access.size * Lanes;
+    return true;
   }
 
   /// `locate` for several lanes. Both arrays have `launch().lanes` elements, indexed by lane; the

@@ -124,29 +124,21 @@ template <typename T, AccessKind Kind> struct Transfers {
   template <Space Where>
   GRIDTEST_VECTORIZED static void by_runs(PtxWarp &warp, const Instruction *ip, std::byte *rows,
                                           Mask mask) {
-    constexpr unsigned k_runs = k_lanes / k_run_lanes;
-    if (mask != k_all_lanes || !warp.may_use_runs()) [[unlikely]]
-      [[clang::musttail]] return with_vectors(warp, ip, rows, mask);
-    const Access access{Where, Kind, ip->access.size, ip->access.alignment};
     const uint64_t *bases = ip->operands[0].in<uint64_t>(rows);
-    Run runs[k_runs];
-#pragma clang loop unroll(full)
-    for (unsigned run = 0; run < k_runs; ++run, bases += k_run_lanes) {
-      const uint64_t stride = bases[1] - bases[0];
-      runs[run] = {warp.try_locate_run(access, bases[0] + ip->immediate, stride), stride};
-      if (runs[run].first == nullptr || !has_stride(bases, stride)) [[unlikely]]
-        [[clang::musttail]] return with_vectors(warp, ip, rows, mask);
-    }
-    warp.count_moved(access, k_lanes);
+    Runs<k_lanes> runs;
+    runs.stride = bases[1] - bases[0];
+    for (size_t run = 0; run < runs.k_count; ++run)
+      runs.addresses[run] = bases[run * k_run_lanes] + ip->immediate;
+    if (mask != k_all_lanes || !runs.has_stride(bases, static_cast<uint16_t>(runs.stride)) ||
+        !warp.try_locate({Where, Kind, ip->access.size, ip->access.alignment}, runs)) [[unlikely]]
+      [[clang::musttail]] return with_vectors(warp, ip, rows, mask);
 #pragma clang loop unroll(disable)
-    for (unsigned index = 0; index < ip->count; ++index) {
+    for (size_t index = 0; index < ip->count; ++index) {
       auto *row = ip->operands[k_first_value + index].in<Element<T>>(rows);
-#pragma clang loop unroll(full)
-      for (unsigned run = 0; run < k_runs; ++run)
-        if constexpr (Kind == AccessKind::Load)
-          load_run<T>(runs[run], index * sizeof(T), row + run * k_run_lanes);
-        else
-          store_run<T>(runs[run], index * sizeof(T), row + run * k_run_lanes);
+      if constexpr (Kind == AccessKind::Load)
+        runs.template load<T>(index * sizeof(T), row);
+      else
+        runs.template store<T>(index * sizeof(T), row);
     }
     GRIDTEST_PTX_NEXT;
   }

@@ -85,21 +85,30 @@ template <typename Function, typename Result, typename... Sources> struct Steps 
     GRIDTEST_PTX_NEXT;
   }
 
-  /// Computes inactive lanes too, so the function must be safe on any values.
   GRIDTEST_VECTORIZED static void whole(PtxWarp &warp, const Instruction *ip, std::byte *rows,
                                         Mask mask) {
-    if ((mask & (mask - 1)) == 0) [[unlikely]]
-      [[clang::musttail]] return each(warp, ip, rows, mask);
-    // All lanes write the register itself; fewer write a spare row, which is then blended in.
-    auto *target = ip->operands[0].in<Element<Result>>(rows);
-    auto *out = mask == k_all_lanes ? target : spare_row<Element<Result>>(rows);
-    const Instruction copy = *ip;
+    if (mask != k_all_lanes) [[unlikely]]
+      [[clang::musttail]] return some(warp, ip, rows, mask);
+    compute_all(*ip, rows, ip->operands[0].in<Element<Result>>(rows));
+    GRIDTEST_PTX_NEXT;
+  }
+
+private:
+  GRIDTEST_VECTORIZED [[gnu::noinline]] static void some(PtxWarp &warp, const Instruction *ip,
+                                                         std::byte *rows, Mask mask) {
+    if ((mask & (mask - 1)) == 0) [[clang::musttail]]
+      return each(warp, ip, rows, mask);
+    compute_all(*ip, rows, spare_row<Element<Result>>(rows));
+    [[clang::musttail]] return blend<Element<Result>>(warp, ip, rows, mask);
+  }
+
+  /// Computes inactive lanes too, so the function must be safe on any values. The step is a copy,
+  /// which no result can overwrite.
+  GRIDTEST_VECTORIZED [[gnu::always_inline]] static void
+  compute_all(const Instruction step, const std::byte *rows, Element<Result> *out) {
 #pragma clang loop vectorize(assume_safety) interleave_count(4)
     for (unsigned lane = 0; lane < k_lanes; ++lane)
-      out[lane] = compute(&copy, rows, lane);
-    if (mask != k_all_lanes) [[unlikely]]
-      [[clang::musttail]] return blend<Element<Result>>(warp, ip, rows, mask);
-    GRIDTEST_PTX_NEXT;
+      out[lane] = compute(&step, rows, lane);
   }
 };
 

@@ -385,7 +385,7 @@ CUDA_TEST(Injection, BadSettingsAreRefusedByName) {
   EXPECT_EQ(cuInit(0), InvalidValue);
   EXPECT_HAS(findings(), "GRIDTEST_SIM_DEVICES is 'many'");
   EXPECT_HAS(simulator->configure("processor", "sm_70"), "sm_75, sm_80");
-  EXPECT_HAS(simulator->configure("check", "race,"), "no check named ''");
+  EXPECT_HAS(simulator->configure("check", "race,"), "no checker named ''");
   EXPECT_HAS(simulator->configure("schedule-seed", "-1"), "not a number");
 }
 

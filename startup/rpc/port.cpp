@@ -99,9 +99,14 @@ uint32_t lock_free_port(uint32_t warp) {
 #pragma nounroll
     for (; word < k_slot_bytes / k_word_bytes && sent < size; ++word) {
       uint64_t value = 0;
+      if (size - sent >= k_word_bytes) {
+        __builtin_memcpy(&value, bytes + sent, k_word_bytes);
+        sent += k_word_bytes;
+      } else {
 #pragma nounroll
-      for (uint32_t shift = 0; shift < 64 && sent < size; shift += 8)
-        value |= uint64_t{bytes[sent++]} << shift;
+        for (uint32_t shift = 0; sent < size; shift += 8)
+          value |= uint64_t{bytes[sent++]} << shift;
+      }
       slot.words[word] = value;
     }
     hand_over(place);
