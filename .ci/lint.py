@@ -85,7 +85,8 @@ def main() -> int:
     build = arguments.build.resolve()
     commands, unseen = tidy_commands(build, cpp)
     commands += with_files(["clang-format-22", "--dry-run", "-Werror"], cpp)
-    commands += with_files(["shellcheck", "--external-sources"], [path for path in files if is_shell(path)])
+    commands += with_files(["shellcheck", "--external-sources"],
+                           [path for path in files if is_shell(path)])
     commands += with_files([sys.executable, "-m", "flake8"], python)
     commands += with_files([sys.executable, "-m", "mypy", "--strict", "--scripts-are-modules",
                             f"--cache-dir={build / 'mypy'}"], typed)

@@ -79,7 +79,8 @@ Error read_suppressions(StringRef path, std::string &suppressions) {
       return fail(where + "'" + line +
                   "' is no suppression; write CHECK:PATTERN, as in race:scan.h");
     if (!llvm::is_contained(protocol::k_check_names, check))
-      return fail(where + "there is no checker named '" + check + "'; choose from " + check_names());
+      return fail(where + "there is no checker named '" + check + "'; choose from " +
+                  check_names());
     suppressions += (check + ":" + pattern + "\n").str();
     if (suppressions.size() > k_most_bytes)
       return fail(where + "the suppressions are over the limit of 32 KiB; use fewer, with *");

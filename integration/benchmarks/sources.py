@@ -56,7 +56,10 @@ int main() {
 }
 """
 
-TOOLKIT_HEADERS = "#include <cuda_fp16.h>\n#include <cuda_runtime.h>\n#include <cub/warp/warp_reduce.cuh>\n"
+TOOLKIT_HEADERS = """#include <cuda_fp16.h>
+#include <cuda_runtime.h>
+#include <cub/warp/warp_reduce.cuh>
+"""
 
 PRINT_SOURCE = f"""#include <gridtest/device.h>
 #include <stdio.h>

@@ -17,6 +17,8 @@ if(GRIDTEST_CUDA_TOOLKIT AND GRIDTEST_CUTLASS_DIR)
                        MATCH "PASSED.* (30|3) tests")
 endif()
 
+gridtest_device_test(strides HERMETIC SOURCES strides.cpp MATCH "PASSED.* 12 tests")
+
 # For ./dev builtins.
 add_executable(list-refusals EXCLUDE_FROM_ALL list_refusals.cpp)
 target_link_libraries(list-refusals PRIVATE gridtest-sim-amdgcn gridtest-sim-ptx)

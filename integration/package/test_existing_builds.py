@@ -14,15 +14,18 @@ find_package(GTest REQUIRED)
 add_library(prebuilt STATIC IMPORTED)
 set_target_properties(prebuilt PROPERTIES IMPORTED_LOCATION /nowhere/libprebuilt.a)
 add_subdirectory(lib)
-gridtest_add_test(t SOURCES t.cpp "$<$<BOOL:OFF>:bad.cpp>" LIBRARIES whole prebuilt GTest::gtest_main)
+gridtest_add_test(t SOURCES t.cpp "$<$<BOOL:OFF>:bad.cpp>"
+                  LIBRARIES whole prebuilt GTest::gtest_main)
 target_compile_options(whole PRIVATE "SHELL:-D LATE=7")
 """
 LIBRARY = r"""
 add_custom_command(OUTPUT made.cpp VERBATIM
                    COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/made.in made.cpp)
 add_library(whole STATIC whole.cpp from_c.c made.cpp unbuilt.cpp notes.natvis $<TARGET_OBJECTS:part>
-            "$<$<CXX_COMPILER_ID:GNU,Clang>:chosen.cpp;also chosen.cpp>" "$<$<CONFIG:Debug>:../bad.cpp>")
-target_compile_options(whole PUBLIC -ffp-contract=off PRIVATE -march=native -Werror -fstack-protector
+            "$<$<CXX_COMPILER_ID:GNU,Clang>:chosen.cpp;also chosen.cpp>"
+            "$<$<CONFIG:Debug>:../bad.cpp>")
+target_compile_options(whole PUBLIC -ffp-contract=off
+                       PRIVATE -march=native -Werror -fstack-protector
                        $<$<COMPILE_LANGUAGE:C>:-funsigned-char> INTERFACE -fno-such-flag)
 target_compile_features(whole PUBLIC cxx_std_23)
 target_link_libraries(whole PRIVATE m unknown)
@@ -44,7 +47,8 @@ FILES = {
     "lib/notes.natvis": "",
     "lib/chosen.cpp": "int chosen() { return 2; }",
     "lib/also chosen.cpp": "int also() { return 3; }",
-    "lib/part.cpp": "static_assert(__cplusplus == 201703 && __STRICT_ANSI__); int part() { return PART; }",
+    "lib/part.cpp": "static_assert(__cplusplus == 201703 && __STRICT_ANSI__);"
+                    "int part() { return PART; }",
     "bad.cpp": "#error",
     "t.cpp": """#include <gtest/gtest.h>
         #ifdef NDEBUG
@@ -123,7 +127,8 @@ def test_a_project_for_the_host_is_cross_built(tools, prefix, arch):
         "below/vendored/gtest/gtest.h": "#error",
         "below/t.cpp": '#include "gtest/gtest.h"\nTEST(A, B) {}'})
     configured = succeeds(project.configure(
-        "--toolchain", prefix / f"lib/cmake/Gridtest/{TRIPLES[arch]}.cmake", "-DCMAKE_C_FLAGS=-Wall"))
+        "--toolchain", prefix / f"lib/cmake/Gridtest/{TRIPLES[arch]}.cmake",
+        "-DCMAKE_C_FLAGS=-Wall"))
     assert "short has 2, a pointer 8, big 0" in configured.stderr
     succeeds(project.make("all"))
     assert project.ctest() == {"short": "run", "by_file": "run", "fails": "fail",
@@ -138,6 +143,7 @@ def test_googletests_own_cmake_project_is_stood_in_for(tools, prefix):
         add_executable(t t.cpp)
         target_link_libraries(t gmock_main)
         add_test(t t)""", {"t.cpp": "#include <gmock/gmock.h>\nTEST(A, B) { EXPECT_THAT(1, 2); }"})
-    succeeds(project.configure("--toolchain", prefix / "lib/cmake/Gridtest/amdgcn-amd-amdhsa.cmake"))
+    toolchain = prefix / "lib/cmake/Gridtest/amdgcn-amd-amdhsa.cmake"
+    succeeds(project.configure("--toolchain", toolchain))
     succeeds(project.make("all"))
     assert "Expected: is equal to 2" in tools.run("ctest", "--test-dir", project.build, "-V").stdout

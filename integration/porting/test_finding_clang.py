@@ -1,4 +1,4 @@
-"""An installed tree finds its clang when it runs, and names nothing of the machine that built it."""
+"""An installed tree finds clang when it runs, and names nothing of the machine that built it."""
 import re
 
 import pytest
@@ -19,13 +19,13 @@ def impostor(tools, name, resources):
 
 def test_no_path_of_this_machine(tools, prefix):
     clang = (tools.build / "bin/clang-22").resolve()
-    paths = [tools.source, tools.build, clang.parent.parent / "include", clang.parent.parent / "lib"]
+    paths = [tools.source, tools.build, clang.parents[1] / "include", clang.parents[1] / "lib"]
     # Those are Debian's usual place, which only plain clang is sent to.
     assert [(file, path) for file in prefix.rglob("*") for path in paths
             if file.is_file() and file.name != "clang.cfg" and file.suffix != ".md"
             and bytes(path) + b"/" in file.read_bytes()] == []
-    assert re.findall(r'"(.*?)/(?:include|lib/clang)', (prefix / "lib/gridtest/clang.cfg").read_text()) == [
-        "/usr/lib/llvm-22"] * 2
+    config = (prefix / "lib/gridtest/clang.cfg").read_text()
+    assert re.findall(r'"(.*?)/(?:include|lib/clang)', config) == ["/usr/lib/llvm-22"] * 2
 
 
 def test_it_needs_only_glibc_2_34(tools, prefix):
@@ -37,7 +37,8 @@ def test_it_needs_only_glibc_2_34(tools, prefix):
 def test_the_variable_names_it(tools, prefix):
     clang = (tools.build / "bin/clang-22").resolve()
     flags = command(tools, prefix, GRIDTEST_CLANG=clang, PATH="").stdout.splitlines()
-    assert flags[0] == str(clang) and f"-stdlib++-isystem{clang.parent.parent}/include/c++/v1" in flags
+    assert flags[0] == str(clang)
+    assert f"-stdlib++-isystem{clang.parent.parent}/include/c++/v1" in flags
 
 
 def test_another_version_on_the_path_is_passed_over(tools, prefix):

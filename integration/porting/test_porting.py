@@ -16,7 +16,8 @@ MUST_FAIL = {
     "Failures.Later": "afterwards",
     "Throws.Reached": "abort",
     "Throws.SkipHidesNoFailure": "Which is: 2",
-    "MatchersDeathTest.OtherOutput": 'Expected: has substring "unsaid"\nActual msg:\n[  DEATH   ] said',
+    "MatchersDeathTest.OtherOutput":
+        'Expected: has substring "unsaid"\nActual msg:\n[  DEATH   ] said',
 }
 
 
@@ -81,6 +82,7 @@ def test_our_standard_headers_use_only_reserved_names(tools):
     include = tools.source / "startup/include"
     ours = names_in([*include.glob("libcxx/*"), *include.glob("host_cxx/*")])
     assert {name for name in ours - theirs if not name.startswith("GRIDTEST_")} == set()
-    macros = "".join(f"#define {name} 256\n" for name in "N T C A V Stream text buffer kind".split())
-    tools.compile("gfx942", macros + "#include <complex>\n#include <iomanip>\n#include <iostream>\n",
+    names = "N T C A V Stream text buffer kind".split()
+    macros = "".join(f"#define {name} 256\n" for name in names)
+    tools.compile("gfx942", macros + "#include <complex>\n#include <iomanip>\n#include <iostream>",
                   "-c")

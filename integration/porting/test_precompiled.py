@@ -15,8 +15,8 @@ class Compiler:
 
     def run(self, text, *flags, name="test.cpp", **variables):
         (self.tools.folder / name).write_text(text)
-        return self.tools.run(self.gridtest, "cc", "--arch", self.arch, "-v", "-c", name, "-o", "x.o",
-                              *flags, env={"GRIDTEST_CACHE_DIR": self.cache, **variables})
+        return self.tools.run(self.gridtest, "cc", "--arch", self.arch, "-v", "-c", name, "-o",
+                              "x.o", *flags, env={"GRIDTEST_CACHE_DIR": self.cache, **variables})
 
     def uses_header(self, text, *flags, **options):
         result = self.run(text, *flags, **options)
@@ -55,9 +55,11 @@ def test_what_comes_first_in_a_source_still_counts(tools, compiler):
     (tools.folder / "own.h").write_text("#define GTEST_DONT_DEFINE_FAIL 1\n#define NDEBUG\n")
     source = '#include "own.h"\n' + TEST + "#ifdef FAIL\n#error\n#endif\nvoid f() { assert(no); }"
     assert compiler.uses_header(source)
-    (tools.folder / "own.h").write_text("#define _LIBCPP_HARDENING_MODE _LIBCPP_HARDENING_MODE_FAST\n")
+    (tools.folder / "own.h").write_text(
+        "#define _LIBCPP_HARDENING_MODE _LIBCPP_HARDENING_MODE_FAST\n")
     assert not compiler.uses_header('#include "own.h"\n' + TEST, "-Werror")
-    assert not compiler.uses_header("#include <vector>\nint cout, set;\nusing namespace std;\nint x = cout;")
+    assert not compiler.uses_header(
+        "#include <vector>\nint cout, set;\nusing namespace std;\nint x = cout;")
 
 
 def test_it_is_never_stale(tools, compiler):

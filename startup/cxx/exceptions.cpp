@@ -90,7 +90,7 @@ int uncaught_exceptions() noexcept { return 0; }
 exception_ptr current_exception() noexcept { return {}; }
 exception_ptr::exception_ptr(const exception_ptr &) noexcept = default;
 exception_ptr &exception_ptr::operator=(const exception_ptr &) noexcept = default;
-exception_ptr::~exception_ptr() noexcept = default;
+exception_ptr::~exception_ptr() noexcept {} // NOLINT(modernize-use-equals-default)
 // NOLINTNEXTLINE(performance-unnecessary-value-param): as it is declared.
 void rethrow_exception(exception_ptr /*null*/) { __cxa_rethrow(), __builtin_trap(); }
 nested_exception::nested_exception() noexcept = default;
