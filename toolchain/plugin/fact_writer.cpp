@@ -4,7 +4,6 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Path.h>
 
 namespace gridtest::toolchain {
@@ -14,6 +13,16 @@ llvm::DILocation *with_column(const llvm::DILocation &location, unsigned column)
   return llvm::DILocation::get(location.getContext(), std::max(location.getLine(), 1U), column,
                                location.getScope(), location.getInlinedAt());
 }
+
+namespace {
+
+/// With `formatv`, another release of clang could not even load the plugin to hear why it is
+/// refused.
+std::string spaced(std::initializer_list<uint32_t> numbers) {
+  return llvm::join(llvm::map_range(numbers, [](uint32_t it) { return std::to_string(it); }), " ");
+}
+
+} // namespace
 
 uint32_t FactWriter::add_row(char kind, const std::string &row, uint32_t &count) {
   const std::string whole = protocol::k_fact_prefix + (kind + (' ' + row));
@@ -48,24 +57,21 @@ uint32_t FactWriter::add_frames(const llvm::DILocation *innermost) {
   const llvm::DISubprogram &function = *innermost->getScope()->getSubprogram();
   const uint32_t name = add_string(function.getLinkageName().empty() ? function.getName()
                                                                      : function.getLinkageName());
-  return add_row(
-      'f', llvm::formatv("{0} {1} {2} {3}", name, add_string(file), innermost->getLine(), caller),
-      frames_);
+  return add_row('f', spaced({name, add_string(file), innermost->getLine(), caller}), frames_);
 }
 
 llvm::DILocation *FactWriter::add(llvm::DILocation &location, const protocol::Fact &fact) {
   const unsigned line = std::max(location.getLine(), 1U);
   const std::string members =
-      llvm::formatv("{0} {1} {2:d} {3:d} {4:d} {5} {6} {7}", static_cast<int>(fact.role),
-                    static_cast<int>(fact.scope), int{fact.acquires}, int{fact.releases},
-                    int{fact.polls}, fact.begin, fact.size, fact.frames);
+      spaced({static_cast<uint32_t>(fact.role), static_cast<uint32_t>(fact.scope), fact.acquires,
+              fact.releases, fact.polls, fact.begin, fact.size, fact.frames});
   uint32_t &column = numbers_[std::to_string(line) + ' ' + members];
   if (column == 0) {
     column = protocol::k_first_fact_column + columns_used_[line]++;
     // A line has room for some 32,000 different facts. The rest are read from the instructions.
     if (column >= protocol::k_ordered_column)
       return with_column(location, column = 0);
-    text_ += llvm::formatv("{0}i {1} {2} {3}\n", protocol::k_fact_prefix, line, column, members);
+    text_ += protocol::k_fact_prefix + ("i " + spaced({line, column})) + ' ' + members + '\n';
   }
   return with_column(location, column);
 }
