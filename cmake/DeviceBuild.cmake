@@ -117,7 +117,8 @@ function(_gridtest_compile source object)
                OUTPUT_VARIABLE from)
     cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY "${PROJECT_SOURCE_DIR}"
                OUTPUT_VARIABLE to)
-    list(APPEND arg_FLAGS ${GRIDTEST_PATH_MAPS} "-ffile-prefix-map=${from}=gridtest/${to}")
+    list(APPEND arg_FLAGS ${GRIDTEST_PATH_MAPS} "-ffile-prefix-map=${from}=gridtest/${to}"
+         -fdebug-compilation-dir=.)
   endif()
   if(NOT source MATCHES "\\.c$")
     list(PREPEND arg_FLAGS -std=c++20)

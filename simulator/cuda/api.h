@@ -168,8 +168,7 @@ using SharedForBlock = size_t (*)(int threads);
 
 inline constexpr int k_driver_version = 13000;
 
-// Handles that stand for a default stream.
-inline constexpr uintptr_t k_legacy_stream = 1;
+/// The highest of the handles that stand for a default stream. The legacy stream has 1.
 inline constexpr uintptr_t k_per_thread_stream = 2;
 
 enum class MemoryType : int { None, Host, Device, Array, Unified };
