@@ -1,18 +1,14 @@
 # Programs whose output on a device must equal that of their native build.
 
-# Older libgcc has no conversions to bfloat16, and conda-forge's compiler-rt has them with another ABI.
-include(CheckSourceCompiles)
-check_source_compiles(CXX "volatile float f; int main() { return __bf16(f) > 0; }" GRIDTEST_HAS_BF16)
-
 set(flags -fwrapv -ffp-contract=off)
 foreach(name edge_values ptx_instructions)
   add_executable(${name}-native ${name}.cpp)
   set_target_properties(${name}-native PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                                                   "${CMAKE_CURRENT_BINARY_DIR}")
-  target_compile_options(${name}-native PRIVATE ${flags} -O0)
-  if(NOT GRIDTEST_HAS_BF16)
-    target_link_options(${name}-native PRIVATE --rtlib=compiler-rt --unwindlib=libgcc)
-  endif()
+  # The quick instruction selector of clang 22.1.0 gets bfloat16 wrong on x86-64.
+  target_compile_options(${name}-native PRIVATE ${flags} -O0 "SHELL:-mllvm -fast-isel=false")
+  # Older libgcc has no conversions to bfloat16.
+  target_link_options(${name}-native PRIVATE --rtlib=compiler-rt --unwindlib=libgcc)
 endforeach()
 
 # One thread and many take different paths through a simulator; 80 leaves a warp partly full.

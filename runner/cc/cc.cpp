@@ -184,8 +184,8 @@ llvm::Expected<int> compile(const CompileRequest &request, const Argument &sourc
     GRIDTEST_TRY(toolkit_for(request, source).moveInto(toolkit));
   const Words preferred = compile_command(request, source, object, toolkit);
   if (!toolkit || request.is_nvidia() || source.name() == "-")
-    return run_precompiled(preferred, run,
-                           toolkit && request.will_be_repeated ? toolkit->headers : "");
+    return run_precompiled(preferred, run, toolkit ? toolkit->headers : "",
+                           toolkit && request.will_be_repeated);
 
   loader::Finished trial;
   const auto run_trial = [&](const Words &command) -> llvm::Expected<int> {

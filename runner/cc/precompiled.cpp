@@ -93,7 +93,8 @@ llvm::Error forget_header(const std::string &database, const std::string &header
 
 } // namespace
 
-llvm::Expected<int> run_precompiled(const Words &command, RunClang run, StringRef toolkit_headers) {
+llvm::Expected<int> run_precompiled(const Words &command, RunClang run, StringRef toolkit_headers,
+                                    bool takes_toolkit) {
   const auto request =
       llvm::expectedToOptional(parse_compile_request(llvm::ArrayRef(command).drop_front()));
   if (!request || request->links || getenv("CCC_OVERRIDE_OPTIONS") ||
@@ -106,8 +107,9 @@ llvm::Expected<int> run_precompiled(const Words &command, RunClang run, StringRe
         (&argument != &source && !made.add(argument, source.language)))
       return run(command);
   made.add_variables();
-  if (!toolkit_headers.empty())
-    made.folders.toolkit = {toolkit_headers.str(), (toolkit_headers + "/cccl").str()};
+  const Words toolkit = {toolkit_headers.str(), (toolkit_headers + "/cccl").str()};
+  if (takes_toolkit)
+    made.folders.toolkit = toolkit;
 
   const std::optional<Words> headers = headers_ahead_of(source.words[0], made.folders);
   // The config files put much before any CUDA or HIP source.
@@ -122,9 +124,8 @@ llvm::Expected<int> run_precompiled(const Words &command, RunClang run, StringRe
                                        "-Xclang", "-emit-pch", "-x", language,
                                        loader::library_dir() + "/include/gridtest/ahead.h"});
   // A toolkit has headers of the same names as ours, and they were there when this one was made.
-  llvm::erase_if(made.folders.user, [&](const std::string &folder) {
-    return llvm::is_contained(made.folders.toolkit, folder);
-  });
+  llvm::erase_if(made.folders.user,
+                 [&](const std::string &folder) { return llvm::is_contained(toolkit, folder); });
   const std::optional<std::string> header = cached_header(made.flags, made.folders.user);
   if (!header)
     return run(command);

@@ -5,9 +5,10 @@
 
 namespace gridtest::runner {
 
-/// Runs a clang command, with a precompiled header if one would give the same result. That may also
-/// hold the headers in `toolkit_headers` with which the source begins.
+/// Runs a clang command, with a precompiled header if one would give the same result. If it
+/// `takes_toolkit`, that also holds the headers in `toolkit_headers` with which the source begins.
 llvm::Expected<int> run_precompiled(const Words &command, RunClang run,
-                                    llvm::StringRef toolkit_headers = "");
+                                    llvm::StringRef toolkit_headers = "",
+                                    bool takes_toolkit = false);
 
 } // namespace gridtest::runner
