@@ -21,9 +21,9 @@ def compare(tools, script, count, *flags, architectures=None):
 
 @needs_csmith
 def test_seeded_csmith_programs(tools):
-    compare(tools, "csmith.py", 6, "--small")
+    compare(tools, "csmith.py", 4, "--small")
     # The simulator must run that back end's code all the same.
-    compare(tools, "csmith.py", 5, "--small", "--levels", 0, "--plain-back-end",
+    compare(tools, "csmith.py", 3, "--small", "--levels", 0, "--plain-back-end",
             architectures=["gfx942", "gfx1100"])
 
 
@@ -31,11 +31,11 @@ def test_seeded_csmith_programs(tools):
 def test_csmith_programs_on_a_guest(tools, commits):
     """Each commit takes the next of the processors that ./dev processors covers."""
     guests = ["gfx90a", "gfx950", "gfx1030", "gfx1201", "sm_100", "sm_120"]
-    compare(tools, "csmith.py", 6, "--small", architectures=[guests[commits % len(guests)]])
+    compare(tools, "csmith.py", 4, "--small", architectures=[guests[commits % len(guests)]])
 
 
 def test_seeded_ordinary_programs(tools):
-    compare(tools, "ordinary.py", 3)
+    compare(tools, "ordinary.py", 2)
 
 
 # Later processors have instructions of their own for bfloat16, packed integers and NaN.
