@@ -144,3 +144,11 @@ def test_what_a_host_library_holds(tools, one_arch):
     (tools.folder / "test.cpp").write_text(source + "TEST(Far, Prints) { std::cout << Far{}; }")
     result = tools.run(tools.gridtest, "cc", "--arch", one_arch, "test.cpp")
     assert result.returncode == 1 and "undefined symbol: operator<<(" in result.stderr
+
+
+def test_a_missing_function_passes_no_death_test(tools, one_arch):
+    (tools.folder / "test.cpp").write_text("""#include <gtest/gtest.h>
+        [[noreturn]] void throw_never_written(int);
+        TEST(ADeathTest, Missing) { EXPECT_DEATH(throw_never_written(1), ""); }""")
+    result = tools.run(tools.gridtest, "cc", "--arch", one_arch, "test.cpp")
+    assert result.returncode == 1 and "undefined symbol: throw_never_written(int)" in result.stderr

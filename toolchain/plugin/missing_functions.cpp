@@ -18,10 +18,11 @@ bool is_for_printing(const CallInst &call, const Function &callee) {
          call.use_empty() && StringRef(demangle(callee.getName())).contains("operator<<(");
 }
 
-/// A C++ function that does not return throws or aborts, and either ends a device's program.
-bool ends_the_program(const Function &callee) {
-  return callee.doesNotReturn() && callee.getName().starts_with("_Z") &&
-         callee.getReturnType()->isVoidTy();
+/// Abseil's headers throw through functions that it compiles, and a `throw` ends a device's program.
+/// A trap for any other function would pass the death test of one that was never linked.
+bool is_for_throwing(const Function &callee) {
+  return callee.doesNotReturn() && callee.getName().starts_with("_ZN4absl") &&
+         callee.getReturnType()->isVoidTy() && callee.getName().contains_insensitive("throw");
 }
 
 } // namespace
@@ -33,9 +34,9 @@ bool do_without_missing_functions(Module &module) {
       continue;
     for (CallBase *use : calls_of(module, callee.getName())) {
       auto *call = dyn_cast<CallInst>(use);
-      if (!call || !(ends_the_program(callee) || is_for_printing(*call, callee)))
+      if (!call || !(is_for_throwing(callee) || is_for_printing(*call, callee)))
         continue;
-      if (ends_the_program(callee))
+      if (is_for_throwing(callee))
         IRBuilder<>(call).CreateIntrinsic(Intrinsic::trap, {});
       call->eraseFromParent();
       changed = true;
