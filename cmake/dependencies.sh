@@ -8,6 +8,7 @@ build_needs=(
   libc++-22-dev:/usr/lib/llvm-22/include/c++/v1/vector
   libhsa-runtime-dev:/usr/include/hsa/hsa.h libpugixml-dev:/usr/include/pugixml.hpp
   zlib1g-dev:/usr/include/zlib.h libzstd-dev:/usr/include/zstd.h liblz4-dev:/usr/include/lz4.h
+  libxbyak-dev:/usr/include/xbyak/xbyak.h
 )
 # shellcheck disable=SC2034 # ./dev uses these.
 test_needs=(

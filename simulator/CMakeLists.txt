@@ -11,6 +11,11 @@ add_library(gridtest-sim-core STATIC
 gridtest_link_llvm(gridtest-sim-core demangle)
 set_target_properties(gridtest-sim-core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 
+find_path(GRIDTEST_XBYAK_INCLUDE xbyak/xbyak.h REQUIRED)
+add_library(gridtest-sim-fusion STATIC fusion/fuser.cpp)
+target_compile_options(gridtest-sim-fusion PRIVATE "-idirafter${GRIDTEST_XBYAK_INCLUDE}")
+target_link_libraries(gridtest-sim-fusion PUBLIC gridtest-sim-core)
+
 add_library(gridtest-host-lines SHARED core/host_lines.cpp)
 gridtest_link_llvm(gridtest-host-lines symbolize)
 
@@ -19,8 +24,8 @@ add_library(gridtest-sim-extension STATIC
   checkers/bounds.cpp checkers/checkers.cpp checkers/copies.cpp checkers/leak.cpp
   checkers/reports.cpp checkers/sync.cpp checkers/traffic.cpp checkers/uninit.cpp
   checkers/race/history.cpp checkers/race/judge.cpp checkers/race/knowledge.cpp
-  checkers/race/order.cpp checkers/race/race.cpp checkers/race/trail.cpp checkers/race/wording.cpp
-  extension/extension.cpp)
+  checkers/race/order.cpp checkers/race/race.cpp checkers/race/reads.cpp checkers/race/trail.cpp
+  checkers/race/wording.cpp extension/extension.cpp)
 target_link_libraries(gridtest-sim-extension PUBLIC gridtest-sim-core)
 gridtest_link_llvm(gridtest-sim-extension support)
 set_target_properties(gridtest-sim-extension PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)

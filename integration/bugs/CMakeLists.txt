@@ -9,6 +9,8 @@ gridtest_device_images(ordering SOURCES ordering/cuda.cu ordering/hip.cu orderin
 gridtest_device_test(fixed_ordering IMAGE ordering HERMETIC ARGS --gtest_filter=Fixed.*)
 gridtest_command_test(ordering FILE test_ordering.py DEPENDS ordering-images)
 
+gridtest_command_test(coalesced FILE test_coalesced.py)
+
 gridtest_command_test(findings FILE test_findings.py DEPENDS bugs-images subtle-images)
 
 gridtest_device_images(traffic SOURCES traffic.cu)

@@ -17,6 +17,11 @@ gridtest_at_levels(edge_values SOURCES edge_values.cpp COMPILE_OPTIONS ${flags}
 gridtest_device_test(edge_values_one_thread IMAGE edge_values-O2 NATIVE edge_values-native)
 gridtest_device_test(edge_values_scalar_host IMAGE edge_values-O2 SIMULATOR_ONLY
                      LOADER_ARGS --threads 80 ENV GRIDTEST_SIM_VECTORS=0 NATIVE edge_values-native)
+foreach(threads 1 80)
+  gridtest_device_test(edge_values_fused_${threads} IMAGE edge_values-O2 SIMULATOR_ONLY
+                       LOADER_ARGS --threads ${threads} ENV GRIDTEST_SIM_FUSE_AFTER=0
+                       NATIVE edge_values-native)
+endforeach()
 
 gridtest_command_test(differential FILE test_differential.py
                       DEPENDS edge_values-native ptx_instructions-native)

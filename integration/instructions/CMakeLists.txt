@@ -18,6 +18,7 @@ if(GRIDTEST_CUDA_TOOLKIT AND GRIDTEST_CUTLASS_DIR)
 endif()
 
 gridtest_device_test(strides HERMETIC SOURCES strides.cpp MATCH "PASSED.* 12 tests")
+gridtest_command_test(fusing FILE test_fusing.py)
 
 # For ./dev builtins.
 add_executable(list-refusals EXCLUDE_FROM_ALL list_refusals.cpp)

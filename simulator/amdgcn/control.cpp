@@ -65,7 +65,8 @@ const Step *call(Wave &wave, const Step &step, unsigned lane) {
     wave.calls.clear();
   const Step *next = go_to(wave, step, pc);
   if (next != nullptr || wave.stop != Stop::Failed)
-    wave.calls.push_back({step.pc, step.pc + step.size});
+    wave.calls.push_back(
+        {step.pc, step.pc + step.size, Position{step.pc, wave.position(0).calls}.digest()});
   return next;
 }
 
@@ -274,6 +275,8 @@ Step step_of(Handler handler) { return {.run = {handler, handler}}; }
 } // namespace
 
 const Handler k_exec_written = chained<exec_written>;
+const Handler k_branch_on_scc[2] = {chained<branch<k_scc, true>>, chained<branch<k_scc, false>>};
+const Handler k_branch_if_any_lane = chained<branch<k_exec, false>>;
 
 Step jump_step() { return step_of(chained<follow<false>>); }
 

@@ -6,6 +6,7 @@
 
 #include "simulator/amdgcn/debug_info.h"
 #include "simulator/amdgcn/disassembler.h"
+#include "simulator/amdgcn/formulas.h"
 #include "simulator/amdgcn/translation.h"
 #include "simulator/amdgcn/update_loops.h"
 #include "simulator/amdgcn/used_bytes.h"
@@ -66,8 +67,17 @@ public:
       entry->second.key = entry->first;
       entry->second.registers = translate_trace(pc, mode);
       entry->second.steps = steps_;
+      unfused_.push_back(&entry->second);
+      if (fusion::fuses_at_once())
+        fuse();
     }
     return entry->second;
+  }
+
+  void fuse() {
+    for (Trace *trace : std::exchange(unfused_, {}))
+      add_to(fuser_, *trace);
+    fuser_.finish();
   }
 
   unsigned bytes_used(u64 pc, unsigned size) {
@@ -204,6 +214,8 @@ private:
   std::unordered_map<u64, Note> notes_;
   std::unordered_map<Encoding, Instruction, EncodingHash> known_;
   std::unordered_map<u64, Trace> traces_;
+  std::vector<Trace *> unfused_;
+  fusion::Fuser fuser_;
   std::unordered_map<u64, unsigned> bytes_used_;
   std::unordered_map<u64, u32> pair_distances_;
   std::unique_ptr<DebugInfo> debug_info_;
@@ -226,6 +238,11 @@ const Trace *Program::find_trace(u64 pc, Mode mode) {
   const Trace *found = &translator_->trace(pc, mode);
   recent_slot(pc).store(found, std::memory_order_release);
   return found;
+}
+
+void Program::fuse() {
+  const std::lock_guard lock(mutex_);
+  translator_->fuse();
 }
 
 void Program::describe(uint64_t pc, std::vector<SourceFrame> &frames) const {

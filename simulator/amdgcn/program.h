@@ -28,6 +28,9 @@ public:
     return find_trace(pc, mode);
   }
 
+  /// Speeds up what has been translated since the last call.
+  void fuse();
+
   void describe(uint64_t pc, std::vector<SourceFrame> &frames) const override;
   void describe_absolutely(uint64_t pc, std::vector<SourceFrame> &frames) const override;
   const FactTable *facts() const override;

@@ -9,6 +9,9 @@ namespace {
 
 using namespace meaning;
 
+constexpr auto and_not1 = [](auto a, auto c) { return a & ~c; };
+using AndNot = std::remove_const_t<decltype(and_not1)>;
+
 /// Which EXEC an instruction that changes it writes to another register.
 enum class Kept : u8 { Old, New, Nothing };
 
@@ -53,7 +56,6 @@ template <typename T> void add_bit_rows(Table &t, const std::string &bits) {
   using S = std::make_signed_t<T>;
   const auto b = [&](const char *names) { return Table::typed(names, "_b" + bits); };
   constexpr auto and_not0 = [](T a, T c) { return ~a & c; };
-  constexpr auto and_not1 = [](T a, T c) { return a & ~c; };
 
   add_logic<T>(t, "s_and", bit_and);
   add_logic<T>(t, "s_or", bit_or);
@@ -113,6 +115,9 @@ Flagged<i32> with_overflow(i64 exact) {
 Tested<u32> magnitude(u32 a) { return Tested<u32>(static_cast<i32>(a) < 0 ? 0 - a : a); }
 
 } // namespace
+
+const Handler k_drop_lanes[2] = {chained<combine_exec<u32, AndNot, Kept::Nothing>>,
+                                 chained<combine_exec<u64, AndNot, Kept::Nothing>>};
 
 void add_scalar_rows(Table &t) {
   add_bit_rows<u32>(t, "32");

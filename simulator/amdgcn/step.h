@@ -123,6 +123,7 @@ struct Trace {
   RegisterCount registers;
   std::vector<Step> steps;
 
+  Mode mode() const { return {static_cast<u32>(key >> 32)}; }
   static u64 key_of(u32 pc, Mode mode) { return u64{mode.bits} << 32 | pc; }
 };
 

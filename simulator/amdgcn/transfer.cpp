@@ -126,8 +126,11 @@ GRIDTEST_VECTORIZED void transfer_runs(Wave &wave, const Step *step, unsigned la
                                              : (u64{high[first]} << 32 | low[first]) + base;
     are_runs &= is_narrow(k_space) || low[first + k_run_lanes - 1] >= low[first]; // No carry.
   }
-  if (!are_runs || !wave.try_locate(k_access, runs)) [[unlikely]]
+  wave.current = step;
+  if (!are_runs || !wave.try_locate(k_access, step->access, runs)) [[unlikely]]
     [[clang::musttail]] return k_general(wave, step, lane);
+  if constexpr (k_space == Space::Shared && !k_stores && Shape::k_bytes >= 4)
+    wave.known_runs.remember<k_width>(low, runs.stride);
   u32 *row = registers_of<k_stores>(wave, *step);
 #pragma clang loop unroll(disable)
   for (size_t word = 0; word < Shape::k_registers; ++word, row += k_width)
@@ -135,6 +138,21 @@ GRIDTEST_VECTORIZED void transfer_runs(Wave &wave, const Step *step, unsigned la
       runs.template store<typename Shape::Value>(4 * word, row);
     else
       runs.template load<typename Shape::Value>(4 * word, row);
+  [[clang::musttail]] return step[1].run[1](wave, step + 1, lane);
+}
+
+template <typename Shape, unsigned k_width, bool k_is_checked>
+GRIDTEST_VECTORIZED void load_known_runs(Wave &wave, const Step *step, unsigned lane) {
+  const auto row_for = [&](unsigned word) { return &wave.words[step->result[0] + word * k_width]; };
+  if constexpr (k_is_checked)
+    wave.current = step;
+  if (wave.active != lowest_lanes(k_width) ||
+      !wave.known_runs.load<k_width, k_is_checked>(wave, step->access,
+                                                   &wave.words[step->source[0].word[0]],
+                                                   wave.read32(step->source[1], 0) + step->detail,
+                                                   Shape::k_registers, 1, row_for)) [[unlikely]]
+    [[clang::musttail]] return transfer_runs<Shape, false, Space::Shared, k_width>(wave, step,
+                                                                                   lane);
   [[clang::musttail]] return step[1].run[1](wave, step + 1, lane);
 }
 
@@ -157,7 +175,8 @@ struct Handlers {
   Handler many_lanes;
   Handler whole_rows;
   unsigned bytes;
-  Handler by_runs[2][3] = {}; ///< For 32 lanes and for 64, by `Space`.
+  Handler by_runs[2][3] = {};       ///< For 32 lanes and for 64, by `Space`.
+  Handler by_known_runs[2][2] = {}; ///< For 32 lanes and for 64, unchecked and checked.
 };
 
 template <bool k_stores, typename T, unsigned k_count = 1> constexpr Handlers handlers_of() {
@@ -173,6 +192,10 @@ template <bool k_stores, typename T, unsigned k_count = 1> constexpr Handlers ha
     by_space[0] = transfer_runs<S, k_stores, Space::Generic, k_width>;
     by_space[1] = transfer_runs<S, k_stores, Space::Global, k_width>;
     by_space[2] = transfer_runs<S, k_stores, Space::Shared, k_width>;
+    if constexpr (!k_stores && sizeof(T) == 4) {
+      handlers.by_known_runs[k_width / 64][0] = load_known_runs<S, k_width, false>;
+      handlers.by_known_runs[k_width / 64][1] = load_known_runs<S, k_width, true>;
+    }
   };
   add_runs.template operator()<32>(handlers.by_runs[0]);
   add_runs.template operator()<64>(handlers.by_runs[1]);
@@ -351,9 +374,12 @@ void emit_transfer(Translation &x, const Form &form, const MemoryOperand &addres
   Handler many_lanes = handlers.many_lanes;
   if (host_has_vectors() && address.space == Space::Private && !address.vector.is_vector())
     many_lanes = handlers.whole_rows;
-  else if (host_has_vectors() && address.space != Space::Private && !address.ordered &&
-           !x.mode.has(Mode::k_is_checked))
+  else if (host_has_vectors() && address.space != Space::Private && !address.ordered)
     many_lanes = handlers.by_runs[x.mode.lanes() / 64][space];
+  if (const Handler known =
+          handlers.by_known_runs[x.mode.lanes() / 64][x.mode.has(Mode::k_is_checked)];
+      known != nullptr && many_lanes == handlers.by_runs[x.mode.lanes() / 64][2])
+    many_lanes = known;
   x.track_access(address.vector);
   address.emit(x, handlers.one_lane[space], many_lanes,
                form.stores ? AccessKind::Store : AccessKind::Load, handlers.bytes,

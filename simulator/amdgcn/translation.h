@@ -170,6 +170,11 @@ void translate_indexed_move(Translation &translation);
 /// The handler that follows a write to EXEC.
 extern const Handler k_exec_written;
 
+// The handlers with which loops end.
+extern const Handler k_branch_on_scc[2]; ///< If it is 0, and if it is 1.
+extern const Handler k_branch_if_any_lane;
+extern const Handler k_drop_lanes[2]; ///< EXEC becomes source 0 without source 1. By wave size.
+
 // Steps for a trace that no instruction asks for.
 Step jump_step(); ///< To the step's own pc.
 Step note_step(Note note);

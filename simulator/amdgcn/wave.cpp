@@ -27,6 +27,17 @@ void Scratch::write(unsigned lane, u64 offset, const void *from, unsigned bytes)
     byte(lane, offset + i) = static_cast<const std::byte *>(from)[i];
 }
 
+static std::atomic<void *> spare_room;
+
+void *Wave::operator new(size_t size, std::align_val_t alignment) {
+  void *room = spare_room.exchange(nullptr);
+  return room != nullptr ? room : ::operator new(size, alignment);
+}
+
+void Wave::operator delete(void *room, std::align_val_t alignment) {
+  ::operator delete(spare_room.exchange(room), alignment);
+}
+
 // The registers are left alone until `start`, so that those of no use to the kernel cost nothing.
 Wave::Wave(const Dispatch &dispatch)
     : dispatch(dispatch), program(dispatch.program()), width(dispatch.kernel().mode.lanes()),
@@ -98,6 +109,8 @@ Stop Wave::run(uint32_t allowed) {
     step->run[only_lane / k_many_lanes](*this, step, only_lane);
   count_thread_instructions();
   count(allowed - budget, thread_instructions);
+  if (warmth.is_reached_by(allowed - budget))
+    program.fuse();
   return stop;
 }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "simulator/amdgcn/step.h"
+#include "simulator/core/known_runs.h"
 #include "simulator/core/warp.h"
+#include "simulator/fusion/fuser.h"
 
 #include <array>
 #include <string>
@@ -43,9 +45,17 @@ class Wave final : public Warp {
 public:
   explicit Wave(const Dispatch &dispatch);
 
+  // The heap would soon divide up the room of one that has ended, and find fresh pages for the
+  // next.
+  static void *operator new(size_t size, std::align_val_t alignment);
+  static void operator delete(void *room, std::align_val_t alignment);
+
   void start() override;
   Stop run(uint32_t allowed) override;
   uint64_t pc(unsigned /*lane*/) const override { return current != nullptr ? current->pc : 0; }
+  Position position(unsigned lane) const override {
+    return {pc(lane), calls.empty() ? 0 : calls.back().digest};
+  }
   void callers(unsigned lane, std::vector<uint64_t> &pcs) const override;
   void stored_bytes(unsigned lane, std::span<std::byte, 64> bytes) const override;
 
@@ -122,6 +132,7 @@ public:
   struct Call {
     u32 pc;
     u32 returns_to;
+    u64 digest; ///< Of it and the calls before it.
   };
 
   const Dispatch &dispatch;
@@ -144,6 +155,8 @@ public:
   Scratch scratch;
   std::vector<Undefined> undefined; ///< For each row and scalar, if the wave is checked.
   bool has_had_undefined = false;
+  fusion::Warmth warmth;
+  KnownRuns<u32, k_max_lanes> known_runs;
 
   alignas(64) u32 words[k_first_row + k_rows * k_max_lanes];
 };

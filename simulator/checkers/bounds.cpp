@@ -13,20 +13,20 @@ namespace {
 
 class BoundsChecker final : public Observer {
 public:
+  bool watches_accesses(const Launch &launch) const override { return launch.lockstep; }
+
   void accessed(const Touch &touch) override {
     const Launch &launch = touch.warp.launch();
-    if (!touch.is_shared() || !launch.lockstep || touch.access.is_guess)
+    if (!touch.is_shared() || touch.access.is_guess)
       return;
     const auto [found, is_new] =
-        touch.warp.block().state<State>().variables.try_emplace(touch.pc());
+        touch.warp.block().state<State>().variables.try_emplace(touch.position.pc);
     Variable &meant = found->second;
     if (is_new) {
-      const protocol::Fact fact = launch.code->fact(touch.pc());
-      meant = {fact.begin, fact.size, launch.code->pair_distance(touch.pc())};
+      const protocol::Fact fact = launch.code->fact(touch.position.pc);
+      meant = {fact.begin, fact.size, launch.code->pair_distance(touch.position.pc)};
     }
-    uint32_t offsets[k_max_lanes];
-    if (const auto [low, high] = touch.bounds(offsets);
-        meant.size == 0 || (low >= meant.begin && high - meant.begin <= meant.size))
+    if (meant.size == 0 || (touch.begin >= meant.begin && touch.end - meant.begin <= meant.size))
       return;
     // The back end may have joined accesses to two variables, and kept the fact of one.
     const auto reaches = [&, size = touch.access.size](uint32_t address) {

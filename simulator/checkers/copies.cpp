@@ -7,6 +7,10 @@ namespace {
 
 class CopyChecker final : public Observer {
 public:
+  bool watches_accesses(const Launch &launch) const override {
+    return launch.code->may_copy_asynchronously();
+  }
+
   void block_started(const Block &block) override { block.state<State>().words.clear(); }
 
   void accessed(const Touch &touch) override {
@@ -21,10 +25,10 @@ public:
            index * 4 < touch.address(lane) + touch.access.size; ++index) {
         Word &word = state.words[index];
         if (stage == CopyStage::Issued)
-          word = {touch.pc(), word.copies + 1, touch.warp.thread_number(lane)};
+          word = {touch.position.pc, word.copies + 1, touch.warp.thread_number(lane)};
         else if (stage != CopyStage::None)
           word.copies -= word.copies != 0 ? 1 : 0;
-        else if (word.copies != 0 && state.reported.insert(touch.pc()).second)
+        else if (word.copies != 0 && state.reported.insert(touch.position.pc).second)
           report_early(touch, lane, word);
       }
   }

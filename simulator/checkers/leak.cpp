@@ -7,6 +7,8 @@ namespace {
 
 class LeakChecker final : public Observer {
 public:
+  bool watches_accesses(const Launch &) const override { return false; }
+
   void scope_changed(bool next_is_checked) override {
     const std::lock_guard lock(mutex_);
     if (is_checked_)

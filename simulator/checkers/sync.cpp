@@ -11,6 +11,8 @@ namespace {
 
 class SyncChecker final : public Observer {
 public:
+  bool watches_accesses(const Launch &) const override { return false; }
+
   void block_started(const Block &block) override {
     for (Meeting &meeting : block.state<State>().meetings)
       meeting.pcs.clear();

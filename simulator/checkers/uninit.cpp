@@ -24,14 +24,19 @@ public:
 
   void block_started(const Block &block) override {
     State &state = block.state<State>();
-    state.shared.assign(block.launch().shared_bytes, k_unwritten);
-    state.undefined_shared = state.shared.size();
+    const Launch &launch = block.launch();
+    state.shared.assign(launch.shared_bytes,
+                        launch.shared_objects.empty() ? k_unwritten : k_defined);
     state.copied.clear();
-    for (const Object &object : block.launch().shared_objects)
-      if (object.is_drivers) {
-        std::fill_n(&state.shared[object.offset], object.size, k_defined);
-        state.undefined_shared -= object.size;
-      }
+    // Nothing reads between objects, but for the rest of one's last word.
+    for (const Object &object : launch.shared_objects)
+      if (!object.is_drivers)
+        std::fill(
+            state.shared.data() + object.offset,
+            state.shared.data() +
+                std::min<uint64_t>((object.offset + object.size + 3) / 4 * 4, launch.shared_bytes),
+            k_unwritten);
+    state.undefined_shared = std::ranges::count(state.shared, k_unwritten);
   }
 
   void allocated(const Warp &, unsigned, uint64_t address, uint64_t size) override {
@@ -43,24 +48,8 @@ public:
 
   void accessed(const Touch &touch) override {
     State &state = touch.warp.block().state<State>();
-    const bool is_store = touch.access.kind == AccessKind::Store;
-    const bool stores_undefined = is_store && has_undefined(touch);
-    if (stores_undefined && !touch.is_shared())
-      check_stored(state, touch);
-    const bool is_all_defined = touch.is_shared()
-                                    ? state.undefined_shared == 0
-                                    : !touch.in_heap && !touch.allocation->knows_written();
-    if (is_all_defined && !(stores_undefined && touch.is_shared()))
-      return;
-    if (touch.is_shared() && !stores_undefined && !std::has_single_bit(touch.lanes) &&
-        is_range_defined(state, touch))
-      return;
-    for (const unsigned lane : each_lane(touch.lanes)) {
-      if (!is_store && !touch.access.is_guess)
-        load_lane(state, touch, lane);
-      if (touch.access.writes())
-        store_lane(state, touch, lane, stores_undefined);
-    }
+    if (!touch.is_shared() || touch.access.writes() || state.undefined_shared != 0)
+      follow(state, touch);
   }
 
   void used_undefined(const Warp &warp, const Undefined &value) override {
@@ -90,6 +79,27 @@ private:
         tried; ///< With each use, which may be suppressed.
   };
 
+  [[gnu::noinline]] void follow(State &state, const Touch &touch) {
+    const bool is_store = touch.access.kind == AccessKind::Store;
+    const bool stores_undefined = is_store && has_undefined(touch);
+    if (stores_undefined && !touch.is_shared())
+      check_stored(state, touch);
+    const bool is_all_defined = touch.is_shared()
+                                    ? state.undefined_shared == 0
+                                    : !touch.in_heap && !touch.allocation->knows_written();
+    if (is_all_defined && !(stores_undefined && touch.is_shared()))
+      return;
+    if (touch.is_shared() && !stores_undefined && !std::has_single_bit(touch.lanes) &&
+        is_range_defined(state, touch))
+      return;
+    for (const unsigned lane : each_lane(touch.lanes)) {
+      if (!is_store && !touch.access.is_guess)
+        load_lane(state, touch, lane);
+      if (touch.access.writes())
+        store_lane(state, touch, lane, stores_undefined);
+    }
+  }
+
   static unsigned words_of(const Access &access) {
     return std::min((access.size + 3U) / 4, k_most_words_moved);
   }
@@ -103,10 +113,8 @@ private:
   static bool is_range_defined(const State &state, const Touch &touch) {
     constexpr uint32_t k_longest = 4096;
     static constexpr uint8_t k_all_defined[k_longest] = {};
-    uint32_t offsets[k_max_lanes];
-    const auto [low, high] = touch.bounds(offsets);
-    return high - low <= k_longest &&
-           std::memcmp(&state.shared[low], k_all_defined, high - low) == 0;
+    const uint32_t bytes = touch.end - touch.begin;
+    return bytes <= k_longest && std::memcmp(&state.shared[touch.begin], k_all_defined, bytes) == 0;
   }
 
   /// Global memory is where results go, so writing there is a use, but for the copy of an object.
@@ -148,7 +156,7 @@ private:
 
   static void load_undefined(State &state, const Touch &touch, unsigned lane, unsigned word) {
     const uint64_t address = touch.address(lane) + uint64_t{4} * word;
-    Undefined value{0, touch.pc(), Origin::Memory};
+    Undefined value{0, touch.position.pc, Origin::Memory};
     if (touch.is_shared() && state.shared[address] == k_copied) {
       value = state.copied.lookup(address / 4);
     } else {

@@ -30,13 +30,13 @@ GRIDTEST_VECTORIZED bool translate_with_vectors(unsigned width, Arguments... arg
   return width == 32 ? translate<32>(arguments...) : translate<64>(arguments...);
 }
 
-template <unsigned Lanes>
-GRIDTEST_VECTORIZED std::pair<uint32_t, uint32_t>
-narrow(LaneMask lanes, const uint64_t *__restrict addresses, uint32_t *__restrict offsets) {
+/// The least and the greatest of the lanes' offsets in shared memory.
+GRIDTEST_VECTORIZED std::pair<uint32_t, uint32_t> extremes(unsigned width, LaneMask lanes,
+                                                           const uint64_t *addresses) {
   uint32_t low = UINT32_MAX, high = 0;
-  for (unsigned half = 0; half < Lanes; half += 32)
+  for (unsigned half = 0; half < width; half += 32)
     for (uint32_t lane = 0, bits = lanes >> half; lane < 32; ++lane) {
-      const uint32_t offset = offsets[half + lane] = addresses[half + lane];
+      const uint32_t offset = addresses[half + lane];
       const uint32_t if_active = -(bits >> lane & 1);
       low = std::min(low, offset | ~if_active);
       high = std::max(high, offset & if_active);
@@ -73,19 +73,8 @@ std::string describe_place(const Launch &launch, bool is_shared, uint64_t addres
   return allocation ? describe(*allocation, address) : machine().memory.describe_stray(address);
 }
 
-std::pair<uint32_t, uint32_t> Touch::bounds(uint32_t *offsets) const {
-  std::pair<uint32_t, uint32_t> found = {UINT32_MAX, 0};
-  // Only `locate_together` shows several lanes at once, and only with vectors.
-  if (!std::has_single_bit(lanes))
-    found = warp.launch().lanes == 32 ? narrow<32>(lanes, addresses, offsets)
-                                      : narrow<64>(lanes, addresses, offsets);
-  else
-    found.first = found.second = offsets[first_lane(lanes)] = address(first_lane(lanes));
-  return {found.first, found.second + access.size};
-}
-
 void Warp::show(const Touch &touch) const {
-  for (const auto &observer : block_->grid_.observers)
+  for (Observer *observer : block_->watchers_)
     observer->accessed(touch);
 }
 
@@ -96,9 +85,29 @@ void Warp::show(const Access &access, unsigned lane, uint64_t address, std::byte
   std::byte *places[k_max_lanes];
   addresses[lane] = address;
   places[lane] = place;
-  show({*this, access, lane_bit(lane), addresses, 0, places,
+  show({*this, access, lane_bit(lane), position(lane), addresses, 0, places,
         window != nullptr ? window->allocation : nullptr,
-        window != nullptr && window->reach != nullptr});
+        window != nullptr && window->reach != nullptr, static_cast<uint32_t>(address),
+        static_cast<uint32_t>(address + access.size)});
+}
+
+bool Warp::show_runs(const Access &access, uint64_t stride, const uint64_t *addresses,
+                     std::byte *const *places, uint64_t begin, uint64_t end) const {
+  uint64_t offset = addresses[0];
+  const bool is_shared = resolve(access.space, offset) == Space::Shared;
+  const Window &window = windows_->slot(addresses[0]);
+  for (unsigned run = 0; run < lanes_ / k_run_lanes && !is_shared; ++run)
+    if (const Window &other = windows_->slot(addresses[run]);
+        other.allocation != window.allocation || other.writable != window.writable ||
+        (other.reach == nullptr) != (window.reach == nullptr) || other.has_counters)
+      return false;
+  if (access.ordered)
+    return false;
+  show({*this, access, lowest_lanes(lanes_), position(0), addresses, addresses[0] - offset, places,
+        is_shared ? nullptr : window.allocation, !is_shared && window.reach != nullptr,
+        static_cast<uint32_t>(begin), static_cast<uint32_t>(end), std::countr_zero(k_run_lanes),
+        static_cast<uint16_t>(stride)});
+  return true;
 }
 
 void Polls::add(const std::byte *place) {
@@ -329,9 +338,11 @@ bool Warp::locate_together(const Access &access, LaneMask lanes, const uint64_t 
       if (!range.is_live(addresses[lane], access.size))
         return false;
   bytes_moved_[access.writes()] += uint64_t{access.size} * std::popcount(lanes);
-  if (is_checked_ && space != Space::Private)
-    show({*this, access, lanes, addresses, leader - offset, places, range.allocation,
-          range.reach != nullptr});
+  if (is_checked_ && space != Space::Private) {
+    const auto [low, high] = extremes(lanes_, lanes, addresses);
+    show({*this, access, lanes, position(first_lane(lanes)), addresses, leader - offset, places,
+          range.allocation, range.reach != nullptr, low, high + access.size});
+  }
   return true;
 }
 

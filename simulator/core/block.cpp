@@ -13,6 +13,7 @@ namespace {
 constexpr uint32_t k_slice = 4096;
 constexpr unsigned k_slices_after_overflow = 2048;
 constexpr unsigned k_replies_in_a_slice = 64;
+constexpr uint64_t k_replies_in_a_launch = 4096;
 constexpr uint64_t k_ticks_per_sleep = 1000;
 constexpr auto k_reply_spin = std::chrono::microseconds(5);
 constexpr auto k_reply_wait = std::chrono::milliseconds(2);
@@ -39,7 +40,21 @@ unsigned Grid::choose(unsigned count) {
   return (bits ^ bits >> 31) % count;
 }
 
-Block::Block(Grid &grid) : grid_(grid), shared_(grid.shared_ends.size() * 16) {}
+Block::Block(Grid &grid) : grid_(grid), shared_(grid.shared_ends.size() * 16) {
+  for (const auto &observer : grid.observers)
+    if (observer->watches_accesses(grid.launch))
+      watchers_.push_back(observer.get());
+}
+
+size_t Block::next_state_index() {
+  static size_t count = 0;
+  return count++;
+}
+
+void Block::keep_state(size_t index, std::shared_ptr<void> (*make)()) const {
+  states_.resize(std::max(states_.size(), index + 1));
+  states_[index] = make();
+}
 
 void Block::start(uint64_t number) {
   const Launch &launch = grid_.launch;
@@ -132,9 +147,12 @@ void Block::run_warp(Warp &warp, uint32_t budget) {
 }
 
 /// A warp that has asked the host something keeps its slice until the answer comes, so that the
-/// host's timing seldom changes the order of warps.
+/// host's timing seldom changes the order of warps. Past many answers it is more important that the
+/// two work at once, unless a seed or a checker is to give the same run again.
 bool Block::await_host(Warp &warp) {
   if (!warp.has_polled_host() || !std::exchange(warp.has_posted_, false))
+    return false;
+  if (++grid_.replies_awaited > k_replies_in_a_launch && !warp.observed_)
     return false;
   const auto start = std::chrono::steady_clock::now();
   while (!warp.polls_.has_changed()) {

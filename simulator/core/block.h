@@ -23,6 +23,7 @@ struct Grid {
   bool is_seeded = false;
   uint64_t random_state = 0;
   bool is_guest = false; ///< Another launch has given way to it.
+  uint64_t replies_awaited = 0;
   std::mutex late_mutex = {};
   std::optional<Failure> late_failure = {}; ///< The first store that was dropped.
 
@@ -71,13 +72,11 @@ public:
 
   /// What an observer keeps for this block, made on first use. The core reuses a `Block`, and so
   /// this, for later blocks of the launch.
-  template <typename State> State &state() const {
-    static constexpr char k_tag = 0;
-    for (const auto &[tag, kept] : states_)
-      if (tag == &k_tag)
-        return *static_cast<State *>(kept.get());
-    return *static_cast<State *>(
-        states_.emplace_back(&k_tag, std::make_shared<State>()).second.get());
+  template <typename State> [[gnu::always_inline]] State &state() const {
+    const size_t index = k_state_index<State>;
+    if (index >= states_.size() || !states_[index]) [[unlikely]]
+      keep_state(index, [] { return std::shared_ptr<void>(std::make_shared<State>()); });
+    return *static_cast<State *>(states_[index].get());
   }
 
 private:
@@ -109,6 +108,10 @@ private:
     unsigned age = 0;
   };
 
+  static size_t next_state_index();
+  template <typename State> static inline const size_t k_state_index = next_state_index();
+
+  void keep_state(size_t index, std::shared_ptr<void> (*make)()) const;
   void start_warp(unsigned index);
   void run_warp(Warp &warp, uint32_t budget);
   bool await_host(Warp &warp);
@@ -124,7 +127,8 @@ private:
   std::optional<Failure> failure_;
   std::optional<Overflow> overflow_;
   std::vector<Widened> widened_;
-  mutable std::vector<std::pair<const void *, std::shared_ptr<void>>> states_;
+  mutable std::vector<std::shared_ptr<void>> states_;
+  std::vector<Observer *> watchers_; ///< Of accesses.
   uint64_t number_ = 0;
   uint64_t instructions_run_ = 0;
   Dim3 position_;

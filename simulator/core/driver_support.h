@@ -34,6 +34,7 @@ struct Environment {
   bool is_host_program = false;
   unsigned devices = 1;                              ///< GRIDTEST_SIM_DEVICES, from 0 to 64.
   LaunchTiming launch_timing = LaunchTiming::Prompt; ///< GRIDTEST_SIM_LAUNCH
+  unsigned fuse_after = 200'000;                     ///< Instructions of one warp.
   unsigned fault_delay_ms = 0;                       ///< GRIDTEST_SIM_FAULT_DELAY
   unsigned cores = 1; ///< GRIDTEST_SIM_CORES; by default those that the process may use.
   /// GRIDTEST_SIM_CHECK_MEMORY, which is in MiB; by default half of the host's memory.

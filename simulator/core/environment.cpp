@@ -68,6 +68,7 @@ struct Variables {
     read_number("GRIDTEST_SIM_CORES", 1, k_max_cores, environment.cores);
     read_number("GRIDTEST_SIM_DEVICES", 0, k_max_devices, environment.devices);
     read_number("GRIDTEST_SIM_FAULT_DELAY", 0, 60'000, environment.fault_delay_ms);
+    read_number("GRIDTEST_SIM_FUSE_AFTER", 0, 1U << 30, environment.fuse_after);
     unsigned checker_mebibytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2 >> 20;
     read_number("GRIDTEST_SIM_CHECK_MEMORY", 1, 1U << 30, checker_mebibytes);
     environment.checker_bytes = uint64_t{checker_mebibytes} << 20;

@@ -60,6 +60,8 @@ public:
   virtual const FactTable *facts() const { return nullptr; }
   virtual protocol::Fact fact(uint64_t /*pc*/) const { return {}; }
 
+  virtual bool may_copy_asynchronously() const { return false; }
+
   /// How far apart the two addresses of one instruction are, or 0 if it has only one.
   virtual uint32_t pair_distance(uint64_t /*pc*/) const { return 0; }
 

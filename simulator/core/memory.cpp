@@ -47,6 +47,9 @@ std::string name_of(const Allocation &allocation) {
 void poison(std::byte *base, uint64_t begin, uint64_t end) {
   for (; begin < end && begin % 4 != 0; ++begin)
     base[begin] = std::byte{poison_at(begin)};
+  constexpr uint32_t k_words[] = {k_poison_word, k_poison_word, k_poison_word, k_poison_word};
+  for (; begin + sizeof k_words <= end; begin += sizeof k_words)
+    std::memcpy(base + begin, k_words, sizeof k_words);
   for (; begin + 4 <= end; begin += 4)
     std::memcpy(base + begin, &k_poison_word, 4);
   for (; begin < end; ++begin)

@@ -13,34 +13,40 @@ struct Touch {
   const Warp &warp;
   const Access &access;
   LaneMask lanes;
-  const uint64_t *addresses; ///< Indexed by lane, as `places` is.
+  Position position;
+  const uint64_t *addresses; ///< Indexed by `lane >> shift`, as `places` is.
   uint64_t aperture;
   std::byte *const *places;
   const Allocation *allocation; ///< Null for shared memory.
   bool in_heap;
+  /// In shared memory: the lowest offset that is accessed, and the end of the highest.
+  uint32_t begin, end;
+  uint8_t shift = 0;   ///< Not 0 if these are the runs of a whole warp.
+  uint16_t stride = 0; ///< Within those.
 
+  bool is_by_runs() const { return shift != 0; }
   bool is_shared() const { return allocation == nullptr; }
   bool is_constant() const {
     return !is_shared() &&
            address(first_lane(lanes)) - allocation->base() < allocation->request().read_only_bytes;
   }
   /// An offset, for shared memory.
-  uint64_t address(unsigned lane) const { return addresses[lane] - aperture; }
-  /// For shared memory: the lowest offset that is accessed, and the end of the highest. Also gives
-  /// each of the lanes its offset.
-  std::pair<uint32_t, uint32_t> bounds(uint32_t *offsets) const;
-  uint64_t pc() const { return warp.pc(first_lane(lanes)); }
+  uint64_t address(unsigned lane) const {
+    return addresses[lane >> shift] + lane % k_run_lanes * stride - aperture;
+  }
+  std::byte *place(unsigned lane) const {
+    return places[lane >> shift] + lane % k_run_lanes * stride;
+  }
 };
 
 /// Tells where one execution of an instruction ends and the next begins.
 class Executions {
 public:
   bool begins(const Touch &touch) {
-    const uint64_t pc = touch.pc();
-    const bool goes_on = &touch.warp == warp_ && pc == pc_ && touch.access.kind == kind_ &&
-                         (touch.lanes & -touch.lanes) > lanes_;
+    const bool goes_on = &touch.warp == warp_ && touch.position.pc == pc_ &&
+                         touch.access.kind == kind_ && (touch.lanes & -touch.lanes) > lanes_;
     warp_ = &touch.warp;
-    pc_ = pc;
+    pc_ = touch.position.pc;
     lanes_ = touch.lanes;
     kind_ = touch.access.kind;
     return !goes_on;
@@ -59,6 +65,9 @@ public:
 
   /// Whether different blocks may be watched at once, on several host threads.
   virtual bool allows_helpers() const { return true; }
+
+  /// Whether `accessed` has anything to do in a launch.
+  virtual bool watches_accesses(const Launch &) const { return true; }
 
   virtual void launch_started(const Launch &) {}
   /// Another launch has run, from its start to its end, while this one waited.

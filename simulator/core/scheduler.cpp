@@ -22,6 +22,11 @@ constexpr size_t k_resident_blocks_when_seeded = 16;
 constexpr uint64_t k_parked_threads = 16384;
 constexpr size_t k_parked_blocks = 64;
 
+/// Parked blocks push each other out of the host's caches. That is worth it only if helpers share
+/// this much work for each.
+constexpr uint64_t k_instructions_worth_parking = 10'000;
+constexpr size_t k_few_parked_blocks = 2;
+
 /// A block that has become resident gets these to itself, which is enough for most to finish.
 constexpr unsigned k_rounds_on_admission = 8;
 
@@ -105,10 +110,15 @@ private:
 
   void run_in_order() {
     while (next_ < block_count_ && !is_over()) {
+      const uint64_t first = next_;
+      instructions_alone_ = 0;
       run_alone(true);
       for (std::thread &helper : helpers_)
         helper.join();
       helpers_.clear();
+      const bool is_worth_sharing =
+          allows_helpers() && instructions_alone_ >= (next_ - first) * k_instructions_worth_parking;
+      parking_limit_ = is_worth_sharing ? max_parked_ : std::min(max_parked_, k_few_parked_blocks);
       machine().findings.release_held();
       first_parked_ = k_none;
       for (auto &[number, block] : std::exchange(parked_, {}))
@@ -126,7 +136,7 @@ private:
     uint64_t instructions = 0;
     count_worker(1);
     BlockPointer block;
-    while (parked_count_ < max_parked_ && first_failed_ == k_none && !is_cancelled()) {
+    while (parked_count_ < parking_limit_ && first_failed_ == k_none && !is_cancelled()) {
       const uint64_t number = next_++;
       if (number >= block_count_)
         break;
@@ -148,15 +158,21 @@ private:
         park(std::exchange(block, nullptr));
     }
     count_worker(-1);
+    instructions_alone_ += instructions;
     const std::lock_guard lock(mutex_);
     if (block)
       spare_.push_back(std::move(block));
   }
 
+  bool allows_helpers() const {
+    return environment().cores > 1 &&
+           std::ranges::all_of(grid_.observers, &Observer::allows_helpers);
+  }
+
   void start_helpers() {
     const uint64_t left = block_count_ - std::min<uint64_t>(next_, block_count_);
     const uint64_t wanted = std::min<uint64_t>(environment().cores - 1, left);
-    if (wanted == 0 || !std::ranges::all_of(grid_.observers, &Observer::allows_helpers))
+    if (wanted == 0 || !allows_helpers())
       return;
     machine().findings.hold();
     while (helpers_.size() < wanted)
@@ -268,9 +284,11 @@ private:
   const uint64_t block_count_;
   const size_t max_resident_;
   const size_t max_parked_;
+  size_t parking_limit_ = max_parked_; ///< Until the parked blocks next become resident.
   const uint64_t first_request_ = machine().sampling.request;
 
   std::atomic<uint64_t> next_ = 0;
+  std::atomic<uint64_t> instructions_alone_ = 0;
   std::atomic<uint64_t> first_failed_ = k_none;
   std::atomic<uint64_t> first_parked_ = k_none;
   std::atomic<size_t> parked_count_ = 0;

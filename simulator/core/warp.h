@@ -81,6 +81,17 @@ struct Polls {
   bool has_changed() const;
 };
 
+/// An instruction, and a digest of the calls that led to it.
+struct Position {
+  uint64_t pc;
+  uint64_t calls;
+
+  uint64_t digest() const {
+    const uint64_t mixed = (calls ^ pc) * 0x9e3779b97f4a7c15;
+    return mixed ^ mixed >> 29;
+  }
+};
+
 /// Why an access is not valid.
 struct Refusal {
   Termination ending;
@@ -101,8 +112,11 @@ public:
   virtual Stop run(uint32_t budget) = 0;
 
   /// The instruction that a lane is executing, or else the barrier at which it waits, or else the
-  /// one that it executes next. Checkers ask at every access, so it should be quick.
+  /// one that it executes next.
   virtual uint64_t pc(unsigned lane) const = 0;
+
+  /// Of a lane that accesses memory. It is asked at every checked access, so it should be quick.
+  virtual Position position(unsigned lane) const = 0;
 
   /// Appends the call instructions that led there, innermost first.
   virtual void callers(unsigned lane, std::vector<uint64_t> &pcs) const = 0;
@@ -145,8 +159,10 @@ public:
   }
 
   /// The same for all lanes, of an access to shared or global memory that is not ordered.
+  /// `access` has what is constant of it, and `whole` is for the checkers.
   template <size_t Lanes>
-  [[gnu::always_inline]] bool try_locate(const Access &access, Runs<Lanes> &runs) {
+  [[gnu::always_inline]] bool try_locate(const Access &access, const Access &whole,
+                                         Runs<Lanes> &runs) {
     const uint64_t run_bytes = (k_run_lanes - 1) * runs.stride + access.size;
     uint64_t bits = runs.stride, low = UINT64_MAX, high = 0;
     for (const uint64_t address : runs.addresses) {
@@ -154,7 +170,7 @@ public:
       low = std::min(low, address);
       high = std::max(high, address);
     }
-    if (observed_ || runs.stride > k_longest_stride || (bits & (access.alignment - 1U)) != 0)
+    if (seeded_ || runs.stride > k_longest_stride || (bits & (access.alignment - 1U)) != 0)
       return false;
     uint64_t offset = low;
     const Space space = resolve(access.space, offset);
@@ -175,9 +191,23 @@ public:
         return false;
       runs.places[run] = window.host + (address - window.begin);
     }
+    if (is_checked_) [[unlikely]] {
+      const Runs<Lanes> copy = runs; // The original can then stay in the host's registers.
+      if (!show_runs(whole, copy.stride, copy.addresses, copy.places, low, high + run_bytes))
+        return false;
+    }
     bytes_moved_[access.writes()] += access.size * Lanes;
     return true;
   }
+
+  // The same in three parts, for a load from within one range of shared memory.
+  std::byte *try_shared(uint64_t offset, unsigned span) const {
+    return !seeded_ && shared_.admits(offset, span) ? shared_.bytes + offset : nullptr;
+  }
+  /// To the checkers. False, with no effect, if they must see it lane by lane.
+  bool show_runs(const Access &access, uint64_t stride, const uint64_t *addresses,
+                 std::byte *const *places, uint64_t begin, uint64_t end) const;
+  void count_loaded(unsigned bytes) { bytes_moved_[0] += bytes; }
 
   /// `locate` for several lanes. Both arrays have `launch().lanes` elements, indexed by lane; the
   /// places of other lanes become meaningless. Places are valid until the next call.

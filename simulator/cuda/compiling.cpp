@@ -96,10 +96,13 @@ LoadResult read_fat_binary(const void *image, std::string &text) {
   return error ? damaged(std::move(error)) : LoadResult{};
 }
 
-/// From PTX, a fat binary or a link's output.
-LoadResult read_image(const void *image, std::string &text) {
-  if (is_fat_image(image))
-    return read_fat_binary(unwrap(image), text);
+/// From PTX, a fat binary or a link's output. `text` lies in the image, or else in `unpacked`.
+LoadResult read_image(const void *image, std::string &unpacked, std::string_view &text) {
+  if (is_fat_image(image)) {
+    LoadResult verdict = read_fat_binary(unwrap(image), unpacked);
+    text = unpacked;
+    return verdict;
+  }
   const std::string_view bytes = static_cast<const char *>(image);
   if (bytes.starts_with("\177ELF") && !bytes.starts_with(k_linked))
     return lacks_ptx("this is machine code");
@@ -202,8 +205,9 @@ bool is_fat_image(const void *image) {
 }
 
 Result add_to_link(std::string &output, const void *image) {
-  std::string text;
-  const Result result = read_image(image, text).result;
+  std::string unpacked;
+  std::string_view text;
+  const Result result = read_image(image, unpacked, text).result;
   if (result == Result::Success)
     output.append(output.empty() ? k_linked : "\n").append(text);
   return result;
@@ -214,11 +218,12 @@ Result load_module(Call &call, protocol::cuda::Module *module, const void *image
   if (std::strncmp(static_cast<const char *>(image), k_linked.data(), k_linked.size()) != 0 &&
       enter_call("compile_whole_program"))
     return Result::Unknown;
-  std::string text;
-  LoadResult verdict = read_image(image, text);
+  std::string unpacked;
+  std::string_view text;
+  LoadResult verdict = read_image(image, unpacked, text);
   std::shared_ptr<ptx::Program> program = std::move(driver().last_linked);
   if (verdict.result == Result::Success && (!program || program->text() != text)) {
-    program = std::make_shared<ptx::Program>(std::move(text));
+    program = std::make_shared<ptx::Program>(std::string(text));
     verdict = parse(*program);
   }
   if (verdict.result == Result::Success && !program->load(uint64_t{1} << call.context().device))
@@ -284,7 +289,8 @@ Result cuLinkAddData_v2(LinkState state, JitInput type, void *data, size_t size,
   // Programs often leave the NUL out of the size, and a driver then finds it there.
   if (bytes[size - 1] != '\0' && !environment().is_host_program)
     return Result::InvalidValue;
-  return add_to_link(link->output, std::string(bytes, size).c_str());
+  return bytes[size - 1] == '\0' ? add_to_link(link->output, bytes)
+                                 : add_to_link(link->output, std::string(bytes, size).c_str());
 }
 
 Result cuLinkAddFile_v2(LinkState state, JitInput type, const char *path, unsigned option_count,

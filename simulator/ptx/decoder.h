@@ -55,7 +55,7 @@ public:
   const Body &body() const { return body_; }
   Routine &routine() const { return routine_; }
   Mode mode() const { return mode_; }
-  bool is_single() const { return mode_ == Mode::Single || mode_ == Mode::CheckedSingle; }
+  bool is_single() const { return ptx::is_single(mode_); }
   bool is_checked() const { return mode_ >= Mode::CheckedSingle; }
 
   // The statement.

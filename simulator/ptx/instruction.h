@@ -99,6 +99,8 @@ constexpr Mode mode_for(uint64_t threads, bool is_checked) {
   return static_cast<Mode>((threads == 1 ? 0 : 1) + (is_checked ? 2 : 0));
 }
 
+constexpr bool is_single(Mode mode) { return mode == Mode::Single || mode == Mode::CheckedSingle; }
+
 /// A variable in a frame's private memory.
 struct Slot {
   uint32_t offset = 0;

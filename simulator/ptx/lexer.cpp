@@ -27,6 +27,8 @@ bool read_integer(std::string_view text, int base, uint64_t &value) {
 }
 
 bool read_literal(std::string_view text, Literal &literal) {
+  if ((text.size() == 1 || text[0] != '0') && read_integer(text, 10, literal.bits)) [[likely]]
+    return true;
   const int prefix = text.size() > 2 && text[0] == '0' ? text[1] | 0x20 : 0;
   if (prefix == 'f' || prefix == 'd') {
     literal.kind = prefix == 'f' ? Literal::Kind::Float : Literal::Kind::Double;
@@ -111,13 +113,6 @@ bool Lexer::precedes_number() const {
   Lexer ahead = *this;
   ahead.next();
   return ahead.at(Token::Kind::Number);
-}
-
-bool Lexer::accept(std::string_view text) {
-  if (!at(text))
-    return false;
-  scan();
-  return true;
 }
 
 void Lexer::expect(std::string_view text) {

@@ -35,7 +35,12 @@ public:
   std::string_view next();
   bool precedes_number() const;
 
-  bool accept(std::string_view text);
+  bool accept(std::string_view text) {
+    if (!at(text))
+      return false;
+    scan();
+    return true;
+  }
   void expect(std::string_view text);
   std::string_view expect(Token::Kind kind, const char *what);
 

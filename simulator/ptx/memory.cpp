@@ -129,9 +129,13 @@ template <typename T, AccessKind Kind> struct Transfers {
     runs.stride = bases[1] - bases[0];
     for (size_t run = 0; run < runs.k_count; ++run)
       runs.addresses[run] = bases[run * k_run_lanes] + ip->immediate;
+    warp.at(ip);
     if (mask != k_all_lanes || !runs.has_stride(bases, static_cast<uint16_t>(runs.stride)) ||
-        !warp.try_locate({Where, Kind, ip->access.size, ip->access.alignment}, runs)) [[unlikely]]
+        !warp.try_locate({Where, Kind, ip->access.size, ip->access.alignment}, ip->access, runs))
+        [[unlikely]]
       [[clang::musttail]] return with_vectors(warp, ip, rows, mask);
+    if constexpr (Where == Space::Shared && Kind == AccessKind::Load && sizeof(T) == 4)
+      warp.known_runs().remember<k_lanes>(bases, runs.stride);
 #pragma clang loop unroll(disable)
     for (size_t index = 0; index < ip->count; ++index) {
       auto *row = ip->operands[k_first_value + index].in<Element<T>>(rows);
@@ -182,6 +186,27 @@ template <typename T, AccessKind Kind> struct Transfers {
     GRIDTEST_PTX_NEXT;
   }
 };
+
+template <unsigned Words, bool IsChecked>
+GRIDTEST_VECTORIZED void load_known_runs(PtxWarp &warp, const Instruction *ip, std::byte *rows,
+                                         Mask mask) {
+  const auto row_for = [&](unsigned word) {
+    return ip->operands[k_first_value + word].in<uint32_t>(rows);
+  };
+  if constexpr (IsChecked)
+    warp.at(ip);
+  if (mask != k_all_lanes || !warp.known_runs().load<k_lanes, IsChecked>(
+                                 warp, ip->access, ip->operands[0].in<uint64_t>(rows),
+                                 ip->immediate, Words, 4 * Words, row_for)) [[unlikely]]
+    [[clang::musttail]] return Transfers<uint32_t, AccessKind::Load>::by_runs<Space::Shared>(
+        warp, ip, rows, mask);
+  GRIDTEST_PTX_NEXT;
+}
+
+/// By whether they are checked, and by half their number of words.
+constexpr Handler k_known_loads[2][3] = {
+    {load_known_runs<1, false>, load_known_runs<2, false>, load_known_runs<4, false>},
+    {load_known_runs<1, true>, load_known_runs<2, true>, load_known_runs<4, true>}};
 
 struct TransferSteps {
   Handler plain;
@@ -381,8 +406,12 @@ void emit_transfer(Decoder &decoder, Instruction step, Type type, std::span<cons
   Handler handler = is_simple ? steps.single[static_cast<int>(step.access.space)]
                     : host_has_vectors() && !decoder.is_single() ? steps.with_vectors
                                                                  : steps.plain;
-  if (handler == steps.with_vectors && !step.access.ordered && !decoder.is_checked())
+  if (handler == steps.with_vectors && !step.access.ordered)
     handler = steps.by_runs[static_cast<int>(step.access.space)];
+  if (handler == Transfers<uint32_t, AccessKind::Load>::by_runs<Space::Shared> &&
+      step.access.alignment == 4 * values.size() && std::has_single_bit(values.size()) &&
+      values.size() <= k_most)
+    handler = k_known_loads[decoder.is_checked()][values.size() / 2];
   if (lanes != k_all_lanes) {
     handler = step.access.writes() ? Transfers<uint32_t, AccessKind::Store>::some_lanes
                                    : Transfers<uint32_t, AccessKind::Load>::some_lanes;

@@ -257,6 +257,7 @@ private:
     statement.mnemonic = lexer_.expect(Token::Kind::Word, "an instruction");
     if (!statement.guard && lexer_.accept(":"))
       return parse_label(statement.mnemonic);
+    statement.arguments.reserve(3);
     if (!lexer_.at(";"))
       do
         statement.arguments.push_back(parse_argument());

@@ -5,6 +5,7 @@
 #include "gridtest/shared_logic/source_files.h"
 #include "simulator/core/driver_support.h"
 #include "simulator/ptx/decoder.h"
+#include "simulator/ptx/formulas.h"
 #include "simulator/ptx/ptx_warp.h"
 
 #include <algorithm>
@@ -288,8 +289,29 @@ const Routine &Program::decode(const Function &function, Mode mode) {
   routine->error = known.error;
   if (routine->error.empty())
     Decoder(*this, parsed, mode, *routine).decode();
+  unfused_.emplace_back(routine.get(), mode);
+  if (fusion::fuses_at_once())
+    fuse_locked();
   known.published[static_cast<int>(mode)] = routine.get();
   return *routine;
+}
+
+bool Program::may_copy_asynchronously() const {
+  const std::lock_guard lock(mutex_);
+  if (!mentions_copies_)
+    mentions_copies_ = text_.find("cp.") != std::string::npos;
+  return *mentions_copies_;
+}
+
+void Program::fuse() {
+  const std::lock_guard lock(mutex_);
+  fuse_locked();
+}
+
+void Program::fuse_locked() {
+  for (const auto &[routine, mode] : std::exchange(unfused_, {}))
+    add_to(fuser_, *routine, mode);
+  fuser_.finish();
 }
 
 Outcome Program::run(const Function &kernel, Launch launch, std::vector<std::byte> parameters,

@@ -3,6 +3,7 @@
 
 #include "simulator/core/facts.h"
 #include "simulator/core/line_counts.h"
+#include "simulator/fusion/fuser.h"
 #include "simulator/ptx/driver_functions.h"
 #include "simulator/ptx/instruction.h"
 #include "simulator/ptx/syntax.h"
@@ -59,6 +60,9 @@ public:
     return known != nullptr ? *known : decode(function, mode);
   }
 
+  /// Speeds up what has been decoded since the last call. Thread-safe.
+  void fuse();
+
   /// `launch` has the grid, the device, the dynamic shared bytes and the stack size.
   Outcome run(const Function &kernel, Launch launch, std::vector<std::byte> parameters,
               DriverHeap &heap);
@@ -67,6 +71,7 @@ public:
   const FactTable *facts() const override;
   Fact fact(uint64_t pc) const override;
 
+  bool may_copy_asynchronously() const override;
   unsigned bytes_used(uint64_t pc, unsigned size) const override;
 
 private:
@@ -81,6 +86,7 @@ private:
   Entry &entry(const Function &function) { return entries_[&function - module_.functions.data()]; }
   const Body &body(const Function &function);
   const Routine &decode(const Function &function, Mode mode);
+  void fuse_locked();
   std::string check_symbols() const;
   void count_lines();
   std::vector<const Function *> address_taken_functions();
@@ -91,9 +97,12 @@ private:
   std::optional<bool> mentions_shared_;
   mutable std::mutex mutex_; ///< Guards what is made on first use.
   mutable std::unordered_map<uint64_t, unsigned> bytes_used_;
+  mutable std::optional<bool> mentions_copies_;
   mutable std::once_flag facts_read_;
   mutable std::optional<FactTable> facts_;
   std::vector<Entry> entries_;
+  std::vector<std::pair<Routine *, Mode>> unfused_;
+  fusion::Fuser fuser_;
   LineCounts line_counts_;
 };
 

@@ -66,6 +66,8 @@ Stop PtxWarp::run(uint32_t budget) {
   }
   running_ = 0;
   count(budget - budget_, std::exchange(thread_instructions_, 0));
+  if (warmth_.is_reached_by(budget - budget_))
+    call_.program->fuse();
   return *stop_;
 }
 
@@ -189,6 +191,7 @@ bool PtxWarp::push_frame(const Routine &routine, const Instruction *call, Mask m
   frame.call = call;
   frame.lanes = mask;
   frame.depth = frame_ != nullptr ? frame_->depth + 1 : 0;
+  frame.calls = call != nullptr ? Position{pc_of(call), frame_->calls}.digest() : 0;
   frame.base = base;
   frame.addressable_from = base + routine.addressable_from;
   frame.end = base + routine.frame_bytes;
@@ -220,6 +223,12 @@ const Group *PtxWarp::group_of(unsigned lane) const {
 uint64_t PtxWarp::pc(unsigned lane) const {
   const Group *group = group_of(lane);
   return pc_of(group != nullptr ? group->ip : current_);
+}
+
+Position PtxWarp::position(unsigned lane) const {
+  const Group *group = group_of(lane);
+  return group != nullptr ? Position{pc_of(group->ip), group->frame->calls}
+                          : Position{pc_of(current_), frame_->calls};
 }
 
 void PtxWarp::callers(unsigned lane, std::vector<uint64_t> &pcs) const {

@@ -4,7 +4,9 @@
 // splits, waits, or reaches a block that ranks after another group's. Groups that meet merge.
 #pragma once
 
+#include "simulator/core/known_runs.h"
 #include "simulator/core/warp.h"
+#include "simulator/fusion/fuser.h"
 #include "simulator/ptx/copies.h"
 #include "simulator/ptx/driver_functions.h"
 #include "simulator/ptx/instruction.h"
@@ -44,6 +46,7 @@ struct Frame {
   std::byte *rows = nullptr;         ///< The end of the registers.
   Mask lanes = 0;                    ///< Those that have not returned.
   uint32_t depth = 0;
+  uint64_t calls = 0; ///< See `Position`.
 
   // Offsets in private memory.
   uint32_t base = 0;
@@ -89,6 +92,7 @@ public:
   void start() override;
   Stop run(uint32_t budget) override;
   uint64_t pc(unsigned lane) const override;
+  Position position(unsigned lane) const override;
   void callers(unsigned lane, std::vector<uint64_t> &pcs) const override;
   void stored_bytes(unsigned lane, std::span<std::byte, 64> bytes) const override;
   void released(LaneMask lanes, BarrierResult result) override;
@@ -98,6 +102,7 @@ public:
   Frame &frame() const { return *frame_; }
   /// A thread that waits at an mbarrier lands other warps' copies too.
   Copies &copies() const { return copies_; }
+  KnownRuns<uint64_t, k_lanes> &known_runs() { return known_runs_; }
   std::vector<Group> &groups() { return groups_; } ///< All but the one that runs.
 
   /// A step calls this before any service of the core, which may ask where its lanes are.
@@ -160,6 +165,8 @@ private:
   uint32_t starvation_ = 0; ///< How long other groups have waited for lanes that seem to spin.
   uint32_t patience_ = 0;
 
+  fusion::Warmth warmth_;
+  KnownRuns<uint64_t, k_lanes> known_runs_;
   mutable Copies copies_;
   std::vector<Group> groups_;
   std::vector<std::unique_ptr<Frame>> frames_;

@@ -18,8 +18,8 @@ bool is_for_printing(const CallInst &call, const Function &callee) {
          call.use_empty() && StringRef(demangle(callee.getName())).contains("operator<<(");
 }
 
-/// Abseil's headers throw through functions that it compiles, and a `throw` ends a device's program.
-/// A trap for any other function would pass the death test of one that was never linked.
+/// Abseil's headers throw through functions that it compiles, and a `throw` ends a device's
+/// program. A trap for any other function would pass the death test of one that was never linked.
 bool is_for_throwing(const Function &callee) {
   return callee.doesNotReturn() && callee.getName().starts_with("_ZN4absl") &&
          callee.getReturnType()->isVoidTy() && callee.getName().contains_insensitive("throw");

@@ -64,6 +64,9 @@ public:
     else if (slot.bytes == 0)
       slot = {};
   }
+  void forget(Record &slot, unsigned bytes) {
+    forget(slot, bytes, [](const Record &) { return true; });
+  }
 
   /// Does nothing if another block has joined since, for that one will.
   void settle(Record &slot, uint32_t block);

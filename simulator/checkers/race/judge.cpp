@@ -21,7 +21,7 @@ bool is_polled(const Visit &visit) {
 std::optional<unsigned> Judge::fellow_lane(const Visit &visit, const Record &earlier) const {
   if (earlier.warp == visit.record.warp && earlier.site == visit.record.site)
     for (const unsigned lane : each_lane(earlier.all_lanes() & lanes_done_))
-      if (places_[lane] == visit.touch.places[visit.record.lane()])
+      if (places_[lane] == visit.touch.place(visit.record.lane()))
         return lane;
   return std::nullopt;
 }
@@ -30,12 +30,12 @@ bool Judge::keeps_value(const Visit &visit, const Record &earlier) const {
   const unsigned lane = visit.record.lane();
   std::array<std::byte, 64> ours, theirs;
   visit.touch.warp.stored_bytes(lane, ours);
-  const std::byte *before = visit.touch.places[lane];
+  const std::byte *before = visit.touch.place(lane);
   if (const std::optional<unsigned> fellow = fellow_lane(visit, earlier)) {
     visit.touch.warp.stored_bytes(*fellow, theirs);
     before = theirs.data();
   }
-  const ptrdiff_t offset = visit.word - visit.touch.places[lane];
+  const ptrdiff_t offset = visit.word - visit.touch.place(lane);
   for (const unsigned byte : each_lane(visit.record.bytes))
     if (ours[offset + byte] != before[offset + byte])
       return false;

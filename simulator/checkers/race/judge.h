@@ -18,7 +18,7 @@ public:
   void begin_launch() { classified_.clear(); }
   void begin_execution() { lanes_done_ = 0; }
   void end_lane(const Touch &touch, unsigned lane) {
-    places_[lane] = touch.places[lane];
+    places_[lane] = touch.place(lane);
     lanes_done_ |= lane_bit(lane);
   }
 

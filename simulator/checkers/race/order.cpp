@@ -21,11 +21,14 @@ constexpr unsigned levels(Scope scope) {
   return scope == Scope::Device ? 2 : scope == Scope::Block ? 1 : 0;
 }
 
-uint32_t unknown_lanes(const Knowledge &knowledge, const Record &record, uint32_t lanes) {
+uint32_t unknown_lanes(const Knowledge &knowledge, const Record &record, uint32_t lanes,
+                       bool lockstep) {
   if (lanes == 0 || knowledge.empty())
     return lanes;
   if (knowledge.at(block_key(record.block())) > record.time)
     return 0;
+  if (lockstep)
+    return knowledge.at(warp_key(record.warp)) > record.time ? 0 : lanes;
   for (const unsigned size : {32, 1, 16, 8, 4, 2})
     for (uint32_t rest = lanes; rest != 0;) {
       const unsigned first = first_lane(rest) & -size;
@@ -36,10 +39,11 @@ uint32_t unknown_lanes(const Knowledge &knowledge, const Record &record, uint32_
   return lanes;
 }
 
-uint32_t unknown_lanes(const Agent &agent, const Record &record, uint32_t lanes, bool counts_seen) {
-  lanes = unknown_lanes(agent.known, record, lanes);
+uint32_t unknown_lanes(const Agent &agent, const Record &record, uint32_t lanes, bool counts_seen,
+                       bool lockstep) {
+  lanes = unknown_lanes(agent.known, record, lanes, lockstep);
   for (unsigned level = 0; level < 2 && counts_seen; ++level)
-    lanes = unknown_lanes(agent.seen[level], record, lanes);
+    lanes = unknown_lanes(agent.seen[level], record, lanes, lockstep);
   return lanes;
 }
 
@@ -80,10 +84,13 @@ Knowledge Order::itself(uint32_t warp, unsigned lane, Time time) const {
 
 /// What every lane of a warp knows.
 Knowledge Order::from_barriers(const BlockOrder &block, uint32_t warp) const {
-  Knowledge known(block_key(block.number), block.barrier);
+  if (block.from_barrier.empty()) {
+    block.from_barrier = {block_key(block.number), block.barrier};
+    block.from_barrier.add(block.common.known);
+  }
+  Knowledge known = block.from_barrier;
   if (const Time time = block.synchronized[warp % k_warps_per_block]; time > block.barrier)
     known.add({warp_key(warp), time});
-  known.add(block.common.known);
   return known;
 }
 
@@ -133,6 +140,7 @@ void Order::share(BlockOrder &block, uint32_t warp, LaneMask lanes, const Agent 
 
 void Order::pass_barrier(BlockOrder &block) {
   block.barrier = tick();
+  block.from_barrier = {};
   for (unsigned warp = 0; warp < warps_ && !block.agents.empty(); ++warp)
     gather(block, block.number * k_warps_per_block + warp, k_whole_warp, block.common);
   block.agents.clear();
@@ -251,11 +259,11 @@ uint32_t Order::unordered(const Record &earlier, const Record &present, const Bl
   if (plainly_precedes(earlier, first, block))
     return 0;
   uint32_t lanes = earlier.warp == present.warp ? earlier.lanes & ~first.lanes : earlier.lanes;
-  lanes = unknown_lanes(block.common, earlier, lanes, counts_seen);
+  lanes = unknown_lanes(block.common, earlier, lanes, counts_seen, lockstep_);
   return block.agents.empty()
              ? lanes
              : unknown_lanes(block.agents[agent_number(present.warp, present.lane())], earlier,
-                             lanes, counts_seen);
+                             lanes, counts_seen, lockstep_);
 }
 
 } // namespace gridtest::simulator::race

@@ -48,6 +48,7 @@ struct BlockOrder {
   Agent meetings[k_barriers]; ///< What has been brought to barriers that have a thread count.
   Time quiet_until = 0;       ///< Its last barrier before it first released for the device.
   Time last_release = 0;
+  mutable Knowledge from_barrier; ///< What all its agents know, once that has been asked.
 };
 
 class Order {

@@ -4,8 +4,10 @@
 // This file takes each word of each access to the judge, and then into the word's history.
 #include "simulator/checkers/checkers.h"
 #include "simulator/checkers/race/judge.h"
-#include "simulator/checkers/race/shadow.h"
+#include "simulator/checkers/race/reads.h"
 #include "simulator/core/driver_support.h"
+
+#include <llvm/ADT/Twine.h>
 
 namespace gridtest::simulator {
 namespace race {
@@ -96,8 +98,9 @@ public:
   }
 
   void allocated(const Warp &, unsigned, uint64_t address, uint64_t size) override {
-    for (Shadow<Record> *shadow : {&reads_, &writes_})
-      shadow->visit_existing(address / 4, (size + 3) / 4, [&](Record &slot) { clear(slot, 0xf); });
+    reads_.forget(address / 4, (size + 3) / 4);
+    writes_.visit_existing(address / 4, (size + 3) / 4,
+                           [&](uint64_t, Record &slot) { history_.forget(slot, 0xf); });
   }
 
   void accessed(const Touch &touch) override {
@@ -109,27 +112,41 @@ public:
       return;
     BlockState &block = touch.warp.block().state<BlockState>();
     const bool is_plain_read = record_.is_plain && !touch.access.writes();
-    if (is_plain_read && touch.is_shared() && block.backlog.put_off(touch, record_))
+    if (!is_plain_read || !touch.is_shared() || !block.backlog.put_off(touch, record_))
+      judge_now(touch, block, is_plain_read);
+  }
+
+private:
+  static BlockOrder &order_of(const Block &block) { return block.state<BlockState>().order; }
+
+  [[gnu::noinline]] void judge_now(const Touch &touch, BlockState &block, bool is_plain_read) {
+    if (!has_room())
       return;
     if (touch.is_shared() && (!touch.access.writes() || block.backlog.note_write(touch)))
       catch_up(block);
     Visit visit{touch, block, touch.is_shared() ? block.flags : flags_,
                 std::max(order_.beginning(), touch.is_shared() ? block.order.barrier : 0), record_};
     if (is_plain_read)
-      return touch.is_shared() ? read_plainly<true>(visit) : read_plainly<false>(visit);
+      return touch.is_shared() ? read_plainly<true>(visit, touch.lanes)
+                               : read_plainly<false>(visit, read_strips(visit));
     const bool is_plain_write = record_.is_plain && touch.access.stage == CopyStage::None;
-    for (const unsigned lane : each_lane(touch.lanes)) {
+    const LaneMask left = !is_plain_write     ? touch.lanes
+                          : touch.is_shared() ? write_words<true>(visit)
+                                              : write_words<false>(visit);
+    for (const unsigned lane : each_lane(left)) {
       visit.record.set_lanes(lane_bit(lane));
       each_word(visit, lane, [&](uint64_t index) {
-        if (!is_plain_write || !write_first(visit, index))
+        Record *first = !is_plain_write     ? nullptr
+                        : touch.is_shared() ? untouched<true>(visit, index)
+                                            : untouched<false>(visit, index);
+        if (first != nullptr)
+          *first = visit.record;
+        else
           access_word(visit, index);
       });
       judge_.end_lane(touch, lane);
     }
   }
-
-private:
-  static BlockOrder &order_of(const Block &block) { return block.state<BlockState>().order; }
 
   /// Nothing has written what these reads have read, so they only have to be remembered. They came
   /// before whatever the block has learned since its barrier.
@@ -141,7 +158,7 @@ private:
       for (const unsigned lane : each_lane(read.record.time >= floor ? read.lanes : 0)) {
         Record record = read.record;
         record.set_lanes(lane_bit(lane));
-        const uint64_t begin = read.addresses[lane], end = begin + read.size;
+        const uint64_t begin = block.backlog.address(read, lane), end = begin + read.size;
         for (uint64_t index = begin / 4; index * 4 < end; ++index) {
           record.bytes = bytes_of(index, begin, end);
           history_.add(block.shared[index].reads, record, unlearned_, floor);
@@ -163,11 +180,11 @@ private:
   }
 
   /// HIP keeps a grid's barrier there. Whatever its instructions say, it is taken to be right.
-  void synchronize(const Touch &touch) {
+  [[gnu::noinline]] void synchronize(const Touch &touch) {
     BlockOrder &block = order_of(touch.warp.block());
     const Record record = by(touch.warp, touch.lanes);
     constexpr Ordering k_strongest{Strength::Atomic, Scope::Device, Scope::Device, Scope::Device};
-    Flag &flag = flags_[touch.places[record.lane()]];
+    Flag &flag = flags_[touch.place(record.lane())];
     order_.read(block, record, k_strongest, flag);
     if (touch.access.writes() && goes_on()) {
       order_.write(block, record, k_strongest, flag);
@@ -181,12 +198,12 @@ private:
     return record;
   }
 
-  void stop_watching(const std::string &reason) {
+  [[gnu::cold]] void stop_watching(const llvm::Twine &reason) {
     is_on_ = false;
     machine().findings.add_grouped(
         "limit",
         {protocol::FindingKind::Checker, "", 0,
-         "The checks for races cannot follow this launch to its end, because " + reason +
+         "The checks for races cannot follow this launch to its end, because " + reason.str() +
              ". Make it smaller, or run it without them."},
         {});
   }
@@ -202,39 +219,71 @@ private:
     if (std::exchange(has_written_flag_, false))
       order_.tick();
     judge_.begin_execution();
-    const uint32_t site = sites_.number_of(touch);
-    const Ordering ordering = sites_.all()[site].access.ordering;
-    record_ = by(touch.warp, touch.lanes);
-    record_.site = site;
-    record_.is_plain = ordering.strength == Strength::Plain;
-    record_.is_inert = ordering.strength > Strength::Volatile && ordering.scope == Scope::Device;
-    if (sites_.all().size() == k_most_sites)
+    Record record = sites_.blank_record(touch);
+    record.time = order_.now();
+    record.warp = number_of(touch.warp);
+    record.set_lanes(touch.lanes);
+    record_ = record;
+    if (sites_.is_full()) [[unlikely]]
       stop_watching("its accesses have over 2^24 different call stacks");
-    else if (reads_.bytes() + writes_.bytes() + history_.bytes() > environment().checker_bytes)
+    return goes_on();
+  }
+
+  bool has_room() {
+    if (reads_.bytes() + writes_.bytes() + history_.bytes() > environment().checker_bytes)
       stop_watching("they would need over " + std::to_string(environment().checker_bytes >> 20) +
                     " MiB of the host's memory (GRIDTEST_SIM_CHECK_MEMORY)");
-    return goes_on();
+    return is_on_;
   }
 
   template <typename Body>
   [[gnu::always_inline]] static void each_word(Visit &visit, unsigned lane, Body body) {
     const uint64_t begin = visit.touch.address(lane), end = begin + visit.touch.access.size;
     for (uint64_t index = begin / 4; index * 4 < end; ++index) {
-      visit.word = visit.touch.places[lane] + (index * 4 - begin);
+      visit.word = visit.touch.place(lane) + (index * 4 - begin);
       visit.record.bytes = bytes_of(index, begin, end);
       body(index);
     }
   }
 
-  /// Most accesses are these, so neighbouring lanes that read the same go together.
-  template <bool k_is_shared> void read_plainly(Visit visit) {
-    const uint64_t *addresses = visit.touch.addresses;
-    for (LaneMask rest = visit.touch.lanes; rest != 0;) {
+  /// Returns the lanes that it has left for `read_plainly`.
+  LaneMask read_strips(const Visit &visit) {
+    constexpr unsigned k_bytes = 4 * GlobalReads::k_strip_words;
+    const Touch &touch = visit.touch;
+    const unsigned size = touch.access.size;
+    if (touch.stride != size || size < 4 || k_bytes % size != 0 ||
+        (!launch_->lockstep && !visit.block.order.agents.empty()))
+      return touch.lanes;
+    const unsigned together = k_bytes / size;
+    LaneMask left = 0;
+    for (LaneMask lanes = lowest_lanes(together); (lanes & touch.lanes) != 0; lanes <<= together) {
+      const uint64_t address = touch.address(first_lane(lanes));
+      bool is_written = false;
+      writes_.visit_existing(address / 4, k_bytes / 4, [&](uint64_t, const Record &slot) {
+        is_written |= slot.time >= visit.floor;
+      });
+      if (address % 4 != 0 || is_written) {
+        left |= lanes;
+        continue;
+      }
+      Record record = record_;
+      record.bytes = 0xf;
+      record.set_lanes(lanes);
+      Record &slot = reads_.strip(address / 4, together);
+      if (history_.add(slot, record, visit.block.order, visit.floor))
+        visit.block.crowds.push_back(&slot);
+    }
+    return left;
+  }
+
+  /// Neighbouring lanes that read the same go together.
+  template <bool k_is_shared> void read_plainly(Visit visit, LaneMask rest) {
+    while (rest != 0) {
       const unsigned lane = first_lane(rest);
       const LaneMask before = rest;
       do
         rest &= rest - 1;
-      while (rest != 0 && addresses[first_lane(rest)] == addresses[lane]);
+      while (rest != 0 && visit.touch.address(first_lane(rest)) == visit.touch.address(lane));
       visit.record.set_lanes(before & ~rest);
       each_word(visit, lane, [&](uint64_t index) {
         Record &reads = k_is_shared ? visit.block.shared[index].reads : reads_.at(index);
@@ -248,16 +297,37 @@ private:
     }
   }
 
-  /// The common case of a plain write: nothing else has touched the word since the floor.
-  bool write_first(const Visit &visit, uint64_t index) {
-    const bool is_shared = visit.touch.is_shared();
-    Record &writes = is_shared ? visit.block.shared[index].writes : writes_.at(index);
-    const Record *reads = is_shared ? &visit.block.shared[index].reads : reads_.find(index);
-    if (writes.time >= visit.floor || (reads != nullptr && reads->time >= visit.floor) ||
-        (!writes.is_plain && writes.time >= order_.beginning()))
-      return false;
-    writes = visit.record;
-    return true;
+  /// The slot for a word's writes, if nothing has touched the word since the floor.
+  template <bool k_is_shared>
+  [[gnu::always_inline]] Record *untouched(const Visit &visit, uint64_t index) {
+    Record &writes = k_is_shared ? visit.block.shared[index].writes : writes_.at(index);
+    const Record *reads = k_is_shared ? &visit.block.shared[index].reads : reads_.find(index);
+    const bool is_touched = writes.time >= visit.floor ||
+                            (reads != nullptr && reads->time >= visit.floor) ||
+                            (!writes.is_plain && writes.time >= order_.beginning());
+    return is_touched ? nullptr : &writes;
+  }
+
+  /// The commonest plain write: each lane's is of one word, and the first to that. Returns the
+  /// lanes from the first one for which that is not so.
+  template <bool k_is_shared> LaneMask write_words(const Visit visit) {
+    const Touch touch = visit.touch;
+    Record record = record_;
+    record.bytes = 0xf;
+    LaneMask left = touch.lanes;
+    for (; left != 0 && touch.access.size == 4; left &= left - 1) {
+      const uint64_t address = touch.address(first_lane(left));
+      Record *slot = address % 4 == 0 ? untouched<k_is_shared>(visit, address / 4) : nullptr;
+      if (slot == nullptr)
+        break;
+      record.set_lanes(left & -left);
+      *slot = record;
+    }
+    // Only a lane that is left, or is in a later touch, can ask about these.
+    if (left != 0 || !touch.is_by_runs())
+      for (const unsigned lane : each_lane(touch.lanes & ~left))
+        judge_.end_lane(touch, lane);
+    return left;
   }
 
   [[gnu::noinline]] void access_word(const Visit &visit, uint64_t index) {
@@ -271,7 +341,7 @@ private:
     Record *writes = access.writes() ? &own : is_shared ? &shared->writes : writes_.find(index);
     // Whoever reads this without waiting for its barrier is found by the checker of copies.
     if (access.stage == CopyStage::Announced)
-      return clear(own, visit.record.bytes);
+      return history_.forget(own, visit.record.bytes);
 
     if (!visit.record.is_plain && access.kind != AccessKind::Store && !access.ordering.is_blind)
       read_flag(visit, access.ordering);
@@ -289,10 +359,6 @@ private:
       visit.block.crowds.push_back(&own);
   }
 
-  void clear(Record &slot, unsigned bytes) {
-    history_.forget(slot, bytes, [](const Record &) { return true; });
-  }
-
   /// Forgets what a write makes irrelevant.
   void overwrite(const Visit &visit, Record &writes, Record *reads) {
     const Access &access = sites_.access_of(visit.record);
@@ -307,12 +373,12 @@ private:
     if (!visit.record.is_plain)
       return;
     if (reads != nullptr && reads->is_crowd && reads->time >= visit.floor)
-      clear(*reads, bytes);
+      history_.forget(*reads, bytes);
     // Stores of one value do not conflict, but a later access must still follow them all.
     if (writes.time >= visit.floor &&
         (writes.is_crowd || !order_.plainly_precedes(writes, visit.record, visit.block.order)) &&
         !judge_.keeps_value(visit, history_.members(writes).back()))
-      clear(writes, bytes);
+      history_.forget(writes, bytes);
   }
 
   /// The host may pass a message on from any word of its memory to any other.
@@ -352,10 +418,11 @@ private:
   History history_{order_};
   BlockOrder unlearned_;
   Trail trail_;
-  Shadow<Record> reads_, writes_;
   Flags flags_;
   Flag on_host_;
   Sites sites_{checks_.has(Check::Volatile)};
+  GlobalReads reads_{order_, history_};
+  Shadow<Record> writes_;
   Judge judge_{checks_, order_, history_, sites_, trail_};
 
   // The present execution of an instruction.

@@ -29,7 +29,8 @@ public:
     for (uint64_t index = first, step = 0; index < first + count; index += step) {
       step = std::min(first + count - index, k_page_cells - index % k_page_cells);
       if (Cell *cells = find(index))
-        std::for_each_n(cells, step, visit);
+        for (uint64_t cell = 0; cell < step; ++cell)
+          visit(index + cell, cells[cell]);
     }
   }
 

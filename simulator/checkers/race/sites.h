@@ -5,6 +5,8 @@
 
 #include <llvm/ADT/DenseMap.h>
 
+#include <array>
+
 namespace gridtest::simulator::race {
 
 class Sites {
@@ -14,26 +16,49 @@ public:
 
   void clear() {
     sites_.clear();
+    for (const auto &[key, number] : numbers_)
+      recent_[key >> 53] = {};
     numbers_.clear();
   }
 
   std::span<const Site> all() const { return sites_; }
+  bool is_full() const { return sites_.size() == k_most_sites; }
   const Access &access_of(const Record &record) const { return sites_[record.site].access; }
 
-  /// The lanes of one execution of an instruction share its call stack.
-  uint32_t number_of(const Touch &touch) {
-    pcs_.assign(1, touch.pc());
-    touch.warp.callers(first_lane(touch.lanes), pcs_);
+  /// A record with all that depends on the site. The lanes of one execution of an instruction share
+  /// its call stack.
+  [[gnu::always_inline]] const Record &blank_record(const Touch &touch) {
     const Access &access = touch.access;
-    uint64_t digest = static_cast<unsigned>(access.kind) << 16 |
-                      static_cast<unsigned>(access.stage) << 12 | unsigned{touch.is_shared()} << 8 |
-                      access.size;
-    for (const uint64_t pc : pcs_)
-      digest = ((digest ^ digest >> 29) * 0x9e3779b97f4a7c15) ^ pc;
-    const auto [found, is_new] = numbers_.try_emplace(digest << 1 >> 1, sites_.size());
+    const unsigned form = static_cast<unsigned>(access.kind) << 16 |
+                          static_cast<unsigned>(access.stage) << 12 |
+                          unsigned{touch.is_shared()} << 8 | access.size;
+    const uint64_t key = Position{form, touch.position.digest()}.digest() >> 1;
+    Recent &recent = recent_[key >> 53];
+    if (recent.key != key) [[unlikely]]
+      recent = {key, blank_record(look_up(touch, key))};
+    return recent.blank;
+  }
+
+private:
+  struct Recent {
+    uint64_t key = UINT64_MAX;
+    Record blank;
+  };
+
+  Record blank_record(uint32_t site) const {
+    const Ordering ordering = sites_[site].access.ordering;
+    return {.site = site,
+            .is_plain = ordering.strength == Strength::Plain,
+            .is_inert = ordering.strength > Strength::Volatile && ordering.scope == Scope::Device};
+  }
+
+  [[gnu::noinline]] uint32_t look_up(const Touch &touch, uint64_t key) {
+    const auto [found, is_new] = numbers_.try_emplace(key, sites_.size());
     if (!is_new)
       return found->second;
-    Ordering &ordering = sites_.emplace_back(pcs_, access).access.ordering;
+    Site &site = sites_.emplace_back(std::vector{touch.position.pc}, touch.access);
+    touch.warp.callers(first_lane(touch.lanes), site.pcs);
+    Ordering &ordering = site.access.ordering;
     if (ordering.strength == Strength::Volatile && !touch.is_shared() && !is_strict_)
       ordering.strength = Strength::Polling;
     if (touch.is_shared() && ordering.scope == Scope::Block)
@@ -41,11 +66,10 @@ public:
     return found->second;
   }
 
-private:
   bool is_strict_;
   std::vector<Site> sites_;
   llvm::DenseMap<uint64_t, uint32_t> numbers_;
-  std::vector<uint64_t> pcs_;
+  std::array<Recent, 1024> recent_;
 };
 
 } // namespace gridtest::simulator::race
