@@ -3,8 +3,8 @@
 
 # Too many processors are simulated to build every test for each. So a test that suits any processor
 # may get one *guest* besides GRIDTEST_ARCHITECTURES. Which tests do changes with every commit.
-set(GRIDTEST_GUESTS "gfx90a;gfx950;gfx1030;gfx1201;sm_100;sm_120" CACHE STRING
-    "Further processors, for each of which a few tests are built")
+file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/guests.txt" GRIDTEST_GUESTS)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/guests.txt")
 execute_process(COMMAND git rev-list --count HEAD WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
                 OUTPUT_VARIABLE GRIDTEST_COMMITS OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 
@@ -90,6 +90,9 @@ function(gridtest_device_test name)
     endforeach()
     gridtest_device_images(${name} ${forwarded})
   endif()
+  if(NOT TARGET ${arg_IMAGE}-images)
+    message(FATAL_ERROR "gridtest_device_test(${name}): no image ${arg_IMAGE} comes before it")
+  endif()
   set(kind integration)
   if(arg_HERMETIC)
     set(kind hermetic)
@@ -163,9 +166,14 @@ set(GRIDTEST_LEVEL_SEED 1 CACHE STRING
 # are those of gridtest_device_test.
 function(gridtest_at_levels name)
   # The other keywords are named so that each ends the list before it.
-  set(forwarded SOURCES LINK_OPTIONS DEPENDS LOADER_ARGS ARGS ENV MATCH NO_MATCH STDIN NATIVE)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "HERMETIC" ""
+  set(forwarded SOURCES LINK_OPTIONS DEPENDS LOADER_ARGS ARGS ENV MATCH NO_MATCH STDIN NATIVE
+                STATUS STDOUT)
+  set(switches HERMETIC ANY_ORDER SIMULATOR_ONLY)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "${switches}" ""
                         "ARCHITECTURES;COMPILE_OPTIONS;${forwarded}")
+  if(arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "gridtest_at_levels(${name}): unknown ${arg_UNPARSED_ARGUMENTS}")
+  endif()
   # Code that is not optimised differs most, so it is chosen most often.
   set(others O0 O0 O0 O1 Og O3 Os)
   list(LENGTH others count)
@@ -175,9 +183,11 @@ function(gridtest_at_levels name)
       list(APPEND rest ${key} ${arg_${key}})
     endif()
   endforeach()
-  if(arg_HERMETIC)
-    list(PREPEND rest HERMETIC)
-  endif()
+  foreach(key IN LISTS switches)
+    if(arg_${key})
+      list(PREPEND rest ${key})
+    endif()
+  endforeach()
 
   gridtest_narrow_architectures(architectures ${arg_ARCHITECTURES})
   set(at_O2 ${architectures})

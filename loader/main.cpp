@@ -2,7 +2,7 @@
 // name llvm-gpu-loader, either takes both.
 #include "loader/run_program.h"
 #include "loader/support/error.h"
-#include "loader/test_execution/run_tests.h"
+#include "loader/test_execution/test_command.h"
 #include "loader/worker/program.h"
 
 #include "llvm/Support/Path.h"

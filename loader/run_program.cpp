@@ -1,7 +1,7 @@
 #include "loader/run_program.h"
 
 #include "loader/support/error.h"
-#include "loader/test_execution/run_tests.h"
+#include "loader/test_execution/checked_launch.h"
 
 namespace gridtest::loader {
 namespace {
@@ -37,6 +37,8 @@ public:
     outcome_.status = result;
     return status();
   }
+
+  uint64_t suppressed() const { return suppressed_; }
 
 private:
   llvm::Error on_output(OutputStream stream, llvm::StringRef text) override {
@@ -102,8 +104,12 @@ private:
 } // namespace
 
 llvm::Expected<int> run_program(const Image &image, const Options &options, Session &session,
-                                const Show &show) {
-  return ProgramRun(image, options, session, show).run();
+                                const Show &show, uint64_t *suppressed) {
+  ProgramRun program(image, options, session, show);
+  llvm::Expected<int> status = program.run();
+  if (suppressed != nullptr)
+    *suppressed = program.suppressed();
+  return status;
 }
 
 } // namespace gridtest::loader

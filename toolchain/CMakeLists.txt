@@ -22,6 +22,7 @@ add_library(gridtest-plugin MODULE
   plugin/missing_functions.cpp
   plugin/plugin.cpp
   plugin/polls.cpp
+  plugin/ir.cpp
   plugin/repairs.cpp
   plugin/rocm_controls.cpp
   plugin/sanitizer.cpp

@@ -47,7 +47,7 @@ def test_a_write_races_with_exactly_those_who_read_its_word(tools, arch, commits
                             flags=["--check", "race", "--threads", 64, "--blocks", 2])
         assert result.returncode == bool(rivals), (numbers, result.stderr)
         named = {int(thread) for thread in
-                 re.findall(r"block \(0, 0, 0\), thread \((\d+)", result.stderr)}
+                 re.findall(r"block \(0,0,0\), thread \((\d+)", result.stderr)}
         assert named - {writer} <= rivals and bool(named - {writer}) == bool(rivals), numbers
         outcomes.add(bool(rivals))
     assert outcomes == {False, True}
@@ -79,7 +79,7 @@ def test_later_loads_from_one_address_register_are_checked(tools, arch):
     image = tools.compile(arch, TILE, "-O2")
     cases = [([80, 7], 0, "^$"), ([73, 0], 0, "^$"), ([80, 0, 73], 0, "^$"),
              ([72, 0], 1, "Uninitialised read of 4 bytes: nothing has written offset 288 "),
-             ([80, 8], None, r"(?s)(Invalid read|Out of bounds).*thread \(63, 0, 0\)")]
+             ([80, 8], None, r"(?s)(Invalid read|Out of bounds).*thread \(63,0,0\)")]
     for arguments, status, text in cases:
         result = tools.load(arch, image, *arguments, flags=["--check", "all", "--threads", 64])
         assert re.search(text, result.stderr), (arguments, result.stderr)
@@ -88,4 +88,4 @@ def test_later_loads_from_one_address_register_are_checked(tools, arch):
         result = tools.load(arch, image, 80, start, flags=["--threads", 64])
         assert (result.returncode == 0) == is_valid
     raced = tools.load(arch, image, 80, 0, 72, flags=["--check", "race", "--threads", 64])
-    assert ("thread (63, 0, 0)" in raced.stderr) == (not arch.startswith("gfx9"))
+    assert ("thread (63,0,0)" in raced.stderr) == (not arch.startswith("gfx9"))

@@ -117,3 +117,9 @@ def test_a_suppressed_use_hides_no_other(tools, one_arch):
     flags = ["--check", "uninit", *suppressing(tools, "uninit:^known")]
     result = tools.load(one_arch, image, flags=flags)
     assert result.returncode == 1 and "test.cpp:4" in result.stdout
+
+
+def test_a_run_counts_what_was_suppressed_in_a_plain_program(tools, one_arch):
+    image = tools.compile(one_arch, "int *volatile kept; int main() { kept = new int; }")
+    result = tools.run(tools.gridtest, "run", image, *suppressing(tools, "leak:main"))
+    assert result.returncode == 0 and "1 finding was suppressed" in result.stdout

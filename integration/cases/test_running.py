@@ -3,6 +3,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import sys
 from xml.etree import ElementTree
 
@@ -211,3 +212,39 @@ def test_refused_commands(tools, flags, message):
     write_case(tools, "one")
     result = tools.run(tools.gridtest, "cases", "run", "cases", *flags)
     assert result.returncode == 125 and message in result.stderr
+
+
+def test_a_rerun_misses_a_failed_case_that_is_gone(tools):
+    flags = ["cases", "--work-dir", "work", "--kernels",
+             tools.image(tools.architectures[0], "tensors")]
+    for name in "gone", "mended":
+        write_case(tools, name, 1)
+    assert run_cases(tools, *flags)[0].returncode == 1
+    shutil.rmtree(tools.folder / "cases")
+    write_case(tools, "mended")
+    result, verdicts = run_cases(tools, *flags, "--rerun-failed")
+    assert result.returncode == 1 and verdicts["mended"] == ""
+    assert "no longer a test of this name" in verdicts["gone"]
+
+
+def test_an_unwritten_local_is_found_and_can_be_suppressed(tools):
+    write_case(tools, "one")
+    (tools.folder / "copy.cpp").write_text("""#include <gridtest/kernel.h>
+        using namespace gridtest;
+        static Refusal shapes(KernelContext &context) {
+          context.add_output(context.input(0).type, context.input(0).shape);
+          return {};
+        }
+        static void run(const KernelContext &context) {
+          int step;
+          if (context.attribute("fault").real != 0)
+            step = 1;
+          for (int i = 0; i < 4 && thread_index() == 0; ++i)
+            context.write<int>(0)[i] = context.read<int>(0)[i] + (step == 1234);
+        }
+        GRIDTEST_KERNEL(copy, .attributes = {"fault"}, .shapes = shapes, .run = run);""")
+    flags = ["cases", "--kernels", "copy.cpp", "-O2", "--arch", "sm_75", "--check", "uninit"]
+    assert "Uninitialised value" in run_cases(tools, *flags)[1]["one"]
+    (tools.folder / "known").write_text("uninit:copy.cpp")
+    result = run_cases(tools, *flags, "--suppress", "known")[0]
+    assert result.returncode == 0 and "suppressed" in result.stdout

@@ -111,3 +111,13 @@ def test_two_runs_in_one_folder_do_not_meet(tools):
         out, _ = first.communicate(timeout=60)
     assert (second.returncode, first.returncode) == (0, 1)
     assert "Total: 1 passed, 1 failed" in out
+
+
+def test_a_new_header_on_the_environments_path_rebuilds(tools, project, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("headers")
+    (project / "main.cpp").write_text("#include <outer.h>\nint main() { return VALUE; }")
+    for status in 0, 1:
+        result = tools.run(tools.gridtest, "run", "main.cpp", "--arch", "sm_75",
+                           env={"CPATH": f"{elsewhere}:second:system"})
+        assert result.returncode == status
+        (elsewhere / "outer.h").write_text("#define VALUE 1")

@@ -233,3 +233,9 @@ def test_progress_line_on_a_terminal(tools):
     os.close(terminal)
     assert b"[1/1] running" in os.read(reader, 4096)
     os.close(reader)
+
+
+def test_one_file_cannot_hold_the_benchmarks_of_many_images(tools):
+    result = run(tools, *images(tools, "suite"), *images(tools, "hello"), "--",
+                 "--benchmark_out=all.json")
+    assert result.returncode == 125 and "holds one image's results" in result.stderr

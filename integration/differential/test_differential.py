@@ -30,7 +30,7 @@ def test_seeded_csmith_programs(tools):
 @needs_csmith
 def test_csmith_programs_on_a_guest(tools, commits):
     """Each commit takes the next of the processors that ./dev processors covers."""
-    guests = ["gfx90a", "gfx950", "gfx1030", "gfx1201", "sm_100", "sm_120"]
+    guests = (tools.source / "cmake/guests.txt").read_text().split()
     compare(tools, "csmith.py", 4, "--small", architectures=[guests[commits % len(guests)]])
 
 

@@ -214,3 +214,9 @@ def test_an_interrupted_run_has_a_whole_report(tools):
         assert "1 failed, 1 not run" in process.communicate()[0]
     assert process.returncode == -signal.SIGTERM
     assert len(list(ET.parse(tools.folder / "report.xml").iter("testcase"))) == 2
+
+
+def test_a_program_that_runs_no_test_fails(tools):
+    run = Run(tools, "--gtest_repeat=0")
+    assert run.status == 1 and "No test ran" in run.why("(outside the tests)")
+    assert Run(tools, "--gtest_repeat=0", "--allow-no-tests").status == 0

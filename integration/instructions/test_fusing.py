@@ -39,12 +39,13 @@ NARROW = ["v_xor3_b32 v20, %2, %3, %4", "v_add_co_ci_u32 v20, vcc, %2, %3, vcc",
 
 # Loops of one trace, which end by SCC and by EXEC.
 LOOPS = {
-    "s": [f"s_and_b32 s21, %3, 0x3f\\n 1: s_mul_i32 s20, s20, %4\\n s_sub_i32 s21, s21, 1\\n {end} 1b"
-          for end in ("s_cmp_lt_i32 s21, 0\\n s_cbranch_scc0", "s_cmp_gt_i32 s21, 0\\n s_cbranch_scc1")],
-    "v": ["s_mov_MASK SAVED, EXEC\\n s_mov_MASK DONE, 0\\n v_and_b32 v21, 15, %3\\n s_mov_b32 s24, 0\\n"
-          "1: v_xad_u32 v20, v20, s24, %4\\n s_add_i32 s24, s24, 1\\n v_cmp_gt_u32 vcc, s24, v21\\n"
-          "s_or_MASK DONE, vcc, DONE\\n s_andn2_MASK EXEC, EXEC, DONE\\n s_cbranch_execnz 1b\\n"
-          "s_mov_MASK EXEC, SAVED"]}
+    "s": [r"s_and_b32 s21, %3, 0x3f\n 1: s_mul_i32 s20, s20, %4\n s_sub_i32 s21, s21, 1\n"
+          rf"s_cmp_{test}_i32 s21, 0\n s_cbranch_scc{scc} 1b"
+          for test, scc in (("lt", 0), ("gt", 1))],
+    "v": [r"s_mov_MASK SAVED, EXEC\n s_mov_MASK DONE, 0\n v_and_b32 v21, 15, %3\n"
+          r"s_mov_b32 s24, 0\n 1: v_xad_u32 v20, v20, s24, %4\n s_add_i32 s24, s24, 1\n"
+          r"v_cmp_gt_u32 vcc, s24, v21\n s_or_MASK DONE, vcc, DONE\n"
+          r"s_andn2_MASK EXEC, EXEC, DONE\n s_cbranch_execnz 1b\n s_mov_MASK EXEC, SAVED"]}
 WORDS = {True: dict(MASK="b64", EXEC="exec", SAVED="s[26:27]", DONE="s[28:29]"),
          False: dict(MASK="b32", EXEC="exec_lo", SAVED="s26", DONE="s28", vcc="vcc_lo")}
 
@@ -86,10 +87,10 @@ def statements(arch):
         first = "__builtin_amdgcn_readfirstlane" * (unit == "s")
         return ('"' + "\\n".join(lines) + f'" : "=&{unit}"(low), "=&{unit}"(high) : ' +
                 ", ".join(f'"{unit}"({first}({name}))' for name in "abc") + " : " +
-                ", ".join(f'"{unit}{20 + at}"' for at in range(4)) + 
+                ", ".join(f'"{unit}{20 + at}"' for at in range(4)) +
                 ', "s24", "s26", "s27", "s28", "s29", "scc", "vcc"')
 
-    texts = [around("s", text, "s_cmp_lt_i32 %3, %4", "s_cselect_b32 %1, 1, 0") 
+    texts = [around("s", text, "s_cmp_lt_i32 %3, %4", "s_cselect_b32 %1, 1, 0")
              for text in SCALAR + LOOPS["s"]]
     texts += [around("v", text, "v_cmp_lt_i32 vcc, %3, %4", "v_cndmask_b32 %1, 0, 1, vcc")
               for text in VECTOR + LOOPS["v"] + (WIDE if is_wide else NARROW)]

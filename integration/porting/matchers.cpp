@@ -2,6 +2,7 @@
 // given values that it accepts and values that it refuses.
 #include <gmock/gmock.h>
 #include <list>
+#include <unordered_set>
 
 using namespace testing;
 
@@ -20,6 +21,11 @@ using Numbers = std::vector<int>;
 struct Point {
   int x, y;
   int sum() const { return x + y; }
+};
+
+struct Labelled : Numbers {
+  int label;
+  bool operator==(const Labelled &) const = default;
 };
 
 MATCHER_P5(IsSumOf, a, b, c, d, e, "") { return arg == a + b + c + d + e; }
@@ -41,6 +47,11 @@ void containers() {
   SHOW(WhenSorted(ElementsAre(Pair(1, 2))), (std::map<int, int>{{1, 2}}), (std::map<int, int>{}));
   SHOW(Contains(1).Times(2), two, twice);
   SHOW(Contains(Gt(1)).Times(Le(1)), none, two, three);
+  SHOW(Contains(0.1), std::vector<float>({0.1F}), std::vector<float>({0.2F}));
+  SHOW(ContainerEq(two), two, Numbers({1, 2}));
+  SHOW(ContainerEq(Labelled{two, 1}), (Labelled{two, 1}), (Labelled{two, 2}));
+  using Set = std::unordered_set<int>;
+  SHOW(ContainerEq(Set({1, 2, 3})), Set({3, 2, 1}), Set({1, 2, 3}), Set({1, 2, 4}));
   SHOW(BeginEndDistanceIs(2), std::list<int>(2), std::list<int>(3));
 }
 

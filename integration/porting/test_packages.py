@@ -152,3 +152,11 @@ def test_a_missing_function_passes_no_death_test(tools, one_arch):
         TEST(ADeathTest, Missing) { EXPECT_DEATH(throw_never_written(1), ""); }""")
     result = tools.run(tools.gridtest, "cc", "--arch", one_arch, "test.cpp")
     assert result.returncode == 1 and "undefined symbol: throw_never_written(int)" in result.stderr
+
+
+def test_only_a_call_of_a_throwing_function_is_a_trap(tools, one_arch):
+    (tools.folder / "test.cpp").write_text("""#include <stdio.h>
+        namespace absl { [[noreturn]] void ThrowLater(); }
+        int main() { printf("%p", absl::ThrowLater); }""")
+    result = tools.run(tools.gridtest, "cc", "--arch", one_arch, "test.cpp")
+    assert result.returncode == 1 and "undefined symbol: absl::ThrowLater()" in result.stderr

@@ -86,3 +86,10 @@ def test_our_standard_headers_use_only_reserved_names(tools):
     macros = "".join(f"#define {name} 256\n" for name in names)
     tools.compile("gfx942", macros + "#include <complex>\n#include <iomanip>\n#include <iostream>",
                   "-c")
+
+
+def test_many_skips_are_no_failure(tools, one_arch):
+    image = tools.compile(one_arch, """#include <gtest/gtest.h>
+        TEST(Throws, Often) { for (int i = 0; i < 2100; ++i) EXPECT_THROW(throw i, int); }""")
+    result = tools.load(one_arch, image)
+    assert result.returncode == 0 and "[  SKIPPED ] Throws.Often" in result.stdout

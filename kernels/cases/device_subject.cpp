@@ -5,8 +5,9 @@
 // record that comes back, only what planning adds is used, and that is checked first.
 #include "gridtest/kernel_data/kernel_calls.h"
 #include "kernels/cases/subject.h"
+#include "loader/reporters/console.h"
 #include "loader/support/error.h"
-#include "loader/test_execution/run_tests.h"
+#include "loader/test_execution/checked_launch.h"
 
 #include <cstring>
 
@@ -118,11 +119,11 @@ private:
   }
 
   void on_finding(const loader::Finding &finding) override {
-    if (finding.kind == protocol::FindingKind::Suppressed)
+    if (finding.kind == protocol::FindingKind::Suppressed) {
+      ++answer_.suppressed;
       return;
-    const std::string place =
-        finding.file.empty() ? "" : finding.file + ":" + std::to_string(finding.line) + ": ";
-    append_bounded(findings_, place + finding.text + "\n");
+    }
+    append_bounded(findings_, finding.shown());
     if (finding.kind == protocol::FindingKind::Checker)
       append_bounded(answer_.faults, std::exchange(findings_, ""));
   }

@@ -1,23 +1,20 @@
-// gridtest cases run: finds cases, deals them into the runner's jobs, and judges the answers.
+// gridtest cases run: deals cases into the runner's jobs, and judges the answers.
 //
 // A job is a few cases of one folder on one architecture. They share a loaded image, since loading
 // takes longer than most cases do.
 #include "kernels/cases/cases.h"
+#include "kernels/cases/find_cases.h"
+#include "kernels/cases/kernel_images.h"
 #include "kernels/cases/subject.h"
-#include "loader/devices.h"
 #include "loader/support/files.h"
 #include "loader/support/io.h"
 #include "loader/support/paths.h"
 #include "loader/support/shell.h"
 #include "runner/run/jobs.h"
-#include "runner/run/pool.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/xxhash.h"
-
-#include <set>
 
 namespace gridtest::cases {
 namespace {
@@ -25,7 +22,6 @@ namespace {
 namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 using namespace runner;
-using llvm::StringRef;
 using loader::fail;
 using loader::say;
 
@@ -57,150 +53,6 @@ struct CaseRequest {
     return all;
   }
 };
-
-/// The descriptions' paths, by the folder that holds the case and then by the case's name.
-using Catalogue = std::map<std::string, std::map<std::string, std::string>>;
-
-llvm::Error find_descriptions(const std::string &folder, unsigned depth,
-                              std::set<std::string> &found) {
-  const std::string description = folder + "/" + k_description_file;
-  // One that cannot be read is still a case, and says why when it is run.
-  if (fs::exists(description) || fs::is_symlink_file(description)) {
-    found.insert(description);
-    return llvm::Error::success();
-  }
-  std::error_code code;
-  bool has_tensors = false;
-  for (fs::directory_iterator entry(folder, code), end; entry != end && !code;
-       entry.increment(code)) {
-    has_tensors |= path::extension(entry->path()) == ".npy";
-    if (depth > 0 && !path::filename(entry->path()).starts_with(".") &&
-        fs::is_directory(entry->path()))
-      // A link may be a case, but is not searched, as it might lead back here.
-      GRIDTEST_TRY(find_descriptions(entry->path(),
-                                     fs::is_symlink_file(entry->path()) ? 0 : depth - 1, found));
-  }
-  // It may be data that cases share, so this is no error.
-  if (has_tensors)
-    loader::print_note(folder + " has tensors but no " + k_description_file + ", so it is not run");
-  return code ? fail("cannot read the folder " + folder + ": " + code.message())
-              : llvm::Error::success();
-}
-
-bool has_tags(const std::string &description, llvm::ArrayRef<std::string> tags) {
-  if (tags.empty())
-    return true;
-  // A bad description stays in, so that it is reported.
-  const std::optional<Description> read = llvm::expectedToOptional(read_description(description));
-  return !read || llvm::all_of(tags, [&](const std::string &tag) {
-    return llvm::is_contained(read->tags, tag);
-  });
-}
-
-llvm::Expected<Catalogue> find_cases(const Settings &settings, const CaseRequest &request) {
-  std::set<std::string> descriptions;
-  for (const std::string &named : settings.paths) {
-    if (!fs::exists(named))
-      return fail(named + " does not exist");
-    std::set<std::string> found;
-    if (fs::is_directory(named))
-      GRIDTEST_TRY(find_descriptions(named, settings.recursive ? UINT_MAX : 1, found));
-    else
-      found.insert(named);
-    if (found.empty())
-      return fail(named + " holds no case, which is a folder with a " + k_description_file +
-                  (settings.recursive ? "" : "; --recursive looks deeper"));
-    descriptions.merge(found);
-  }
-
-  Catalogue catalogue;
-  for (const std::string &description : descriptions) {
-    llvm::SmallString<128> tidy(description);
-    path::remove_dots(tidy);
-    llvm::SmallString<128> place(tidy);
-    if (path::filename(place) == k_description_file)
-      path::remove_filename(place);
-    // "." and ".." are no names.
-    if (place.empty() || path::filename(place) == "..")
-      std::ignore = fs::real_path(place.empty() ? "." : place.str().str(), place);
-    const std::string name = path::filename(place).str(), folder = path::parent_path(place).str();
-    if (fits_any(request.filters, name) && has_tags(description, request.tags))
-      catalogue[folder.empty() ? "." : folder][name] = tidy.str();
-  }
-  return catalogue;
-}
-
-/// The image for each architecture.
-using Images = std::map<std::string, ImageFile>;
-
-/// Nothing if there is none. PTX also serves the later GPUs that are present.
-std::string built_in_image(const std::string &architecture) {
-  const std::string folder = loader::library_dir() + "/kernels/";
-  if (!StringRef(architecture).contains('/') && fs::is_regular_file(folder + architecture))
-    return folder + architecture;
-  if (loader::vendor_of(architecture) == loader::Vendor::Nvidia && fs::exists(folder + "sm_75") &&
-      llvm::is_contained(loader::native_architectures(), architecture))
-    return folder + "sm_75";
-  return {};
-}
-
-bool is_linked(StringRef file) {
-  return loader::is_source(file) || llvm::is_contained({".o", ".a"}, path::extension(file));
-}
-
-llvm::Expected<Images> open_images(const Settings &settings, llvm::ArrayRef<std::string> files) {
-  Images images;
-  for (const std::string &file : files) {
-    llvm::Expected<loader::Image> image = loader::Image::open(file);
-    if (!image)
-      return image.takeError();
-    if (!images.emplace(image->processor(), ImageFile{file, llvm::xxh3_64bits(image->bytes())})
-             .second)
-      return fail("--kernels names two images for " + image->processor());
-  }
-  if (settings.architectures.empty())
-    return images;
-  std::vector<std::string> architectures;
-  GRIDTEST_TRY(settings.chosen_architectures().moveInto(architectures));
-  for (const std::string &architecture : architectures)
-    if (!images.contains(architecture))
-      return fail("--kernels names no image for " + architecture);
-  std::erase_if(images,
-                [&](auto &image) { return !llvm::is_contained(architectures, image.first); });
-  return images;
-}
-
-llvm::Expected<Images> find_images(const Settings &settings, const CaseRequest &request,
-                                   const WorkFolder &work) {
-  if (!llvm::all_of(request.kernels, is_linked))
-    return llvm::any_of(request.kernels, is_linked)
-               ? fail("--kernels takes sources and archives, or images, but not both")
-               : open_images(settings, request.kernels);
-  Words architectures, unbuilt;
-  GRIDTEST_TRY(settings.chosen_architectures().moveInto(architectures));
-  const Words files = request.kernels.empty()
-                          ? Words{loader::library_dir() + "/kernels/built_in.cpp"}
-                          : request.kernels;
-
-  Images images;
-  for (const std::string &architecture : architectures) {
-    images[architecture].path = request.kernels.empty() ? built_in_image(architecture) : "";
-    if (images[architecture].path.empty())
-      unbuilt.push_back(architecture);
-  }
-  std::string failure;
-  build_in_pool(
-      unbuilt.size(), settings.processes,
-      [&](size_t task) { return build_image(work, unbuilt[task], files, request.compiler_flags); },
-      [&](size_t task, llvm::Expected<ImageFile> image) {
-        const std::string why = toString(std::move(image).moveInto(images[unbuilt[task]]));
-        if (!why.empty() && failure.empty())
-          failure = "cannot build the kernels for " + unbuilt[task] + ":\n" + why;
-      });
-  if (!failure.empty())
-    return fail(StringRef(failure).rtrim());
-  return images;
-}
 
 /// What is wrong with an answer, a line or more for each thing.
 std::string judge(const Case &it, const Answer &answer) {
@@ -243,6 +95,7 @@ TestResult run_case(const std::string &name, const std::string &description, Sub
   TestResult test = text.empty() ? make_result(name, Status::Passed, "")
                                  : make_result(name, Status::Failed, text + subject.explain());
   test.elapsed_ms = static_cast<int64_t>((loader::now() - start) * 1000);
+  test.suppressed = answer->suppressed;
   test.device = subject.name();
   return test;
 }
@@ -253,6 +106,7 @@ struct Batch {
   const CaseRequest &request;
   std::string architecture;
   std::vector<std::pair<std::string, std::string>> cases; ///< Names and descriptions.
+  Words known = {}; ///< In a folder's first batch, all that the folder holds.
 
   llvm::Expected<std::unique_ptr<Subject>> make_subject(const std::string &image,
                                                         loader::WorkerProcess &worker) const {
@@ -284,7 +138,7 @@ struct Batch {
 
   JobResult operator()(const ImageFile &image, const Selection &selection,
                        loader::WorkerProcess &worker) const {
-    JobResult result;
+    JobResult result{.known = known};
     std::unique_ptr<Subject> subject;
     for (size_t index = 0; index < cases.size(); ++index) {
       const auto &[name, description] = cases[index];
@@ -313,11 +167,21 @@ struct Batch {
   }
 };
 
+Words names_in(const std::string &folder) {
+  Words names;
+  std::error_code code;
+  for (fs::directory_iterator entry(folder, code), end; entry != end && !code;
+       entry.increment(code))
+    names.push_back(path::filename(entry->path()).str());
+  return code ? Words() : names;
+}
+
 llvm::Expected<std::vector<Job>> deal(const Catalogue &catalogue, const Settings &settings,
                                       const CaseRequest &request, const WorkFolder &work) {
   Images images = {{request.subject == "reference" ? "reference" : "command", {}}};
   if (request.subject == "device" && !catalogue.empty())
-    GRIDTEST_TRY(find_images(settings, request, work).moveInto(images));
+    GRIDTEST_TRY(
+        find_images(settings, request.kernels, request.compiler_flags, work).moveInto(images));
   std::vector<Job> jobs;
   for (const auto &[architecture, image] : images) {
     for (const auto &[folder, cases] : catalogue) {
@@ -328,6 +192,7 @@ llvm::Expected<std::vector<Job>> deal(const Catalogue &catalogue, const Settings
                                  {settings, request, architecture, {}});
       for (auto [index, named] : llvm::enumerate(cases))
         batches[index % batches.size()].cases.emplace_back(named);
+      batches.front().known = names_in(folder);
       for (Batch &batch : batches)
         jobs.push_back({.file = folder,
                         .architecture = architecture,
@@ -357,7 +222,7 @@ llvm::Expected<int> run_folders(llvm::ArrayRef<std::string> words) {
 
   Catalogue catalogue;
   if (!settings.merge)
-    GRIDTEST_TRY(find_cases(settings, request).moveInto(catalogue));
+    GRIDTEST_TRY(find_cases(settings, request.filters, request.tags).moveInto(catalogue));
   std::string plan = request.subject + '\0' + llvm::join(request.kernels, "\n");
   for (const auto &[folder, cases] : catalogue)
     for (const auto &[name, description] : cases)

@@ -17,6 +17,7 @@ struct Answer {
 
   /// Lines that fail the case whatever it expects: a crash, a changed input, a checker's finding.
   std::string faults;
+  uint64_t suppressed = 0; ///< Findings.
 };
 
 inline Answer refusal(std::string rule, std::string reason) {

@@ -5,6 +5,7 @@
 // that launch on the inner stream and wait for it, since any other may wait for the device.
 #include "gridtest/protocol/cuda.h"
 
+#include "gridtest/shared_logic/nvidia_targets.h"
 #include "loader/backends/driver.h"
 #include "loader/support/error.h"
 
@@ -445,16 +446,9 @@ public:
 
   llvm::ArrayRef<DeviceInfo> devices() const override { return devices_; }
 
-  /// PTX runs on any later GPU. A cubin, or PTX for a family ("f"), needs the same major
-  /// capability; PTX for one architecture ("a") needs that one.
   bool fits(uint32_t device, const Image &image) const override {
-    llvm::StringRef suffix = llvm::StringRef(image.processor()).substr(3);
-    unsigned wanted = 0, present = handles_[device].capability;
-    if (suffix.consumeInteger(10, wanted) || wanted > present)
-      return false;
-    if (suffix == "a")
-      return wanted == present;
-    return (image.format() == ImageFormat::Ptx && suffix != "f") || wanted / 10 == present / 10;
+    return shared_logic::nvidia_code_fits(image.processor(), image.format() == ImageFormat::Ptx,
+                                          handles_[device].capability);
   }
 
   llvm::Expected<std::unique_ptr<Device>> open(uint32_t index) override {

@@ -17,11 +17,7 @@ namespace elf = llvm::ELF;
 using HostElf = llvm::object::ELF64LEFile;
 using llvm::StringRef;
 
-#if defined(__aarch64__)
-constexpr uint16_t k_host_machine = elf::EM_AARCH64;
-#else
 constexpr uint16_t k_host_machine = elf::EM_X86_64;
-#endif
 
 /// Null for what cannot be read, or might never end, as a pipe.
 std::unique_ptr<llvm::MemoryBuffer> map_file(const std::string &path) {

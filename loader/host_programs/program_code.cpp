@@ -1,5 +1,6 @@
 #include "loader/host_programs/program_code.h"
 
+#include "gridtest/shared_logic/nvidia_targets.h"
 #include "loader/backends/driver.h"
 #include "loader/devices.h"
 #include "loader/host_programs/vendor_libraries.h"
@@ -28,16 +29,10 @@ std::string path_of(const StandIn &stand_in) {
   return library_dir() + "/" + std::string(stand_in.file);
 }
 
-/// 90 for "sm_90a".
-unsigned capability_of(StringRef processor) {
-  unsigned capability = 0;
-  processor.consume_front("sm_");
-  return processor.consumeInteger(10, capability) ? 0 : capability;
-}
+using shared_logic::capability_of;
 
 bool ptx_fits(StringRef ptx, StringRef processor) {
-  return llvm::isDigit(ptx.back()) ? capability_of(ptx) <= capability_of(processor)
-                                   : capability_of(ptx) == capability_of(processor);
+  return shared_logic::nvidia_code_fits(ptx, true, capability_of(processor));
 }
 
 /// "gfx9-4-generic" is for gfx94* and gfx950, and "gfx11-generic" for gfx11*.
@@ -179,7 +174,7 @@ bool ProgramCode::fits_gpu(const std::string &processor) const {
     return llvm::any_of(targets(vendor),
                         [&](auto &one) { return code_object_fits(one, processor); });
   const auto cubin_fits = [&](StringRef cubin) {
-    return ptx_fits(cubin, processor) && capability_of(cubin) / 10 == capability_of(processor) / 10;
+    return shared_logic::nvidia_code_fits(cubin, false, capability_of(processor));
   };
   return llvm::any_of(all(&ElfFacts::cubins), cubin_fits) ||
          llvm::any_of(all(&ElfFacts::ptx), [&](auto &one) { return ptx_fits(one, processor); });

@@ -63,7 +63,7 @@ const Global *Image::find_global(llvm::StringRef name) const {
 
 llvm::Expected<std::string> Image::initial_bytes(const Global &global) const {
   if (global.size > k_max_initial_bytes)
-    return fail(path_ + ": " + global.name + " is over the limit of 16 MiB for a record");
+    return fail(path_ + ": " + global.name + " is over the limit of 16 MiB");
   std::string bytes = format() == ImageFormat::Ptx ? "" : global.initializer.str();
   bytes.resize(global.size);
   if (format() == ImageFormat::Ptx)

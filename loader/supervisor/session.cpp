@@ -135,7 +135,7 @@ Outcome Session::run_compilers_kernel(const std::string &which, double timeout_s
                                       Listener &listener) {
   std::string kernel =
       (image_.vendor() == Vendor::Amd ? "amdgcn.device." : "nvptx$device$") + which;
-  if (has_own_runtime(image_) || !image_.find_kernel(kernel))
+  if (!image_.find_kernel(kernel))
     return {};
   return launch({.kernel = kernel, .timeout_s = timeout_s, .label = kernel}, listener);
 }

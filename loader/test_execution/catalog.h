@@ -1,4 +1,4 @@
-// Makes the list of tests from an image's records, and chooses and orders those of a run.
+// Makes the list of tests from an image's records.
 #pragma once
 
 #include "loader/reporters/results.h"
@@ -44,18 +44,5 @@ struct Catalog {
 };
 
 Catalog make_catalog(const std::vector<Record> &records, const Descriptions &descriptions);
-
-bool is_death_suite(llvm::StringRef name);
-bool matches_filter(llvm::StringRef filter, llvm::StringRef name);
-/// A filter for the test of this full name.
-std::string pattern_for(std::string name);
-/// By the name of a suite, or of a test.
-bool is_disabled(llvm::StringRef name);
-
-/// Marks the tests that are reported and those that run. Returns how many run in all shards.
-size_t select_tests(RunResult &run, const TestFlags &flags);
-
-/// Gives GoogleTest's order for the seed. Death suites stay first.
-void shuffle_tests(RunResult &run, uint32_t seed);
 
 } // namespace gridtest::loader

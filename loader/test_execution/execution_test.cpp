@@ -4,6 +4,7 @@
 #include "loader/test_execution/benchmarks.h"
 #include "loader/test_execution/catalog.h"
 #include "loader/test_execution/device_report.h"
+#include "loader/test_execution/selection.h"
 
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"

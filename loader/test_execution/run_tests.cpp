@@ -6,22 +6,18 @@
 #include "loader/support/io.h"
 #include "loader/support/shell.h"
 #include "loader/test_execution/look_ahead.h"
+#include "loader/test_execution/recorder.h"
+#include "loader/test_execution/selection.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 
 #include <chrono>
-#include <unistd.h>
 
 namespace gridtest::loader {
 namespace {
 
 using llvm::Error;
 using llvm::StringRef;
-
-constexpr size_t k_max_properties = 1000;
-/// A test of many phases can fail in each.
-constexpr size_t k_max_entries = 3000;
 
 /// Times a part of the run.
 class Stopwatch {
@@ -36,48 +32,6 @@ public:
 private:
   Result &result_;
   double start_ = now();
-};
-
-/// Puts what it hears in one result.
-class Recorder : public ResultSink {
-public:
-  Recorder(Result &result, llvm::ArrayRef<Reporter *> reporters, const Show &show)
-      : result_(result), reporters_(reporters), show_(show) {}
-
-  Error show(OutputStream stream, StringRef text) override { return show_(stream, text); }
-
-  /// Entries with no place of their own get the test's.
-  void locate_at(const TestResult &test) { test_ = &test; }
-
-  void add(Entry entry) override {
-    if (test_ && entry.file.empty()) {
-      entry.file = test_->file;
-      entry.line = test_->line;
-    }
-    if (result_.entries.size() >= k_max_entries && result_.failed() &&
-        entry.status != Status::Error)
-      return;
-    for (Reporter *reporter : reporters_)
-      reporter->entry_added(entry);
-    result_.entries.push_back(std::move(entry));
-  }
-
-  void set_property(const std::string &key, const std::string &value) override {
-    auto &properties = result_.properties;
-    const auto found = llvm::find_if(properties, [&](const auto &one) { return one.first == key; });
-    if (found != properties.end())
-      found->second = value;
-    else if (properties.size() < k_max_properties)
-      properties.emplace_back(key, value);
-  }
-
-  void count_suppressed() override { ++result_.suppressed; }
-
-private:
-  Result &result_;
-  llvm::ArrayRef<Reporter *> reporters_;
-  const Show &show_;
-  const TestResult *test_ = nullptr;
 };
 
 /// Why the tests after a set-up do not run, if they do not. A failed set-up fails them, where
@@ -311,7 +265,6 @@ private:
   std::string no_tests_text() const {
     const std::string why = catalog_.cases.empty() ? "the image has none"
                             : flags_.repeat == 0   ? "--gtest_repeat is 0"
-
                             : catalog_.run.count(&TestResult::disabled_and_reported) != 0
                                 ? "all that were chosen are disabled"
                                 : "the filter matches none";
@@ -334,88 +287,13 @@ private:
   bool ended_ = false;
 };
 
-/// Tools read every line on stdout and stderr as a name, so the program's output is dropped. The
-/// simulator is preferred: it starts at once and needs no job slot.
-llvm::Expected<Descriptions> describe_silently(const Image &image, const Options &options,
-                                               WorkerProcess &worker, const TestFlags &flags,
-                                               const std::vector<Record> &records) {
-  if (llvm::none_of(records, describing_kernel))
-    return Descriptions();
-  const bool may_simulate = options.device == DeviceKind::Auto && options.driver.empty() &&
-                            image.format() != ImageFormat::Cubin;
-  std::string trouble;
-  for (bool simulate : {true, false}) {
-    if (simulate && !may_simulate)
-      continue;
-    Options chosen = options;
-    chosen.device = simulate ? DeviceKind::Simulator : options.device;
-    chosen.print_resource_usage = chosen.print_traffic = false;
-    Session session(image, chosen, worker);
-    session.silence();
-    session.compile_quickly();
-    TestProgram program(image, chosen, session);
-    program.set_seeds(flags.seed, std::nullopt);
-    trouble = toString(program.open());
-    if (!trouble.empty())
-      continue;
-    Result result;
-    const Show drop = [](OutputStream, StringRef) { return Error::success(); };
-    Recorder recorder(result, {}, drop);
-    const bool begun = program.begin(recorder);
-    Descriptions descriptions = begun ? program.describe(records, recorder) : Descriptions();
-    if (begun && !program.halt())
-      return descriptions;
-    trouble = program.halt()
-                  ? program.halt()->detail
-                  : StringRef(result.entries.back().text).split('\n').first.rtrim('.').str();
-    if (!program.halt())
-      break;
-  }
-  return fail("cannot list the parameterised tests: " + printable(trouble));
-}
-
-constexpr char k_premature_exit[] = "TEST_PREMATURE_EXIT_FILE";
-
-/// Bazel's way to tell a program that ended properly from one that only exited with 0.
-class PrematureExitFile {
-public:
-  PrematureExitFile() {
-    if (path_ && *path_)
-      llvm::consumeError(write_file_atomically(path_, "0"));
-  }
-  PrematureExitFile(const PrematureExitFile &) = delete;
-  ~PrematureExitFile() {
-    if (path_ && llvm::sys::fs::is_regular_file(path_))
-      unlink(path_);
-  }
-
-private:
-  const char *path_ = getenv(k_premature_exit);
-};
+} // namespace
 
 std::optional<FileReporter> file_reporter(const TestFlags &flags, const Image &image) {
   if (!flags.output)
     return std::nullopt;
   return FileReporter(flags.output->format, flags.output->file_for(image.path()));
 }
-
-llvm::Expected<int> list_tests(const Image &image, const Options &options, const TestFlags &flags,
-                               WorkerProcess &worker) {
-  std::vector<Record> records;
-  Descriptions descriptions;
-  GRIDTEST_TRY(read_records(image).moveInto(records));
-  GRIDTEST_TRY(describe_silently(image, options, worker, flags, records).moveInto(descriptions));
-  RunResult run = make_catalog(records, descriptions).run;
-  select_tests(run, flags);
-  if (std::optional<FileReporter> file = file_reporter(flags, image)) {
-    file->write(run, ReportContent::Listing);
-    if (!file->error().empty())
-      return fail(file->error());
-  }
-  return say(listing_text(run));
-}
-
-} // namespace
 
 std::string variables_to_repeat() {
   std::string text;
@@ -427,22 +305,6 @@ std::string variables_to_repeat() {
 
 bool is_test_image(const Image &image) {
   return image.find_global(protocol::k_runs_tests_symbol) || has_records(image);
-}
-
-llvm::Expected<int> list_or_run_tests(const Image &image, const Options &options,
-                                      const TestFlags &flags, Session &session) {
-  if (flags.help)
-    return say(test_flag_help());
-  const char *shard_status = getenv("GTEST_SHARD_STATUS_FILE");
-  for (const StringRef path : {shard_status, static_cast<const char *>(getenv(k_premature_exit))})
-    GRIDTEST_TRY(remove_old_report(path.str(), image.path()));
-  const PrematureExitFile unfinished;
-  if (shard_status)
-    GRIDTEST_TRY(write_file_atomically(shard_status, ""));
-  if (flags.list_tests)
-    return list_tests(image, options, flags, session.worker());
-  ConsoleReporter console(flags.style);
-  return run_tests(image, options, flags, session, console, show_on_console);
 }
 
 llvm::Expected<int> run_tests(const Image &image, const Options &options, const TestFlags &flags,
@@ -457,41 +319,6 @@ llvm::Expected<int> run_tests(const Image &image, const Options &options, const 
     reporters.push_back(&*file);
   return Runner(image, options, session, flags, records, reporters, show)
       .run(file ? &*file : nullptr);
-}
-
-Outcome launch_with_checks(const Image &image, Session &session, const Grid &grid,
-                           Listener &program, llvm::function_ref<Outcome(Listener &)> launch,
-                           llvm::function_ref<Error(const Entry &)> on_failure) {
-  struct Checks : Collector {
-    using Collector::Collector;
-    void on_finding(const Finding &finding) override { program->on_finding(finding); }
-    Listener *program = nullptr;
-  };
-  struct Relay : Reporter {
-    void entry_added(const Entry &entry) override {
-      if (Error error = on_failure(entry))
-        error_ = toString(std::move(error));
-    }
-    llvm::function_ref<Error(const Entry &)> on_failure;
-  } relay;
-  relay.on_failure = on_failure;
-  Result result;
-  Reporter *const reporters[] = {&relay};
-  const Show show = [&](OutputStream stream, StringRef text) {
-    return program.on_output(stream, text);
-  };
-  Recorder recorder(result, reporters, show);
-  Checks checks(image, session, grid, recorder);
-  checks.program = &program;
-
-  Outcome outcome = launch(checks);
-  const std::string error = toString(checks.finish());
-  if (!error.empty() || !relay.error().empty())
-    return {.ending = Ending::Broken, .detail = error.empty() ? relay.error() : error};
-  if ((outcome.ending == Ending::TimedOut && checks.hurried()) ||
-      (outcome.ending == Ending::Unfinished && checks.had_fatal_failure()))
-    return {.ending = Ending::Exited, .status = k_status_failed};
-  return outcome;
 }
 
 } // namespace gridtest::loader

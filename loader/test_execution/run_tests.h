@@ -1,4 +1,4 @@
-// What a loader does with an image that uses the test library.
+// Runs the tests of an image that uses the test library.
 #pragma once
 
 #include "loader/supervisor/session.h"
@@ -12,20 +12,12 @@ std::string variables_to_repeat();
 /// Whether the image has tests, or a `main` that would run them.
 bool is_test_image(const Image &image);
 
-/// Lists or runs the tests on the console, and returns the exit status. `session` has not been
-/// started, and a listing starts it only for value-parameterised tests.
-llvm::Expected<int> list_or_run_tests(const Image &image, const Options &options,
-                                      const TestFlags &flags, Session &session);
+/// For the file that the flags name, if they name one.
+std::optional<FileReporter> file_reporter(const TestFlags &flags, const Image &image);
 
-/// Runs them for a caller that has a reporter of its own, and prints nothing. The error says why
-/// the run could not go on.
+/// Runs the tests for a caller that has a reporter of its own, and prints nothing. The error says
+/// why the run could not go on.
 llvm::Expected<int> run_tests(const Image &image, const Options &options, const TestFlags &flags,
                               Session &session, Reporter &reporter, const Show &show);
-
-/// For a program without tests: makes one launch. `on_failure` hears the checks that fail in it,
-/// and `program` the rest.
-Outcome launch_with_checks(const Image &image, Session &session, const Grid &grid,
-                           Listener &program, llvm::function_ref<Outcome(Listener &)> launch,
-                           llvm::function_ref<llvm::Error(const Entry &)> on_failure);
 
 } // namespace gridtest::loader

@@ -62,7 +62,7 @@ TEST(PtxReader, DecodesInitializers) {
 TEST(PtxReader, RefusesBadInitializers) {
   Image image = parsed(k_module + ".global .b8 long[1] = {1, 2}; .global .b8 huge[99999999999];");
   EXPECT_EQ(initial(image, "long"), "image: long has a malformed initializer");
-  EXPECT_EQ(initial(image, "huge"), "image: huge is over the limit of 16 MiB for a record");
+  EXPECT_EQ(initial(image, "huge"), "image: huge is over the limit of 16 MiB");
 }
 
 TEST(PtxReader, NoticesEveryCutInsideAKernel) {

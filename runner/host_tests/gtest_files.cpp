@@ -1,6 +1,6 @@
 #include "runner/host_tests/gtest_files.h"
 
-#include "loader/test_execution/catalog.h"
+#include "loader/test_execution/selection.h"
 
 #include <pugixml.hpp>
 

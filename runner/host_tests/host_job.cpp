@@ -8,8 +8,8 @@
 #include "loader/support/paths.h"
 #include "loader/support/shell.h"
 #include "loader/support/subprocess.h"
-#include "loader/test_execution/catalog.h"
 #include "loader/test_execution/run_tests.h"
+#include "loader/test_execution/selection.h"
 #include "runner/host_tests/following.h"
 #include "runner/host_tests/gtest_files.h"
 #include "runner/host_tests/placement.h"
@@ -173,7 +173,13 @@ private:
     RunResult listed;
     GRIDTEST_TRY(prepare());
     GRIDTEST_TRY(Lister(how_).list().moveInto(listed));
-    select_tests(listed, flags_);
+    // A selection may fit no test of one program. The run as a whole still needs one.
+    if ((select_tests(listed, flags_) == 0 || flags_.repeat == 0) && flags_.filter == "*" &&
+        !flags_.only && !program_.options.allow_no_tests)
+      result_.tests.push_back(make_result(
+          k_program_stand_in, Status::Failed,
+          "No test ran: the program has none that is enabled, or --gtest_repeat is 0. Give "
+          "--allow-no-tests if that is meant."));
     listed.device = placement_.device;
     if (flags_.repeat != 0)
       reporter_.tests_selected(listed);

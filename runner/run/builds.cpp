@@ -90,6 +90,10 @@ public:
     command_.add(k_tools).add(here).add(request_.architecture);
     for (const char *name : k_variables)
       command_.add(getenv(name));
+    for (const char *name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"})
+      if (const StringRef list = getenv(name); !list.empty())
+        for (const StringRef folder : llvm::split(list, ':'))
+          searched_.emplace(folder.empty() ? "." : folder);
     for (const Argument &argument : request_.arguments) {
       for (const std::string &word : argument.words)
         command_.add(word);

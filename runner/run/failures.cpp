@@ -2,6 +2,7 @@
 
 #include "loader/support/error.h"
 #include "loader/support/files.h"
+#include "runner/run/junit.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"

@@ -46,7 +46,8 @@ TestResult run_plain_image(const Image &image, const Options &options, Session &
     return make_result(k_main_test, Status::Error, toString(std::move(error)));
   const double start = now();
   std::string output;
-  llvm::Expected<int> status = run_program(image, options, session, keep_in(output));
+  uint64_t suppressed = 0;
+  llvm::Expected<int> status = run_program(image, options, session, keep_in(output), &suppressed);
   TestResult test =
       status ? make_result(k_main_test,
                            *status == 0                     ? Status::Passed
@@ -54,6 +55,7 @@ TestResult run_plain_image(const Image &image, const Options &options, Session &
                                                             : Status::Failed,
                            "exit status " + std::to_string(*status) + "\n" + output)
              : make_result(k_main_test, Status::Error, output + toString(status.takeError()));
+  test.suppressed = suppressed;
   test.elapsed_ms = static_cast<int64_t>((now() - start) * 1000);
   return test;
 }

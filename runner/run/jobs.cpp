@@ -5,6 +5,7 @@
 #include "loader/support/signals.h"
 #include "loader/worker/wire.h"
 #include "runner/run/failures.h"
+#include "runner/run/junit.h"
 #include "runner/run/pool.h"
 #include "runner/run/retries.h"
 #include "runner/run/summary.h"

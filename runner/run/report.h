@@ -1,4 +1,4 @@
-// The results of many jobs, what they answer to, and the JUnit file that holds both.
+// The results of many jobs, and the plan that they answer to.
 #pragma once
 
 #include "loader/reporters/results.h"
@@ -69,11 +69,5 @@ struct Report {
   /// Of every suite.
   std::vector<const TestResult *> tests() const;
 };
-
-llvm::Error write_report(const Report &report, llvm::StringRef path);
-llvm::Expected<Report> read_report(llvm::StringRef path);
-
-/// Needs each shard of one run exactly once, and a result for every test that they planned.
-llvm::Expected<Report> merge_reports(llvm::ArrayRef<std::string> paths);
 
 } // namespace gridtest::runner

@@ -136,6 +136,9 @@ llvm::Expected<std::vector<Job>> make_jobs(const Settings &settings, const Wishe
                       },
                       run});
   }
+  if (jobs.size() > 1 && !wishes.test_flags.benchmark_output.empty())
+    return fail("--benchmark_out holds one image's results, and this run has " +
+                std::to_string(jobs.size()) + "; name one file and one --arch");
   return jobs;
 }
 
@@ -187,9 +190,7 @@ llvm::Expected<int> run_run(llvm::ArrayRef<std::string> words) {
   llvm::append_range(wishes.arguments, words.drop_front(std::min(ours.size() + 1, words.size())));
   GRIDTEST_TRY(read_test_flags(wishes, settings));
 
-  // It comes first, so that the user's own flag overrules it.
-  if (settings.loader.checks("uninit"))
-    wishes.compiler_flags.insert(wishes.compiler_flags.begin(), "-ftrivial-auto-var-init=pattern");
+  wishes.compiler_flags = settings.for_checkers(wishes.compiler_flags);
   if (!settings.loader.coverage.folder.empty())
     wishes.compiler_flags.emplace_back("--coverage");
   const loader::TestFlags &flags = wishes.test_flags;

@@ -137,9 +137,16 @@ llvm::Expected<std::optional<std::string>> parse_settings(llvm::ArrayRef<std::st
   return std::nullopt;
 }
 
+std::vector<std::string> Settings::for_checkers(std::vector<std::string> compiler_flags) const {
+  // It comes first, so that the user's own flag overrules it.
+  if (loader.checks("uninit"))
+    compiler_flags.insert(compiler_flags.begin(), "-ftrivial-auto-var-init=pattern");
+  return compiler_flags;
+}
+
 llvm::Expected<std::vector<std::string>> Settings::chosen_architectures() const {
   std::vector<std::string> chosen;
-  bool simulated = loader.device == loader::DeviceKind::Simulator || !loader.check.empty();
+  bool simulated = loader.device == loader::DeviceKind::Simulator || loader.wants_simulator();
   for (const std::string &name : architectures) {
     if (name != "native") {
       chosen.push_back(name);

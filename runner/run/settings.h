@@ -24,6 +24,8 @@ struct Settings {
 
   /// --arch, or else the GPUs that are present, or else the simulated three.
   llvm::Expected<std::vector<std::string>> chosen_architectures() const;
+  /// With the flags that the checkers need.
+  std::vector<std::string> for_checkers(std::vector<std::string> compiler_flags) const;
 };
 
 /// Reads these flags, the loader's and the command's `own`, and removes the report of an earlier

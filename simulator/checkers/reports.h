@@ -7,6 +7,7 @@ namespace gridtest::simulator {
 
 /// In the order of `protocol::k_check_names`.
 enum class Check : uint8_t { Race, Fence, Volatile, Uninit, Leak, Sync, Bounds };
+static_assert(static_cast<size_t>(Check::Bounds) + 1 == std::size(protocol::k_check_names));
 
 std::optional<Check> check_named(std::string_view name);
 

@@ -9,10 +9,6 @@ namespace {
 /// A real stream's queue is bounded too.
 constexpr uint64_t k_most_unfinished = 4096;
 
-bool is_null_stream(const StreamState &stream) {
-  return driver().streams.find(stream.context->null_stream) == &stream;
-}
-
 /// What a stream's next work must wait for because of the null stream.
 void add_implied_order(StreamState &stream, std::vector<Ticket> &after) {
   ContextState &context = *stream.context;
@@ -39,6 +35,10 @@ LaunchTiming launch_timing() {
 }
 
 } // namespace
+
+bool is_null_stream(const StreamState &stream) {
+  return driver().streams.find(stream.context->null_stream) == &stream;
+}
 
 bool &is_in_host_function() {
   thread_local bool is_in = false;

@@ -1,5 +1,6 @@
 // Loading and linking PTX. Nothing is compiled here, but what a real driver's compiler would refuse
 // is refused, and its info log says how many registers each kernel could have had.
+#include "gridtest/shared_logic/nvidia_targets.h"
 #include "shared_logic/fat_binary.h"
 #include "simulator/cuda/driver.h"
 
@@ -30,11 +31,9 @@ LoadResult check_target(const ptx::Module &module, const Processor &processor) {
   if (module.version > k_newest_ptx)
     return {Result::UnsupportedPtxVersion, "the PTX version is above 9.0"};
   const std::string_view target = module.target;
-  const unsigned capability = module.capability();
-  if (capability == 0)
+  if (module.capability() == 0)
     return {Result::InvalidPtx, "'" + std::string(target) + "' is not a target"};
-  if (capability > processor.capability ||
-      (target.ends_with('a') && capability != processor.capability))
+  if (!shared_logic::nvidia_code_fits(target, true, processor.capability))
     return {Result::NoBinaryForGpu,
             "PTX for " + std::string(target) + " cannot run on " + std::string(processor.name)};
   return {};

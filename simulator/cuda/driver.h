@@ -241,7 +241,6 @@ public:
   bool is_refused() const { return refusal_ != Result::Success; }
   ContextState &context() const { return *context_; }
   StreamState &stream() const { return *stream_; }
-  Lock &lock() { return lock_; }
 
   /// Adds work to the stream, or to the graph that the stream is capturing.
   Result submit(WorkKind kind, Work work, std::vector<Ticket> after = {});
@@ -295,6 +294,7 @@ void forget_allocation(uint64_t address);
 Result load_module(Call &call, protocol::cuda::Module *module, const void *image,
                    const JitSettings &settings, bool is_compilers);
 /// Appends an image's PTX to the output of a link, which may be empty.
+bool is_null_stream(const StreamState &stream);
 Result add_to_link(std::string &output, const void *image);
 bool is_fat_image(const void *image);
 void unload_module(protocol::cuda::Module module);

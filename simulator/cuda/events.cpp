@@ -26,7 +26,7 @@ Result find_recorded(Event handle, EventState *&event) {
 
 Result join_capture(StreamState &stream, const CapturePoint &point) {
   if (!stream.point.is_capturing()) {
-    if (&stream == driver().streams.find(stream.context->null_stream))
+    if (is_null_stream(stream))
       return spoil(*point.capture, Result::CaptureImplicit);
     stream.point = point;
   } else if (stream.point.capture != point.capture) {

@@ -74,7 +74,7 @@ Result refuse_while_capturing() {
 }
 
 Result refuse_implicit_capture(const StreamState &stream, bool spoils) {
-  if (driver().captures.empty() || &stream != driver().streams.find(stream.context->null_stream))
+  if (driver().captures.empty() || !is_null_stream(stream))
     return Result::Success;
   for (const auto &[handle, other] : driver().streams.all())
     if (other.context == stream.context && other.is_blocking && other.point.is_capturing())
@@ -95,7 +95,7 @@ Result cuStreamBeginCapture_v2(Stream stream, CaptureMode mode) {
   StreamState &state = call.stream();
   if (!is_mode(mode))
     return Result::InvalidValue;
-  if (&state == driver().streams.find(state.context->null_stream))
+  if (is_null_stream(state))
     return Result::CaptureUnsupported;
   if (state.point.is_capturing())
     return Result::IllegalState;

@@ -96,7 +96,7 @@ Result cuStreamQuery(Stream stream) {
   if (state.point.is_capturing())
     return spoil(*state.point.capture, Result::CaptureUnsupported);
   GRIDTEST_CUDA_TRY(refuse_implicit_capture(state));
-  if (&state == driver().streams.find(state.context->null_stream))
+  if (is_null_stream(state))
     for (const auto &[lane, ticket] : state.context->before_null_stream)
       GRIDTEST_CUDA_TRY(query(ticket, state.queries));
   return query(driver().queue.last_of(state.lane), state.queries);

@@ -44,7 +44,7 @@ struct Entry<Function, Needed> {
   GRIDTEST_CUDART(name, function)                                                                  \
   GRIDTEST_EXPORT(name##_##suffix, OnThreadStream<Entry<function>::call>::call)
 
-/// Exports a function that returns no error.
+/// Exports a function as it is, without `Entry` around it.
 #define GRIDTEST_CUDART_PLAIN extern "C" [[gnu::visibility("default")]]
 
 inline DevicePointer address_of(const void *pointer) {

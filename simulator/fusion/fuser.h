@@ -29,7 +29,8 @@ public:
   Warmth();
 
   bool is_reached_by(uint64_t instructions) {
-    if ((instructions_ += instructions) < needed_) [[likely]]
+    instructions_ += instructions;
+    if (instructions_ < needed_) [[likely]]
       return false;
     instructions_ = 0;
     return true;

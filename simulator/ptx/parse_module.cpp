@@ -1,5 +1,6 @@
 // Reads a module's directives, variables and function headers. Bodies are only skipped, since most
 // of an image never runs.
+#include "gridtest/shared_logic/nvidia_targets.h"
 #include "simulator/core/arithmetic.h"
 #include "simulator/ptx/syntax.h"
 
@@ -82,12 +83,7 @@ std::string unquoted(std::string_view text) {
   return result;
 }
 
-unsigned capability_of(std::string_view target) {
-  unsigned capability = 0;
-  if (target.starts_with("sm_"))
-    std::from_chars(target.begin() + 3, target.end(), capability);
-  return capability;
-}
+using shared_logic::capability_of;
 
 class ModuleParser {
 public:

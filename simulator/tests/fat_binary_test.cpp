@@ -1,5 +1,6 @@
 // The reader of fat binaries, on ones that are put together here. Those that the compilers write
 // are read by the tests of CUDA programs.
+#include "gridtest/shared_logic/nvidia_targets.h"
 #include "shared_logic/fat_binary.h"
 
 #include <gtest/gtest.h>
@@ -102,3 +103,15 @@ TEST(FatBinary, NoDamageMakesItsTextLongerThanItsBytesCanHold) {
 
 } // namespace
 } // namespace gridtest::shared_logic
+
+// As ptxas 13.0 has it.
+TEST(Targets, FitLaterGpusAsTheirSuffixAllows) {
+  using gridtest::shared_logic::nvidia_code_fits;
+  EXPECT_TRUE(nvidia_code_fits("sm_100", true, 120));
+  EXPECT_FALSE(nvidia_code_fits("sm_100", false, 120));
+  EXPECT_TRUE(nvidia_code_fits("sm_100f", true, 103));
+  EXPECT_FALSE(nvidia_code_fits("sm_100f", true, 120));
+  EXPECT_FALSE(nvidia_code_fits("sm_103f", true, 100));
+  EXPECT_TRUE(nvidia_code_fits("sm_100a", true, 100));
+  EXPECT_FALSE(nvidia_code_fits("sm_100a", true, 103));
+}

@@ -133,7 +133,7 @@ uint32_t site_of(Place place, const char *file, const char *source) {
     if (tally.single_reports++ < k_max_single_reports ||
         (severity != Severity::Failure && tally.late_reports++ < k_max_single_reports))
       return open(place, file, source, k_no_site, 1, 0, items);
-    ++tally.unreported;
+    tally.unreported += severity != Severity::Skip;
     return k_quiet;
   }
   // The tally may be full of skips and sweeps, so one report must still fail the test.

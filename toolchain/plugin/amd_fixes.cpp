@@ -1,4 +1,5 @@
 // Steers optimised code around the faults of clang 22's AMD back end.
+#include "toolchain/plugin/ir.h"
 #include "toolchain/plugin/passes.h"
 #include "toolchain/plugin/repairs.h"
 

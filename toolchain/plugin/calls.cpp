@@ -1,5 +1,6 @@
 // Makes callers and callees agree on their arguments.
 #include "gridtest/protocol/runtime.h"
+#include "toolchain/plugin/ir.h"
 #include "toolchain/plugin/passes.h"
 #include "toolchain/plugin/repairs.h"
 

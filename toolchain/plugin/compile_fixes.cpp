@@ -1,4 +1,5 @@
 // Makes ordinary C and C++ in one source file into code that the GPU back ends can take.
+#include "toolchain/plugin/ir.h"
 #include "toolchain/plugin/passes.h"
 #include "toolchain/plugin/repairs.h"
 

@@ -6,9 +6,9 @@
 #include "gridtest/protocol/coverage.h"
 
 #include "gridtest/shared_logic/source_files.h"
+#include "toolchain/plugin/ir.h"
 #include "toolchain/plugin/launchable.h"
 #include "toolchain/plugin/passes.h"
-#include "toolchain/plugin/repairs.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/IR/IRBuilder.h>

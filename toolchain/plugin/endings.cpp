@@ -8,6 +8,7 @@
 //
 // A kernel of the test library also says when a thread has got to its end.
 #include "gridtest/protocol/runtime.h"
+#include "toolchain/plugin/ir.h"
 #include "toolchain/plugin/launchable.h"
 #include "toolchain/plugin/passes.h"
 #include "toolchain/plugin/repairs.h"

@@ -11,8 +11,8 @@
 // operands through an opaque call, so that nothing is inferred from the code that made them. When
 // the program has been optimised those calls go, and the comparisons are made on bits.
 #include "gridtest/protocol/test_records.h"
+#include "toolchain/plugin/ir.h"
 #include "toolchain/plugin/passes.h"
-#include "toolchain/plugin/repairs.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IRBuilder.h>

@@ -8,6 +8,7 @@
 // every function whose address is.
 //
 // It also checks that the result of `RUN_ALL_TESTS` goes straight out of `main`.
+#include "toolchain/plugin/ir.h"
 #include "toolchain/plugin/passes.h"
 #include "toolchain/plugin/repairs.h"
 

@@ -3,8 +3,8 @@
 
 #include "gridtest/protocol/inner_launches.h"
 #include "gridtest/protocol/runtime.h"
+#include "toolchain/plugin/ir.h"
 #include "toolchain/plugin/passes.h"
-#include "toolchain/plugin/repairs.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>

@@ -1,7 +1,7 @@
 // Makes line tables say what the simulator's reports need, and lead to the table of facts.
 #include "toolchain/plugin/facts.h"
+#include "toolchain/plugin/ir.h"
 #include "toolchain/plugin/passes.h"
-#include "toolchain/plugin/repairs.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
@@ -140,7 +140,7 @@ bool mark_copies(Module &module) {
       if (const DILocation *own = instruction.getDebugLoc();
           own != nullptr && isa<MemTransferInst>(instruction))
         instruction.setDebugLoc(with_column(*own, protocol::k_speculative_column));
-  return false;
+  return false; // No analysis depends on a column.
 }
 
 bool annotate_line_tables(Module &module) {

@@ -4,8 +4,8 @@
 // which the pass that writes the facts knows it.
 #include "gridtest/shared_logic/source_files.h"
 #include "toolchain/plugin/facts.h"
+#include "toolchain/plugin/ir.h"
 #include "toolchain/plugin/passes.h"
-#include "toolchain/plugin/repairs.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/Utils/Local.h>

@@ -1,4 +1,5 @@
 // Calls libm for the operations that the GPU back ends lack or approximate.
+#include "toolchain/plugin/ir.h"
 #include "toolchain/plugin/passes.h"
 #include "toolchain/plugin/repairs.h"
 

@@ -1,7 +1,7 @@
 // Does without two kinds of function that headers call and that their libraries, being compiled for
 // the host, cannot supply. Any other missing function is a link error.
+#include "toolchain/plugin/ir.h"
 #include "toolchain/plugin/passes.h"
-#include "toolchain/plugin/repairs.h"
 
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>

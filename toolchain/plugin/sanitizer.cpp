@@ -5,6 +5,7 @@
 #include "gridtest/protocol/test_messages.h"
 #include "gridtest/protocol/test_values.h"
 #include "gridtest/shared_logic/source_files.h"
+#include "toolchain/plugin/ir.h"
 #include "toolchain/plugin/passes.h"
 #include "toolchain/plugin/repairs.h"
 

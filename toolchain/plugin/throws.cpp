@@ -3,8 +3,8 @@
 // Clang is told to accept exceptions and to emit no handlers, so a `try` is just its body. What is
 // left of a throw is a call with the object and its type's description. That description would need
 // the host's runtime, so all that the message takes from it is worked out here.
+#include "toolchain/plugin/ir.h"
 #include "toolchain/plugin/passes.h"
-#include "toolchain/plugin/repairs.h"
 
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>

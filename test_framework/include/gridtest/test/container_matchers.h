@@ -281,7 +281,37 @@ GRIDTEST_LIST_MATCHER_(UnorderedElementsAreArray, Elements, false)
 GRIDTEST_LIST_MATCHER_(IsSubsetOf, Inclusion, true)
 GRIDTEST_LIST_MATCHER_(IsSupersetOf, Inclusion, false)
 
-template <class Range> auto ContainerEq(const Range &other) { return ElementsAreArray(other); }
+namespace internal {
+
+GRIDTEST_TRAIT_(is_hashed, sizeof(typename T::hasher *));
+GRIDTEST_TRAIT_(has_own_equality, value.begin(), T(value), value == value);
+
+/// A container may have more to compare than its elements.
+template <class Range, class Elements> struct SameContainer : Elements {
+  Range expected;
+
+  template <class T> bool MatchAndExplain(const T &value, MatchResultListener *listener) const {
+    if constexpr (std::is_same_v<T, Range>)
+      return Elements::MatchAndExplain(value, listener) && value == expected;
+    else
+      return Elements::MatchAndExplain(value, listener);
+  }
+};
+
+} // namespace internal
+
+template <class Range> auto ContainerEq(const Range &other) {
+  const auto elements = [&] {
+    if constexpr (internal::is_hashed<Range>)
+      return UnorderedElementsAreArray(other);
+    else
+      return ElementsAreArray(other);
+  };
+  if constexpr (internal::has_own_equality<Range>)
+    return internal::SameContainer<Range, decltype(elements())>{elements(), other};
+  else
+    return elements();
+}
 template <class M> internal::Quantifier<M, true> Each(M matcher) { return {{}, matcher}; }
 template <class M> internal::Quantifier<M, false> Contains(M matcher) { return {{}, matcher}; }
 template <class M> internal::Size<M> SizeIs(M matcher) { return {{}, matcher}; }

@@ -54,6 +54,8 @@ bool explain(const M &matcher, const T &value, MatchResultListener *listener) {
     return matcher.MatchAndExplain(value, EitherListener{listener});
   else if constexpr (is_c_string<M>() && is_string<T>)
     return matcher && value == matcher;
+  else if constexpr (std::is_floating_point_v<T> && std::is_arithmetic_v<M>)
+    return GRIDTEST_COMPARE_(value, ==, static_cast<T>(matcher));
   else
     return GRIDTEST_COMPARE_(value, ==, matcher);
 }
