@@ -39,6 +39,28 @@ def test_a_call_may_follow_a_trap(tools):
     assert [tools.load("gfx1100", image, *words).returncode for words in ([], ["x"])] == [7, 134]
 
 
+@pytest.mark.parametrize("level", ["-O1", "-O2"])
+def test_a_condition_may_choose_a_locals_address(tools, level):
+    image = tools.compile("gfx942", """
+        int which = 1, other = 4, *volatile seen;
+        [[gnu::noinline]] int choose() {
+          int first = 1, second = 2;
+          seen = &first;
+          seen = __builtin_amdgcn_readfirstlane(which) ? &second : &other;
+          return *seen;
+        }
+        [[gnu::noinline]] int fill() {
+          int first = 10, second = 20, *all[4];
+          seen = &first;
+          _Pragma("nounroll") for (int i = 0; i < 4; ++i)
+            all[i] = &second;
+          seen = all[2];
+          return *seen;
+        }
+        int main() { return choose() + fill(); }""", level)
+    assert tools.load("gfx942", image).returncode == 22
+
+
 def test_the_manual_lists_every_repair(tools):
     names = re.findall(r'^GRIDTEST_REPAIR\(\w+, "(.*?)"',
                        (tools.source / "toolchain/plugin/repairs.def").read_text(), re.M)

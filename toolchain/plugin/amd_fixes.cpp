@@ -88,7 +88,37 @@ void avoid_float_division(IRBuilder<> &builder, Instruction &division, bool is_s
   }
 }
 
+/// A local's address at a constant offset, perhaps as a number.
+bool is_stack_address(const Value *value) {
+  if (const auto *number = dyn_cast<PtrToIntInst>(value))
+    value = number->getOperand(0);
+  return value->getType()->isPointerTy() && isa<AllocaInst>(value->stripInBoundsConstantOffsets());
+}
+
+/// Whether the back end may make a selection of it. It keeps small arrays in registers.
+bool may_be_selected(const Use &operand) {
+  if (const auto *store = dyn_cast<StoreInst>(operand.getUser())) {
+    const auto *local = dyn_cast<AllocaInst>(getUnderlyingObject(store->getPointerOperand()));
+    return operand.getOperandNo() == 0 && local &&
+           isa<ArrayType, VectorType>(local->getAllocatedType());
+  }
+  return isa<SelectInst, InsertElementInst>(operand.getUser());
+}
+
 } // namespace
+
+/// The back end works out a local's address just before the scalar selection that takes it, with an
+/// addition that overwrites the condition.
+bool hide_selected_addresses(Module &module) {
+  return replace_on_amd(module, [](IRBuilder<> &builder, Instruction &instruction) -> Value * {
+    for (Use &operand : instruction.operands())
+      if (may_be_selected(operand) && is_stack_address(operand.get())) {
+        note_repair(Repair::SelectedAddress, instruction);
+        hide_range(builder, operand);
+      }
+    return nullptr;
+  });
+}
 
 bool repair_divisions(Module &module) {
   return replace_on_amd(module, [](IRBuilder<> &builder, Instruction &instruction) -> Value * {

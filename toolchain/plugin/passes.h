@@ -65,6 +65,7 @@ bool keep_stack_pointers_whole(llvm::Module &module);
 bool unscale_stack_allocations(llvm::Module &module);
 bool avoid_unoptimised_selection(llvm::Module &module);
 bool save_allocator_registers(llvm::Module &module);
+bool hide_selected_addresses(llvm::Module &module);
 bool follow_traps(llvm::Module &module);
 bool compare_addresses_as_numbers(llvm::Module &module);
 bool relax_cuda_atomics(llvm::Module &module);

@@ -66,6 +66,7 @@ constexpr Pass k_after_link_optimising[] = {break_initialiser_cycles,
                                             trim_unoptimised_tests,
                                             mark_functions_without_recursion,
                                             show_local_offsets,
+                                            hide_selected_addresses,
                                             annotate_line_tables,
                                             fence_atomic_updates,
                                             refuse_undefined_symbols};
