@@ -81,3 +81,10 @@ def test_help_and_version(tools, name):
     assert "--device-jobs N" in tools.run(program, "--help").stdout
     assert re.fullmatch(r"\S+ \(Gridtest\) \d+\.\d+\.\d+\n", tools.run(program, "--version").stdout)
     refused(tools.run(program), "no image")
+
+
+def test_a_bad_variable_of_the_simulator_is_named(tools, arch):
+    result = tools.load(arch, tools.compile(arch, "int main() {}"),
+                        env={"GRIDTEST_SIM_FUSE_AFTER": "soon"})
+    assert result.returncode == 125
+    assert "GRIDTEST_SIM_FUSE_AFTER is 'soon', but must be a number" in result.stderr

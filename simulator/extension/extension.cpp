@@ -1,6 +1,7 @@
 #include "simulator/extension/extension.h"
 
 #include "simulator/checkers/checkers.h"
+#include "simulator/core/driver_support.h"
 
 #include <charconv>
 #include <cstdio>
@@ -19,6 +20,8 @@ std::string apply(Settings &settings, std::string_view key, std::string_view val
       settings.processor = value;
     return refusal;
   }
+  if (!environment().error.empty())
+    return environment().error;
   if (key == "check")
     return make_checkers(value, settings.checkers);
   if (key == "suppress")
