@@ -323,8 +323,10 @@ bool Warp::locate_together(const Access &access, LaneMask lanes, const uint64_t 
     const uint64_t begin = object != nullptr ? object->offset : 0;
     range = {range.begin + begin, shared_.ends[offset / 16] - begin, shared_.bytes + begin};
   } else if (space == Space::Global) {
+    if (!windows_->slot(leader).covers(leader, access.size))
+      windows_->fill(leader, access.size, launch_->device);
     range = windows_->slot(leader);
-    if (!range.admits(access, leader))
+    if (!range.admits(access, leader) || range.has_counters)
       return false;
   }
   if (range.size < access.size ||

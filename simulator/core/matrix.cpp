@@ -46,12 +46,20 @@ void read_elements(const Fragment &fragment, Registers registers, Elements &matr
                    Convert convert) {
   const Layout &layout = *fragment.layout;
   const unsigned bits = fragment.format->bits;
+  const uint64_t mask = lowest_lanes(bits);
   for (unsigned element = layout.elements(); element-- != 0;) {
     const unsigned first = element * fragment.stride + fragment.offset, shift = first % 32;
     const uint32_t *low = registers[first / 32], *high = registers[(first + bits - 1) / 32];
-    for (unsigned lane = layout.lanes(); lane-- != 0;)
-      matrix[layout.place(lane, element)] =
-          convert((low[lane] | uint64_t{high[lane]} << 32) >> shift & lowest_lanes(bits));
+    const auto read = [&, places = layout.places(element), to = matrix.data()](auto word_of) {
+      for (size_t lanes = places.size(); lanes != 0; lanes -= 8)
+#pragma clang loop unroll(full)
+        for (size_t back = 1; back <= 8; ++back)
+          to[places[lanes - back]] = convert(word_of(lanes - back) >> shift & mask);
+    };
+    if (low == high)
+      read([&](size_t lane) { return uint64_t{low[lane]}; });
+    else
+      read([&](size_t lane) { return low[lane] | uint64_t{high[lane]} << 32; });
   }
 }
 
@@ -64,12 +72,19 @@ void write_elements(const Fragment &fragment, const Elements &matrix, Registers 
     const unsigned first = element * fragment.stride + fragment.offset, shift = first % 32;
     const auto kept = static_cast<uint32_t>(~(lowest_lanes(bits) << shift));
     uint32_t *low = registers[first / 32];
-    for (unsigned lane = 0; lane < layout.lanes(); ++lane) {
-      const uint64_t pattern = convert(matrix[layout.place(lane, element)]);
-      low[lane] = (low[lane] & kept) | static_cast<uint32_t>(pattern << shift);
-      if (bits == 64)
+    const std::span<const uint16_t> places = layout.places(element);
+    const auto *from = matrix.data();
+    if (bits == 64) {
+      for (size_t lane = 0; lane < places.size(); ++lane) {
+        const uint64_t pattern = convert(from[places[lane]]);
+        low[lane] = pattern;
         registers[first / 32 + 1][lane] = pattern >> 32;
+      }
+      continue;
     }
+#pragma clang loop unroll_count(8)
+    for (size_t lane = 0; lane < places.size(); ++lane)
+      low[lane] = (low[lane] & kept) | static_cast<uint32_t>(convert(from[places[lane]])) << shift;
   }
 }
 
@@ -93,9 +108,22 @@ template <typename Step>
 
 constexpr auto k_wide_step = [](double a, double b, double sum) { return sum + a * b; };
 
+/// Four rows at a time, so that no addition waits for the one before.
 GRIDTEST_VECTORIZED void add_with_vectors(Shape shape, const double *a, const double *b,
                                           double *sums) {
-  each_term(shape, a, b, sums, k_wide_step);
+  using Four [[clang::ext_vector_type(4), gnu::aligned(8), gnu::may_alias]] = double;
+  const size_t n = shape.n, depth = shape.k;
+  for (size_t row = 0; row < shape.m; row += 4, a += 4 * depth, sums += 4 * n)
+    for (size_t column = 0; column < n; column += 4) {
+      Four tile[4];
+      for (size_t each = 0; each < 4; ++each)
+        tile[each] = *reinterpret_cast<Four *>(sums + each * n + column);
+      for (size_t k = 0; k < depth; ++k)
+        for (size_t each = 0; each < 4; ++each)
+          tile[each] += a[each * depth + k] * *reinterpret_cast<const Four *>(b + k * n + column);
+      for (size_t each = 0; each < 4; ++each)
+        *reinterpret_cast<Four *>(sums + each * n + column) = tile[each];
+    }
 }
 
 } // namespace

@@ -29,8 +29,10 @@ public:
   unsigned columns() const { return columns_; }
   unsigned blocks() const { return blocks_; }
 
-  /// (block * rows + row) * columns + column.
-  unsigned place(unsigned lane, unsigned element) const { return places_[element * lanes_ + lane]; }
+  /// For each of the 32 or 64 lanes: (block * rows + row) * columns + column.
+  std::span<const uint16_t> places(size_t element) const {
+    return {&places_[element * lanes_], lanes_};
+  }
 
 private:
   unsigned lanes_ = 1, rows_ = 1, columns_ = 1, blocks_ = 1;
@@ -51,7 +53,7 @@ struct Fragment {
 /// Each is a row with a word for every lane.
 using Registers = std::span<uint32_t *const>;
 
-/// A matrix's exact values, by `Layout::place`.
+/// A matrix's exact values, by `Layout::places`.
 using Matrix = std::vector<double>;
 
 void unpack(const Fragment &fragment, Registers registers, Matrix &matrix);

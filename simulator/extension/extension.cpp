@@ -14,14 +14,14 @@ namespace {
 std::atomic<ProcessorCheck> processor_check;
 
 std::string apply(Settings &settings, std::string_view key, std::string_view value) {
+  if (!environment().error.empty() && key != "try-processor")
+    return environment().error;
   if (key == "processor" || key == "try-processor") {
     std::string refusal = processor_check.load()(value);
     if (refusal.empty() && key == "processor")
       settings.processor = value;
     return refusal;
   }
-  if (!environment().error.empty())
-    return environment().error;
   if (key == "check")
     return make_checkers(value, settings.checkers);
   if (key == "suppress")
