@@ -14,13 +14,12 @@ namespace {
 std::atomic<ProcessorCheck> processor_check;
 
 std::string apply(Settings &settings, std::string_view key, std::string_view value) {
-  if (!environment().error.empty() && key != "try-processor")
-    return environment().error;
   if (key == "processor" || key == "try-processor") {
     std::string refusal = processor_check.load()(value);
-    if (refusal.empty() && key == "processor")
-      settings.processor = value;
-    return refusal;
+    if (!refusal.empty() || key != "processor")
+      return refusal;
+    settings.processor = value;
+    return environment().error; // The driver would fail to start, with no more than a number.
   }
   if (key == "check")
     return make_checkers(value, settings.checkers);
