@@ -13,13 +13,11 @@
 #include "runner/run/jobs.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 namespace gridtest::cases {
 namespace {
 
-namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 using namespace runner;
 using loader::fail;
@@ -167,15 +165,6 @@ struct Batch {
   }
 };
 
-Words names_in(const std::string &folder) {
-  Words names;
-  std::error_code code;
-  for (fs::directory_iterator entry(folder, code), end; entry != end && !code;
-       entry.increment(code))
-    names.push_back(path::filename(entry->path()).str());
-  return code ? Words() : names;
-}
-
 llvm::Expected<std::vector<Job>> deal(const Catalogue &catalogue, const Settings &settings,
                                       const CaseRequest &request, const WorkFolder &work) {
   Images images = {{request.subject == "reference" ? "reference" : "command", {}}};
@@ -192,7 +181,8 @@ llvm::Expected<std::vector<Job>> deal(const Catalogue &catalogue, const Settings
                                  {settings, request, architecture, {}});
       for (auto [index, named] : llvm::enumerate(cases))
         batches[index % batches.size()].cases.emplace_back(named);
-      batches.front().known = names_in(folder);
+      for (const std::string &entry : loader::entries_of(folder))
+        batches.front().known.push_back(path::filename(entry).str());
       for (Batch &batch : batches)
         jobs.push_back({.file = folder,
                         .architecture = architecture,

@@ -179,7 +179,7 @@ llvm::Error decode_ptx_initializer(const Global &global, std::string &bytes) {
   for (StringRef rest = global.initializer.trim(k_padding); !rest.empty();) {
     auto [item, tail] = rest.split(',');
     rest = tail;
-    std::optional<uint64_t> value = item == " 0" ? 0 : ptx_value(item.trim(k_padding));
+    std::optional<uint64_t> value = ptx_value(item.trim(k_padding));
     if (!value || global.element_size > bytes.size() - offset)
       return fail("has a malformed initializer");
     std::memcpy(&bytes[offset], &*value, std::min<size_t>(global.element_size, sizeof *value));
