@@ -1,4 +1,5 @@
 """gridtest run"""
+import json
 import os
 import pty
 import shutil
@@ -235,7 +236,20 @@ def test_progress_line_on_a_terminal(tools):
     os.close(reader)
 
 
-def test_one_file_cannot_hold_the_benchmarks_of_many_images(tools):
-    result = run(tools, *images(tools, "suite"), *images(tools, "hello"), "--",
-                 "--benchmark_out=all.json")
-    assert result.returncode == 125 and "holds one image's results" in result.stderr
+def test_one_file_holds_the_benchmarks_of_many_images(tools):
+    def rows(result):
+        result.check_returncode()
+        return json.loads((tools.folder / "out.json").read_text())["benchmarks"]
+
+    flags = ["--gtest_filter=Copy.*", "--benchmark_out=out.json"]
+    alone = {arch: rows(tools.load(arch, "test-library", *flags)) for arch in tools.architectures}
+    named = {arch: tools.image(arch, "test-library") for arch in tools.architectures}
+    assert rows(run(tools, named["sm_75"], "--", *flags)) == alone["sm_75"] != []
+
+    together = rows(run(tools, *named.values(), "--", *flags))
+    assert len({row["family_index"] for row in together}) == len(together)
+    assert {row["name"]: (row["executable"], row["device"], row["simulated_warp_instructions"])
+            for row in together} == {
+        f"{row['name']}/{arch}": (str(named[arch]), f"simulated {arch}",
+                                  row["simulated_warp_instructions"])
+        for arch in named for row in alone[arch]}

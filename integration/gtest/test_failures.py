@@ -125,3 +125,17 @@ def test_bad_regular_expressions_fail_their_tests(tools, one_arch):
     assert len(outputs) == len(cases)
     for output, (pattern, words) in zip(outputs, cases):
         assert "A regular expression " + words in output and "[  FAILED  ]" in output, pattern
+
+
+def test_a_partial_sweep_fails_though_the_tally_is_full(tools, one_arch):
+    sweep = "EXPECT_CLOSE_OVER(gridtest::inputs(0.f, 1.f, 8), same, same, gridtest::ulps(0));\n"
+    image = tools.compile(one_arch, f"""#include <gridtest/gridtest.h>
+        float same(float x) {{ return x; }}
+        [[gnu::noinline]] void fill() {{ {sweep * 64} }}
+        TEST(Sweeps, Whole, .threads = 4) {{ fill(); {sweep} }}
+        TEST(Sweeps, Partial, .threads = 4) {{ fill(); if (gridtest::thread_index()) {{ {sweep} }} }}
+        """, "-O1")
+    result = tools.load(one_arch, image)
+    assert "[       OK ] Sweeps.Whole" in result.stdout
+    assert "[  FAILED  ] Sweeps.Partial" in result.stdout
+    assert "not all threads reached the sweep" in result.stdout

@@ -218,9 +218,11 @@ llvm::Expected<int> run_folders(llvm::ArrayRef<std::string> words) {
     for (const auto &[name, description] : cases)
       plan += '\0' + description;
   const bool is_filtered = !request.filters.empty() || !request.tags.empty();
-  return run_jobs(settings, {plan, is_filtered, [&](const WorkFolder &work) {
-                               return deal(catalogue, settings, request, work);
-                             }});
+  return run_jobs(
+      settings,
+      {.identity = plan, .is_filtered = is_filtered, .make_jobs = [&](const WorkFolder &work) {
+         return deal(catalogue, settings, request, work);
+       }});
 }
 
 } // namespace gridtest::cases

@@ -7,6 +7,8 @@
 
 namespace gridtest::loader {
 
+struct ImageMeasurements;
+
 /// What the results do not say about a run. With `--gtest_repeat` each iteration is a run.
 struct RunNotes {
   std::optional<int64_t> iteration; ///< From 0, if there are several.
@@ -31,6 +33,8 @@ public:
   virtual void test_ended(const SuiteResult & /*suite*/, const TestResult & /*test*/) {}
   virtual void suite_ended(const SuiteResult & /*suite*/) {}
   virtual void run_ended(const RunResult & /*run*/) {}
+  /// Once, after all else, if benchmarks were to be measured.
+  virtual void benchmarks_measured(const ImageMeasurements & /*measured*/) {}
 
   /// Why the report could not be written; empty while all is well.
   const std::string &error() const { return error_; }

@@ -28,17 +28,32 @@ double quantile(std::vector<double> values, double share) {
   return std::lerp(values[std::floor(place)], values[std::ceil(place)], place - std::floor(place));
 }
 
-void write_names(llvm::json::OStream &json, const Measurement &one, size_t family,
+/// Which benchmark a row of the JSON belongs to.
+struct Family {
+  size_t index = 0;
+  std::string name;
+  const ImageMeasurements *origin = nullptr; ///< If the context does not say.
+};
+
+void write_origin(llvm::json::OStream &json, const ImageMeasurements &origin) {
+  json.attribute("executable", well_formed(origin.image));
+  json.attribute("device", well_formed(origin.device.description()));
+  json.attribute("simulated", origin.device.simulated);
+}
+
+void write_names(llvm::json::OStream &json, const Measurement &one, const Family &family,
                  llvm::StringRef aggregate) {
-  const std::string name = well_formed(one.name);
+  const std::string name = well_formed(family.name);
   json.attribute("name", aggregate.empty() ? name : name + "_" + aggregate.str());
-  json.attribute("family_index", family);
+  json.attribute("family_index", family.index);
   json.attribute("per_family_instance_index", 0);
   json.attribute("run_name", name);
   json.attribute("run_type", aggregate.empty() ? "iteration" : "aggregate");
   json.attribute("repetitions", one.timing ? one.timing->samples.size() : 1);
   json.attribute("threads", 1); // It means host threads.
   json.attribute("grid_threads", one.threads);
+  if (family.origin)
+    write_origin(json, *family.origin);
 }
 
 void write_time(llvm::json::OStream &json, uint64_t iterations, double value) {
@@ -48,7 +63,7 @@ void write_time(llvm::json::OStream &json, uint64_t iterations, double value) {
   json.attribute("time_unit", "ns");
 }
 
-void write_timing(llvm::json::OStream &json, const Measurement &one, size_t family) {
+void write_timing(llvm::json::OStream &json, const Measurement &one, const Family &family) {
   const std::vector<double> &samples = one.timing->samples;
   for (size_t i = 0; i < samples.size(); ++i) {
     json.object([&] {
@@ -96,7 +111,7 @@ std::string counts_text(const protocol::Counters &counts) {
       ratio(counts.global_sectors, counts.global_requests), counts.global_requests);
 }
 
-void write_counts(llvm::json::OStream &json, const Measurement &one, size_t family) {
+void write_counts(llvm::json::OStream &json, const Measurement &one, const Family &family) {
   json.object([&] {
     write_names(json, one, family, "");
     json.attribute("repetition_index", 0);
@@ -173,8 +188,9 @@ std::string measurement_text(const Measurement &one) {
   return text + ".\n";
 }
 
-std::string benchmark_json(llvm::ArrayRef<Measurement> measurements, const DeviceInfo &device,
-                           const std::string &image) {
+std::string benchmark_json(llvm::ArrayRef<ImageMeasurements> images) {
+  const bool has_one_processor = llvm::all_equal(
+      llvm::map_range(images, [](const ImageMeasurements &one) { return one.device.processor; }));
   char date[32] = "";
   const time_t present = time(nullptr);
   tm parts{};
@@ -186,14 +202,18 @@ std::string benchmark_json(llvm::ArrayRef<Measurement> measurements, const Devic
   json.object([&] {
     json.attributeObject("context", [&] {
       json.attribute("date", date);
-      json.attribute("executable", well_formed(image));
-      json.attribute("device", well_formed(device.description()));
-      json.attribute("simulated", device.simulated);
+      if (!images.empty())
+        write_origin(json, images.front());
       json.attribute("json_schema_version", 1);
     });
     json.attributeArray("benchmarks", [&] {
-      for (size_t i = 0; i < measurements.size(); ++i)
-        (measurements[i].counts ? write_counts : write_timing)(json, measurements[i], i);
+      size_t families = 0;
+      for (const ImageMeasurements &image : images) {
+        const std::string suffix = has_one_processor ? "" : "/" + image.device.processor;
+        for (const Measurement &one : image.measurements)
+          (one.counts ? write_counts : write_timing)(
+              json, one, {families++, one.name + suffix, images.size() > 1 ? &image : nullptr});
+      }
     });
   });
   return text + "\n";

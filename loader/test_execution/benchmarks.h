@@ -31,13 +31,20 @@ struct Measurement {
   std::optional<protocol::Counters> counts;
 };
 
+struct ImageMeasurements {
+  std::string image;
+  DeviceInfo device;
+  std::vector<Measurement> measurements;
+};
+
 /// `launch` runs that many iterations and gives the seconds that it took, or nothing if it failed.
 std::optional<Timing> time_benchmark(llvm::function_ref<std::optional<double>(uint32_t)> launch);
 
 /// One line for the console.
 std::string measurement_text(const Measurement &measurement);
 
-std::string benchmark_json(llvm::ArrayRef<Measurement> measurements, const DeviceInfo &device,
-                           const std::string &image);
+/// The context is the first image's. If there are more, each row says where it is from, and if
+/// their processors differ, that ends its name.
+std::string benchmark_json(llvm::ArrayRef<ImageMeasurements> images);
 
 } // namespace gridtest::loader

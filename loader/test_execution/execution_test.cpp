@@ -118,7 +118,7 @@ TEST(Timing, EndsWithAnEmptyLoopOrAFailure) {
 TEST(BenchmarkJson, HasSamplesAndAggregates) {
   const Measurement one{.name = "A.B", .items = 6, .timing = Timing{10, {1e-9, 2e-9, 6e-9}}};
   const llvm::json::Value report =
-      llvm::cantFail(llvm::json::parse(benchmark_json(one, {}, "image")));
+      llvm::cantFail(llvm::json::parse(benchmark_json(ImageMeasurements{"image", {}, {one}})));
   const llvm::json::Array &rows = *report.getAsObject()->getArray("benchmarks");
   const auto number = [&](size_t row, const char *key) {
     return *rows[row].getAsObject()->getNumber(key);

@@ -86,10 +86,11 @@ public:
         ++*schedule_seed_;
     }
 
+    const ImageMeasurements measured{options_.image, program_.device(), std::move(measurements_)};
+    if (flags_.benchmarks)
+      tell(&Reporter::benchmarks_measured, measured);
     if (!flags_.benchmark_output.empty())
-      GRIDTEST_TRY(
-          write_file_atomically(flags_.benchmark_output,
-                                benchmark_json(measurements_, program_.device(), options_.image)));
+      GRIDTEST_TRY(write_file_atomically(flags_.benchmark_output, benchmark_json(measured)));
     if (interrupting_signal())
       return 128 + interrupting_signal();
     for (const Reporter *reporter : reporters_)

@@ -79,12 +79,9 @@ struct Event {
 // The fields that travel.
 void fields(auto &archive, Setting &x) { archive(x.global, x.bytes); }
 void fields(auto &archive, Launch &x) {
-  const bool is_seeded = x.schedule_seed.has_value(); // An empty one has bytes of no meaning.
-  std::pair<uint64_t, uint64_t> seed = {is_seeded, x.schedule_seed.value_or(0)};
   archive(x.kernel, x.grid, x.arguments, x.shared_bytes, x.stack_bytes, x.settings,
-          x.result_address, x.result_size, x.may_launch, x.opens_scope, x.closes_scope, seed.first,
-          seed.second);
-  x.schedule_seed = seed.first ? std::optional(seed.second) : std::nullopt;
+          x.result_address, x.result_size, x.may_launch, x.opens_scope, x.closes_scope,
+          x.schedule_seed);
 }
 void fields(auto &archive, InnerLaunch &x) { archive(x.kernel, x.grid, x.file, x.line); }
 void fields(auto &archive, Compiled &x) { archive(x.processor, x.bytes); }
@@ -115,7 +112,12 @@ template <class Bytes> struct Archive : Bytes {
   void operator()(auto &...values) { (walk(values), ...); }
 
   template <class Value> void walk(Value &value) {
-    if constexpr (std::is_trivially_copyable_v<Value>) {
+    if constexpr (requires { value.has_value(); }) { // An empty one has bytes of no meaning.
+      bool has_value = value.has_value();
+      walk(has_value);
+      if (has_value)
+        walk(value ? *value : value.emplace());
+    } else if constexpr (std::is_trivially_copyable_v<Value>) {
       this->transfer(&value, sizeof value);
     } else if constexpr (requires { value.resize(0); }) {
       uint64_t size = value.size();

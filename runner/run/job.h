@@ -2,6 +2,7 @@
 #pragma once
 
 #include "loader/supervisor/worker_process.h"
+#include "loader/test_execution/benchmarks.h"
 #include "loader/test_execution/test_flags.h"
 #include "runner/run/builds.h"
 #include "runner/run/report.h"
@@ -17,6 +18,11 @@ void fields(auto &archive, Entry &x) { archive(x.status, x.file, x.line, x.text)
 void fields(auto &archive, TestResult &x) {
   archive(x.name, x.entries, x.elapsed_ms, x.command, x.device, x.output, x.suppressed);
 }
+void fields(auto &archive, Timing &x) { archive(x.iterations, x.samples); }
+void fields(auto &archive, Measurement &x) {
+  archive(x.name, x.threads, x.items, x.bytes, x.timing, x.counts);
+}
+void fields(auto &archive, ImageMeasurements &x) { archive(x.image, x.device, x.measurements); }
 
 } // namespace gridtest::loader
 
@@ -39,9 +45,12 @@ struct JobResult {
   PlannedTests planned; ///< Those that are to run, in any shard.
   Words share;          ///< Those that are to run here. One that gets no result was not run.
   std::vector<TestResult> tests;
+  std::vector<loader::ImageMeasurements> measured; ///< One for each attempt.
 };
 
-void fields(auto &archive, JobResult &x) { archive(x.known, x.planned, x.share, x.tests); }
+void fields(auto &archive, JobResult &x) {
+  archive(x.known, x.planned, x.share, x.tests, x.measured);
+}
 
 /// Both functions run in child processes, not always the same one.
 struct Job {

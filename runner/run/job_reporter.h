@@ -51,6 +51,10 @@ public:
     result_.tests.front().suppressed += run.failed() ? 0 : run.suppressed;
   }
 
+  void benchmarks_measured(const loader::ImageMeasurements &measured) override {
+    result_.measured.push_back(measured);
+  }
+
 private:
   TestResult &add(std::string name, const loader::Result &result) {
     TestResult &test = result_.tests.emplace_back();

@@ -2,6 +2,7 @@
 // This shard takes its share, and each entry of that gets a result, if only that it was not run.
 #include "runner/run/jobs.h"
 
+#include "loader/support/files.h"
 #include "loader/support/signals.h"
 #include "loader/worker/wire.h"
 #include "runner/run/failures.h"
@@ -24,6 +25,7 @@ using loader::fail;
 struct PlannedJob : Job {
   Selection selection;
   Words known;
+  std::vector<loader::ImageMeasurements> measured;
 
   Report::Key key() const { return {file, architecture}; }
 };
@@ -46,7 +48,7 @@ public:
       // Turning the shards by one for each job spreads the jobs that have few tests.
       Shard shard = settings_.shard;
       shard.index = (shard.index + jobs_.size()) % shard.count;
-      jobs_.push_back({std::move(job), {.shard = shard}, {}});
+      jobs_.push_back({std::move(job), {.shard = shard}, {}, {}});
     }
     report_ = {.shard = settings_.shard, .plan = llvm::utohexstr(llvm::xxh3_64bits(identity))};
     return settings_.rerun_failed ? keep_failed() : llvm::Error::success();
@@ -91,6 +93,15 @@ public:
       }
       return record.write(folder_);
     });
+  }
+
+  llvm::Error write_measurements() const {
+    if (request_.benchmark_output.empty())
+      return llvm::Error::success();
+    std::vector<loader::ImageMeasurements> images;
+    for (const PlannedJob &job : jobs_)
+      llvm::append_range(images, job.measured);
+    return loader::write_file_atomically(request_.benchmark_output, loader::benchmark_json(images));
   }
 
 private:
@@ -168,6 +179,7 @@ private:
 
   void finish(PlannedJob &job, JobResult result) {
     job.known = std::move(result.known);
+    job.measured = std::move(result.measured);
     result.planned.content += job.image.content;
     report_.planned[job.key()] += result.planned;
     if (job.selection.names && !job.known.empty() && !request_.is_filtered) {
@@ -209,7 +221,7 @@ void note_fallback(const Settings &settings, const Report &report) {
     loader::print_note("the simulator, not a GPU, ran " + llvm::join(simulated, ", "));
 }
 
-/// `unrecorded` is set if all went well but for keeping the record of failures.
+/// `unrecorded` is set if all went well but for writing the record of failures or the measurements.
 llvm::Expected<Report> run_plan(const Settings &settings, const RunRequest &request,
                                 std::string &unrecorded) {
   WorkFolder folder;
@@ -219,7 +231,7 @@ llvm::Expected<Report> run_plan(const Settings &settings, const RunRequest &requ
   Run run(settings, request, folder);
   GRIDTEST_TRY(run.plan(std::move(jobs)));
   Report report = run.run();
-  unrecorded = toString(run.remember());
+  unrecorded = toString(joinErrors(run.remember(), run.write_measurements()));
   folder.trim(settings.cache_bytes);
   return report;
 }

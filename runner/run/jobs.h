@@ -11,6 +11,7 @@ struct RunRequest {
   bool is_filtered = false; ///< Whether only some of a file's tests were asked for.
   /// Not called for --merge.
   std::function<llvm::Expected<std::vector<Job>>(const WorkFolder &)> make_jobs;
+  std::string benchmark_output; ///< The one file for all the jobs' measurements, if any.
 };
 
 /// Returns the exit status.

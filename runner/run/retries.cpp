@@ -69,8 +69,9 @@ JobResult run_with_retries(Attempt attempt, const Selection &selection, unsigned
     // What --gtest_fail_fast left out must run after all, if the failure proves flaky.
     if (!is_lost)
       again.insert_range(left_out.keys());
-    went_on = take(answered(attempt(needs_whole ? selection : Selection{.names = again})).tests,
-                   needs_whole);
+    JobResult next = answered(attempt(needs_whole ? selection : Selection{.names = again}));
+    llvm::append_range(result.measured, next.measured);
+    went_on = take(std::move(next.tests), needs_whole);
   }
   result.tests.clear();
   for (auto &[name, test] : tests)

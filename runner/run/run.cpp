@@ -136,9 +136,6 @@ llvm::Expected<std::vector<Job>> make_jobs(const Settings &settings, const Wishe
                       },
                       run});
   }
-  if (jobs.size() > 1 && !wishes.test_flags.benchmark_output.empty())
-    return fail("--benchmark_out holds one image's results, and this run has " +
-                std::to_string(jobs.size()) + "; name one file and one --arch");
   return jobs;
 }
 
@@ -199,7 +196,8 @@ llvm::Expected<int> run_run(llvm::ArrayRef<std::string> words) {
       asked, llvm::concat<std::string>(wishes.arguments, wishes.compiler_flags, wishes.linked));
   return run_jobs(settings,
                   {llvm::join(asked, "\n"), flags.filter != "*",
-                   [&](const WorkFolder &folder) { return make_jobs(settings, wishes, folder); }});
+                   [&](const WorkFolder &folder) { return make_jobs(settings, wishes, folder); },
+                   std::exchange(wishes.test_flags.benchmark_output, "")});
 }
 
 } // namespace gridtest::runner

@@ -136,6 +136,8 @@ uint32_t site_of(Place place, const char *file, const char *source) {
     tally.unreported += severity != Severity::Skip;
     return k_quiet;
   }
+  if (kind_of(place) == ReportKind::SweepShare)
+    GRIDTEST_ATOMIC(add, tally.single_reports, 1);
   // The tally may be full of skips and sweeps, so one report must still fail the test.
   if (severity != Severity::Skip && severity != Severity::Note &&
       GRIDTEST_ATOMIC(add, tally.unreported, 1) == 0)

@@ -118,9 +118,9 @@ struct CheckTally {
 };
 
 struct Tally {
-  uint64_t unreported; ///< Failures beyond either limit.
-  uint64_t single_reports;
-  uint64_t late_reports; ///< Fatal failures and skips, which have a second allowance.
+  uint64_t unreported;     ///< Failures beyond either limit.
+  uint64_t single_reports; ///< On several threads: the shares of sweeps that have no site.
+  uint64_t late_reports;   ///< Fatal failures and skips, which have a second allowance.
   CheckTally sites[k_max_sites];
 };
 static_assert(sizeof(Tally) == 24 + 40 * k_max_sites);
