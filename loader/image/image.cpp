@@ -1,9 +1,12 @@
 // Opens a file, tells its format, and indexes what the format's reader finds.
 #include "loader/image/readers.h"
 #include "loader/support/error.h"
+#include "loader/support/io.h"
 
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 namespace gridtest::loader {
 namespace {
@@ -31,10 +34,13 @@ llvm::Expected<Image> Image::open(llvm::StringRef path) {
   if (status.getSize() > k_max_bytes)
     return fail(path + " is over the limit of 1 GiB for an image; split it");
   // Read, not mapped: a build may rewrite the file while its tests run.
-  auto buffer = llvm::MemoryBuffer::getFile(path, false, false, /*IsVolatile=*/true);
-  if (!buffer)
-    return fail("cannot read " + path + ": " + buffer.getError().message());
-  return parse(path, (*buffer)->getBuffer().str());
+  const Descriptor file(::open(path.str().c_str(), O_RDONLY | O_CLOEXEC));
+  std::string bytes(status.getSize(), '\0');
+  const ssize_t size = file.get() < 0 ? -1 : read(file.get(), bytes.data(), bytes.size());
+  if (size < 0)
+    return fail_with_errno("cannot read " + path);
+  bytes.resize(size);
+  return parse(path, std::move(bytes));
 }
 
 llvm::Expected<Image> Image::parse(llvm::StringRef path, std::string bytes) {

@@ -2,6 +2,7 @@
 //
 // Function bodies are skipped by their braces, so listing a large image costs one quick pass.
 // Whether the code is valid is for the driver to say.
+#include "gridtest/shared_logic/ptx_bytes.h"
 #include "loader/image/readers.h"
 #include "loader/support/error.h"
 
@@ -176,10 +177,13 @@ llvm::Expected<ImageContents> read_ptx(StringRef text) { return PtxReader(text).
 llvm::Error decode_ptx_initializer(const Global &global, std::string &bytes) {
   constexpr StringRef k_padding = " \t\r\n{}";
   size_t offset = 0;
-  for (StringRef rest = global.initializer.trim(k_padding); !rest.empty();) {
-    auto [item, tail] = rest.split(',');
-    rest = tail;
-    std::optional<uint64_t> value = ptx_value(item.trim(k_padding));
+  for (std::string_view rest = global.initializer.trim(k_padding); !rest.empty();) {
+    std::optional<uint64_t> value = shared_logic::take_plain_byte(rest);
+    if (!value) {
+      const auto [item, tail] = StringRef(rest).split(',');
+      value = ptx_value(item.trim(k_padding));
+      rest = tail.ltrim(' ');
+    }
     if (!value || global.element_size > bytes.size() - offset)
       return fail("has a malformed initializer");
     std::memcpy(&bytes[offset], &*value, std::min<size_t>(global.element_size, sizeof *value));

@@ -4,8 +4,13 @@
 #include "loader/support/error.h"
 #include "loader/worker/program.h"
 
+#include <thread>
+
 namespace gridtest::loader {
 namespace {
+
+constexpr size_t k_launches_worth_a_nap = 12;
+constexpr std::chrono::microseconds k_nap(200);
 
 /// Sessions that agree on this can share a worker's device.
 std::string purpose_of(const Image &image, const Options &options) {
@@ -75,8 +80,6 @@ llvm::Error Session::start() {
   }
   device_ = reply->devices.at(0);
   main_arguments_ = reply->numbers;
-  if (!reply->compiled.processor.empty())
-    compiled_ = std::move(reply->compiled);
   if (!std::exchange(started_, true)) {
     fell_back_ = !reply->bytes.empty();
     if (fell_back_ && !silent_)
@@ -111,7 +114,15 @@ Outcome Session::launch(const Launch &launch, Listener &listener) {
   submitted_.pop_front();
   ++launches_;
   own_deadline_.reset();
+  // A reply that has to wake this process costs the worker more than a small test does.
+  if (submitted_.size() >= k_launches_worth_a_nap && worker_.alive() &&
+      !worker_.channel().has_received()) {
+    worker_.channel().send_what_fits();
+    std::this_thread::sleep_for(k_nap);
+  }
   Reply reply = follow(worker_, launch, {options_.setup_timeout_s, deadline_}, &listener);
+  if (!reply.compiled.processor.empty())
+    compiled_ = std::move(reply.compiled);
   counts_.add(reply.counts);
   if (!reply.has_counts)
     counts_.note_lost_launch();

@@ -45,7 +45,6 @@ std::optional<std::string> Channel::take() {
   return message->str();
 }
 
-/// If the other end has gone, reading finds that out.
 void Channel::send_what_fits() {
   if (outgoing_.empty())
     return;

@@ -18,6 +18,8 @@ public:
   void post(llvm::StringRef message);
   /// False if the other end has gone.
   bool flush();
+  /// Never waits. If the other end has gone, `receive` finds that out.
+  void send_what_fits();
 
   /// The next message, or nothing if none is whole after `timeout_s`, after a signal, or because
   /// the other end has gone. Meanwhile it sends what was posted, as the other end takes it.
@@ -29,7 +31,6 @@ public:
 private:
   std::optional<llvm::StringRef> next() const;
   std::optional<std::string> take();
-  void send_what_fits();
 
   Descriptor socket_;
   std::string outgoing_, incoming_;

@@ -59,6 +59,12 @@ TEST(PtxReader, DecodesInitializers) {
   EXPECT_EQ(initial(image, "zeroed"), "\0\0\0"s);
 }
 
+TEST(PtxReader, TakesBytesInEverySpelling) {
+  Image image =
+      parsed(k_module + ".global .b8 bytes[9] = {1, 010, 0, 0x10,  255,7, -1, 0xFF(x), 9};");
+  EXPECT_EQ(initial(image, "bytes"), "\1\10\0\x10\xff\7\xff\0\11"s);
+}
+
 TEST(PtxReader, RefusesBadInitializers) {
   Image image = parsed(k_module + ".global .b8 long[1] = {1, 2}; .global .b8 huge[99999999999];");
   EXPECT_EQ(initial(image, "long"), "image: long has a malformed initializer");

@@ -3,6 +3,7 @@
 #include "loader/support/error.h"
 #include "loader/support/paths.h"
 #include "loader/support/signals.h"
+#include "loader/worker/heap.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -169,6 +170,7 @@ llvm::Expected<OpenDriver> open_driver(Vendor vendor, const Options &options,
     return library.takeError();
   OpenDriver opened{.simulator = library->simulator()};
   if (opened.simulator) {
+    make_heap_roomy();
     for (const auto &[key, value] : {std::pair{"processor", processor},
                                      {"check", options.check},
                                      {"suppress", options.suppressions}})

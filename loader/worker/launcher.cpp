@@ -26,6 +26,7 @@ void Launcher::detach() {
   const std::lock_guard lock(mutex_);
   server_.reset();
   program_ = nullptr;
+  compiled_ = {};
 }
 
 void Launcher::watch(const OpenDriver &driver) {
@@ -53,6 +54,11 @@ llvm::Error Launcher::attach(Program &program, const Options &options, bool simu
   for (const std::string &kernel : inner_->kernels())
     GRIDTEST_TRY(describe(kernel));
   return llvm::Error::success();
+}
+
+void Launcher::bequeath(Compiled compiled) {
+  const std::lock_guard lock(mutex_);
+  compiled_ = std::move(compiled);
 }
 
 InnerLauncher::Callbacks Launcher::inner_callbacks() {
@@ -210,7 +216,7 @@ void Launcher::post_findings(std::vector<Finding> findings, Reply &reply) {
 }
 
 void Launcher::end_worker(Outcome outcome) {
-  Reply reply{.outcome = std::move(outcome)};
+  Reply reply{.compiled = std::move(compiled_), .outcome = std::move(outcome)};
   post_findings(take_findings(), reply);
   if (program_ && is_unanswered_) {
     reply.has_counts = counters_.salvage(simulator_);

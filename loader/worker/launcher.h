@@ -32,6 +32,8 @@ public:
   /// Faults are watched for, and findings passed on, from here on.
   void watch(const OpenDriver &driver);
   llvm::Error attach(Program &program, const Options &options, bool simulated);
+  /// It is large, and only a later worker needs it, so it goes with this one's last reply.
+  void bequeath(Compiled compiled);
 
   /// Replies by itself, unless it returns an error. Its result says whether the launch was quiet.
   llvm::Expected<bool> run(Launch launch);
@@ -75,6 +77,7 @@ private:
 
   Program *program_ = nullptr;
   Options options_;
+  Compiled compiled_;
   CounterReader counters_;
   double fault_delay_s_ = 0;
   std::optional<Services> services_;

@@ -74,7 +74,7 @@ private:
     reply.devices = {chosen_.info};
     reply.bytes = chosen_.notice;
     if (compiled.processor != compiled_for)
-      reply.compiled = std::move(compiled);
+      launcher_.bequeath(std::move(compiled));
     return llvm::Error::success();
   }
 

@@ -161,7 +161,7 @@ std::optional<Words> headers_ahead_of(const std::string &source, const SearchFol
   // A pipe can be read only once.
   if (!llvm::sys::fs::is_regular_file(source))
     return std::nullopt;
-  const auto buffer = llvm::MemoryBuffer::getFile(source, false, false, /*IsVolatile=*/true);
+  const auto buffer = llvm::MemoryBuffer::getFile(source, false, true, /*IsVolatile=*/true);
   if (!buffer)
     return std::nullopt;
   Opening opening(folders);

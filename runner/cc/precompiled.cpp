@@ -82,7 +82,7 @@ struct Precompilation {
 
 /// An editor's clang may be another release, and would fail on the header.
 llvm::Error forget_header(const std::string &database, const std::string &header) {
-  const auto buffer = llvm::MemoryBuffer::getFile(database, false, false, /*IsVolatile=*/true);
+  const auto buffer = llvm::MemoryBuffer::getFile(database, false, true, /*IsVolatile=*/true);
   std::string flags;
   llvm::raw_string_ostream(flags) << ", \"-include-pch\", " << llvm::json::Value(header);
   if (!buffer || !(*buffer)->getBuffer().contains(flags))

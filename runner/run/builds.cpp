@@ -220,7 +220,7 @@ private:
 } // namespace
 
 std::optional<uint64_t> hash_of_file(const std::string &path) {
-  const auto buffer = llvm::MemoryBuffer::getFile(path, false, false, /*IsVolatile=*/true);
+  const auto buffer = llvm::MemoryBuffer::getFile(path, false, true, /*IsVolatile=*/true);
   // A thin archive's content is elsewhere.
   if (!buffer || (*buffer)->getBuffer().starts_with("!<thin>"))
     return std::nullopt;

@@ -9,6 +9,8 @@
 namespace gridtest::simulator::cuda {
 namespace {
 
+constexpr std::chrono::microseconds k_doze(500);
+
 /// It is never joined: nothing can stop a kernel, and the process may exit while one runs. It
 /// leaves the program's signals to the program's threads.
 void start_thread(std::function<void()> body) {
@@ -44,16 +46,29 @@ Ticket WorkQueue::add(size_t lane, Work work, std::vector<Ticket> after, bool ru
 void WorkQueue::start(size_t index) {
   Lane &lane = lanes_[index];
   lane.started = lane.added;
-  lane.has_work.notify_one();
+  if (!lane.is_dozing)
+    lane.has_work.notify_one();
   if (lane.done == lane.started || std::exchange(lane.has_thread, true))
     return;
-  start_thread([this, &lane] {
-    Lock lock(mutex_);
-    for (;;) {
-      lane.has_work.wait(lock, [&] { return !lane.is_busy && lane.done < lane.started; });
+  start_thread([this, &lane] { attend(lane); });
+}
+
+/// Work that is waited for at once runs on the thread that waits, and to wake this one for nothing
+/// would cost more than a small kernel does. So while work keeps coming it wakes by itself.
+void WorkQueue::attend(Lane &lane) {
+  Lock lock(mutex_);
+  for (uint64_t seen = 0;;) {
+    if (!lane.is_busy && lane.done < lane.started) {
       run_next(lock, lane);
+      seen = lane.started;
+      continue;
     }
-  });
+    lane.is_dozing = std::exchange(seen, lane.started) != lane.started;
+    if (lane.is_dozing)
+      lane.has_work.wait_for(lock, k_doze);
+    else
+      lane.has_work.wait(lock);
+  }
 }
 
 void WorkQueue::start_when_left_alone() {
@@ -76,7 +91,7 @@ void WorkQueue::wait(Lock &lock, Ticket ticket) {
       has_finished_.wait(lock);
     else
       run_next(lock, lane);
-  if (lane.done < lane.started)
+  if (lane.done < lane.started && !lane.is_dozing)
     lane.has_work.notify_one();
 }
 

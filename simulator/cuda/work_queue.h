@@ -66,8 +66,10 @@ private:
     uint64_t last_added_at = 0; ///< A value of `changes_`.
     bool is_busy = false;
     bool has_thread = false;
+    bool is_dozing = false; ///< Its thread will soon look for work, unasked.
   };
 
+  [[noreturn]] void attend(Lane &lane);
   void run_next(Lock &lock, Lane &lane);
 
   std::mutex &mutex_;

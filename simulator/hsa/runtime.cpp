@@ -126,15 +126,25 @@ void Runtime::notify() {
 }
 
 void Runtime::wait(Lock &lock, std::chrono::nanoseconds longest) {
-  // Most kernels of a test run are over sooner than a sleeping thread wakes.
-  constexpr std::chrono::nanoseconds k_spin = std::chrono::microseconds(30);
+  // Most kernels of a test run are over sooner than a sleeping thread wakes. But spinning only
+  // delays a thread that needs this core, so after failures it is tried ever more rarely.
+  constexpr std::chrono::nanoseconds k_spin = std::chrono::microseconds(150);
+  thread_local unsigned failures = 0, pauses_left = 0;
   const uint64_t seen = changes;
   const auto start = std::chrono::steady_clock::now();
-  lock.unlock();
-  while (changes == seen && std::chrono::steady_clock::now() - start < std::min(k_spin, longest)) {
+  if (pauses_left != 0) {
+    --pauses_left;
+  } else {
+    lock.unlock();
+    while ((changes == seen || !lock.try_lock()) &&
+           std::chrono::steady_clock::now() - start < std::min(k_spin, longest)) {
+    }
+    failures = lock.owns_lock() ? 0 : std::min(failures + 1, 8U);
+    pauses_left = (1U << failures) / 4;
+    if (!lock.owns_lock())
+      lock.lock();
   }
-  lock.lock();
-  if (changes == seen && longest > k_spin)
+  if (changes == seen)
     changed.wait_until(lock, start + longest);
 }
 

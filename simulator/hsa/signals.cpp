@@ -15,6 +15,7 @@ using Value = hsa_signal_value_t;
 /// A wait may end before its condition holds or its time is up. Here a long one always does, but
 /// not for HIP, which would go on as if its work were done.
 constexpr uint64_t k_longest_wait = k_ticks_per_second / 20;
+constexpr uint64_t k_moment = k_ticks_per_second / 100'000;
 
 /// Operations on signals return no status.
 std::shared_ptr<Signal> existing(hsa_signal_t handle) {
@@ -39,7 +40,11 @@ template <typename Change> Value modify(hsa_signal_t handle, Change change) {
 }
 
 Value wait(hsa_signal_t handle, hsa_signal_condition_t condition, Value other, uint64_t ticks) {
-  Lock lock(runtime().mutex);
+  // A queue's thread has it for a moment just after the doorbell, which is not worth a sleep.
+  Lock lock(runtime().mutex, std::try_to_lock);
+  for (const uint64_t end = ticks_now() + k_moment; !lock.owns_lock() && !lock.try_lock();)
+    if (ticks_now() >= end)
+      lock.lock();
   const std::shared_ptr<Signal> signal = existing(handle);
   release_packets();
   const uint64_t start = ticks_now();

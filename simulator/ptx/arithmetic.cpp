@@ -109,7 +109,7 @@ void decode_move(Decoder &decoder) {
   if (to.kind == from.kind)
     return move_elements(decoder, to, from);
   const Type type = decoder.take_type();
-  const std::vector<Argument> &parts = to.kind == Argument::Kind::List ? to.parts : from.parts;
+  const std::span<const Argument> parts = to.kind == Argument::Kind::List ? to.parts : from.parts;
   decoder.expect_arguments(2);
   if ((parts.size() != 2 && parts.size() != 4) || parts.size() > type.bytes)
     return decoder.refuse();

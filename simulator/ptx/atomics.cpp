@@ -167,7 +167,7 @@ void run_counting(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask ma
 
 /// An image's counters for coverage take no turn, and no checker sees them.
 bool decode_counting(Decoder &decoder) {
-  const std::vector<Argument> &arguments = decoder.statement().arguments;
+  const std::span<const Argument> arguments = decoder.statement().arguments;
   if (decoder.statement().mnemonic != "red.global.add.u64" || arguments.size() != 2 ||
       arguments[0].parts.size() != 1 || arguments[0].parts[0].kind != Argument::Kind::Variable)
     return false;

@@ -196,7 +196,7 @@ void run_return(PtxWarp &warp, const Instruction *ip, std::byte *rows, Mask mask
 
 std::vector<Slot> take_slots(Decoder &decoder, size_t &index) {
   std::vector<Slot> slots;
-  const std::vector<Argument> &arguments = decoder.statement().arguments;
+  const std::span<const Argument> arguments = decoder.statement().arguments;
   if (index >= arguments.size() || arguments[index].kind != Argument::Kind::List)
     return slots;
   for (const Argument &part : arguments[index++].parts)

@@ -1,10 +1,13 @@
 // The tokens and literals of PTX.
 #include "simulator/ptx/lexer.h"
 
+#include "gridtest/shared_logic/ptx_bytes.h"
+
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
+#include <cstring>
 
 namespace gridtest::simulator::ptx {
 namespace {
@@ -20,6 +23,18 @@ constexpr std::array<bool, 256> k_name_characters = [] {
 }();
 
 bool is_name_character(char c) { return k_name_characters[static_cast<uint8_t>(c)]; }
+
+/// The first character that opens or closes braces, or may hide some.
+const char *find_bracing(const char *at, const char *end) {
+  const auto is_bracing = [](auto c) { return (c == '{') | (c == '}') | (c == '/') | (c == '"'); };
+  using Run = char __attribute__((vector_size(16)));
+  for (Run run; end - at >= 16; at += 16) {
+    std::memcpy(&run, at, sizeof run);
+    if (std::bit_cast<__uint128_t>(is_bracing(run)) != 0)
+      break;
+  }
+  return std::find_if(at, end, is_bracing);
+}
 
 bool read_integer(std::string_view text, int base, uint64_t &value) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
@@ -56,19 +71,18 @@ Lexer::Lexer(std::string_view whole, std::string_view part)
 }
 
 void Lexer::skip_space() {
-  while (cursor_ != end_) {
-    const std::string_view rest(cursor_, end_);
-    if (*cursor_ == ' ' || *cursor_ == '\t' || *cursor_ == '\n' || *cursor_ == '\r') {
-      ++cursor_;
-    } else if (rest.starts_with("//")) {
-      cursor_ += std::min(rest.find('\n'), rest.size());
-    } else if (rest.starts_with("/*")) {
-      const size_t close = rest.find("*/", 2);
-      cursor_ += close == std::string_view::npos ? rest.size() : close + 2;
-    } else {
-      return;
-    }
+  const char *at = cursor_;
+  for (; at != end_; ++at) {
+    if (*at == ' ' || *at == '\t' || *at == '\n' || *at == '\r')
+      continue;
+    const std::string_view rest(at, end_);
+    if (*at != '/' || (!rest.starts_with("//") && !rest.starts_with("/*")))
+      break;
+    const size_t last =
+        rest[1] == '/' ? rest.find('\n') : std::min(rest.find("*/", 2), rest.size()) + 1;
+    at += std::min(last, rest.size() - 1);
   }
+  cursor_ = at;
 }
 
 void Lexer::scan() {
@@ -91,14 +105,16 @@ void Lexer::scan() {
     kind = first == '.'      ? Token::Kind::Directive
            : is_digit(first) ? Token::Kind::Number
                              : Token::Kind::Word;
-    while (cursor_ != end_) {
-      if (is_name_character(*cursor_) || (*cursor_ == '.' && first != '.'))
-        ++cursor_;
-      else if (std::string_view(cursor_, end_).starts_with("::"))
-        cursor_ += 2;
+    const char *at = cursor_; // The member might be any character, for all the compiler knows.
+    while (at != end_) {
+      if (is_name_character(*at) || (*at == '.' && first != '.'))
+        ++at;
+      else if (*at == ':' && at + 1 != end_ && at[1] == ':')
+        at += 2;
       else
         break;
     }
+    cursor_ = at;
   }
   token_ = {kind, {start, cursor_}};
 }
@@ -147,11 +163,21 @@ uint64_t Lexer::integer(uint64_t most) {
   return 0;
 }
 
+void Lexer::take_plain_bytes(std::vector<uint8_t> &bytes) {
+  if (!at(Token::Kind::Number))
+    return;
+  std::string_view rest(token_.text.data(), end_);
+  while (const std::optional<uint8_t> byte = shared_logic::take_plain_byte(rest))
+    bytes.push_back(*byte);
+  cursor_ = rest.data();
+  scan();
+}
+
 std::string_view Lexer::skip_braces() {
   if (!at("{"))
     fail("expected '{'");
   const char *start = cursor_;
-  for (unsigned depth = 1; cursor_ != end_;) {
+  for (unsigned depth = 1; (cursor_ = find_bracing(cursor_, end_)) != end_;) {
     const char c = *cursor_;
     if (c == '/' || c == '"') {
       skip_space();

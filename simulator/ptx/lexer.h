@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gridtest::simulator::ptx {
 
@@ -47,6 +48,8 @@ public:
   /// A number, perhaps after a minus sign.
   Literal literal();
   uint64_t integer(uint64_t most);
+  /// Passes the elements of a list that `shared_logic::take_plain_byte` can read.
+  void take_plain_bytes(std::vector<uint8_t> &bytes);
 
   /// At an opening brace: passes its partner and returns what lies between, without tokenising.
   std::string_view skip_braces();

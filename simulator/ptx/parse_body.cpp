@@ -7,6 +7,12 @@
 // becomes a list of plain ones, and a register that is passed in a call goes through a parameter.
 #include "simulator/ptx/syntax.h"
 
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <utility>
@@ -27,6 +33,7 @@ public:
 
   std::string parse() {
     scopes_.push_back({});
+    body_.statements.reserve(std::ranges::count(function_.body, ';'));
     for (const auto *list : {&function_.results, &function_.parameters})
       for (const Variable &variable : *list)
         declare(variable);
@@ -36,9 +43,8 @@ public:
     while (!lexer_.at_end())
       parse_item();
     store_results({.function = &function_});
-    for (const auto &[statement, scope] : forward_references_)
-      for (Argument &argument : body_.statements[statement].arguments)
-        resolve_label(argument, scope);
+    for (const auto &[argument, scope] : forward_references_)
+      resolve_label(*argument, scope);
     for (size_t label = 0; label < body_.labels.size(); ++label)
       for (Argument &target : body_.labels[label].targets)
         resolve_label(target, label_scopes_[label]);
@@ -57,9 +63,20 @@ private:
     uint32_t parent = 0;
     uint32_t outermost = 0;
     unsigned depth = 0;
-    std::unordered_map<std::string_view, Name> names;
     std::vector<std::pair<std::string_view, Name>> ranges;
   };
+
+  using Arguments = llvm::SmallVector<Argument, 8>;
+
+  /// A copy that lasts as long as the body.
+  std::span<Argument> keep(llvm::ArrayRef<Argument> arguments) {
+    Argument *const kept = body_.storage.Allocate<Argument>(arguments.size());
+    return {kept, std::uninitialized_copy(arguments.begin(), arguments.end(), kept)};
+  }
+
+  const Location *keep_location(const Location &location) {
+    return new (body_.storage) Location(location);
+  }
 
   void parse_item() {
     if (lexer_.accept("{")) {
@@ -67,7 +84,7 @@ private:
       const Scope &outer = scopes_[scope_];
       if (outer.depth == k_max_nesting)
         return lexer_.fail("scopes are nested too deeply");
-      scopes_.push_back({scope_, scope_ == 0 ? number : outer.outermost, outer.depth + 1, {}, {}});
+      scopes_.push_back({scope_, scope_ == 0 ? number : outer.outermost, outer.depth + 1, {}});
       scope_ = number;
     } else if (lexer_.accept("}")) {
       scope_ = scopes_[scope_].parent;
@@ -94,7 +111,7 @@ private:
       lexer_.next();
       const std::string_view name = parse_variable(lexer_, *space).name;
       if (const auto found = function_.statics.find(name.data()); found != function_.statics.end())
-        scopes_[scope_].names[name] = {Kind::Variable, found->second};
+        names_[{scope_, name}] = {Kind::Variable, found->second};
       lexer_.expect(";");
     } else {
       lexer_.fail("a function cannot hold this directive");
@@ -110,6 +127,10 @@ private:
     return position;
   }
 
+  const Location *&latest_at(const Position &position) {
+    return locations_[{uint64_t{position[0]} << 32 | position[1], position[2]}];
+  }
+
   /// `inlined_at` names a position whose own `.loc` came before, and says where that was inlined.
   void parse_location() {
     const Position position = parse_position();
@@ -123,15 +144,15 @@ private:
       lexer_.expect(",");
       lexer_.expect("inlined_at");
       const Position caller = parse_position();
-      const Location *&known = locations_[caller];
+      const Location *&known = latest_at(caller);
       if (known == nullptr)
-        known = &body_.locations.emplace_back(caller[0], caller[1]);
+        known = keep_location({caller[0], caller[1]});
       location.inlined_at = known;
     }
     position_ = position;
     // Code that the back end made up, such as the loop for a memcpy, keeps the line before it.
     if (location.line != 0)
-      location_ = locations_[position] = &body_.locations.emplace_back(location);
+      location_ = latest_at(position) = keep_location(location);
   }
 
   void skip_to_semicolon() {
@@ -140,8 +161,7 @@ private:
   }
 
   void declare(const Variable &variable) {
-    scopes_[scope_].names[variable.name] = {Kind::Local,
-                                            static_cast<uint32_t>(body_.variables.size())};
+    names_[{scope_, variable.name}] = {Kind::Local, static_cast<uint32_t>(body_.variables.size())};
     body_.variables.push_back(variable);
     body_.variable_scopes.push_back(scopes_[scope_].outermost);
   }
@@ -152,18 +172,17 @@ private:
         {"st.param.b8", "st.param.b16", "st.param.b32", "st.param.b64"},
         {"ld.param.b8", "ld.param.b16", "ld.param.b32", "ld.param.b64"}};
     like.mnemonic = k_mnemonics[is_load][std::countr_zero(body_.variables[variable].size) % 4];
-    like.arguments = {{.kind = Kind::Address, .parts = {{.kind = Kind::Local, .index = variable}}},
-                      value};
-    if (is_load)
-      std::swap(like.arguments[0], like.arguments[1]);
-    body_.statements.push_back(std::move(like));
+    const Argument address{.kind = Kind::Address,
+                           .parts = keep(Argument{.kind = Kind::Local, .index = variable})};
+    like.arguments = is_load ? keep({value, address}) : keep({address, value});
+    body_.statements.push_back(like);
   }
 
   void declare_register_parameter(uint32_t variable) {
     const Argument value{.kind = Kind::Register,
                          .index = static_cast<uint32_t>(body_.register_bytes.size())};
     body_.register_bytes.push_back(std::min<uint64_t>(body_.variables[variable].size, 16));
-    scopes_[0].names[body_.variables[variable].name] = {Kind::Register, value.index};
+    names_[{0, body_.variables[variable].name}] = {Kind::Register, value.index};
     if (variable < function_.results.size())
       register_results_.emplace_back(variable, value);
     else
@@ -175,10 +194,12 @@ private:
       add_transfer(like, false, value, variable);
   }
 
-  void add_call(Statement call) {
+  void add_call(const Statement &call, llvm::MutableArrayRef<Argument> arguments) {
     std::vector<std::pair<uint32_t, Argument>> results;
-    for (Argument &list : call.arguments)
-      for (Argument &part : list.parts) {
+    for (Argument &list : arguments) {
+      const std::span<Argument> parts = keep({list.parts.data(), list.parts.size()});
+      list.parts = parts;
+      for (Argument &part : parts) {
         if (part.kind != Kind::Register && part.kind != Kind::Literal)
           continue;
         const auto variable = static_cast<uint32_t>(body_.variables.size());
@@ -187,21 +208,23 @@ private:
                                                                           : 8;
         declare({.space = StateSpace::Parameter, .alignment = size, .size = size});
         const Argument value = std::exchange(part, {.kind = Kind::Local, .index = variable});
-        if (&list == call.arguments.data())
+        if (&list == arguments.data())
           results.emplace_back(variable, value);
         else
           add_transfer(call, false, value, variable);
       }
-    add(call);
+    }
+    add(call, arguments);
     for (const auto &[variable, value] : results)
       add_transfer(call, true, value, variable);
   }
 
-  void add(Statement statement) {
-    for (const Argument &argument : statement.arguments)
+  void add(const Statement &statement, llvm::ArrayRef<Argument> arguments) {
+    const std::span<Argument> kept = keep(arguments);
+    for (Argument &argument : kept)
       if (argument.kind == Kind::Label)
-        forward_references_.emplace_back(body_.statements.size(), scope_);
-    body_.statements.push_back(std::move(statement));
+        forward_references_.emplace_back(&argument, scope_);
+    body_.statements.emplace_back(statement).arguments = kept;
   }
 
   void parse_registers() {
@@ -220,7 +243,7 @@ private:
         lexer_.expect(">");
         scopes_[scope_].ranges.emplace_back(name, declared);
       } else {
-        scopes_[scope_].names[name] = declared;
+        names_[{scope_, name}] = declared;
       }
       body_.register_bytes.resize(declared.index + declared.count * declared.width,
                                   std::min<uint8_t>(type->bytes, 8));
@@ -241,7 +264,7 @@ private:
       skip_to_semicolon();
     }
     const Name declared{Kind::Label, static_cast<uint32_t>(body_.labels.size())};
-    if (!scopes_[scope_].names.emplace(name, declared).second)
+    if (!names_.try_emplace({scope_, name}, declared).second)
       lexer_.fail("'" + std::string(name) + "' is defined twice");
     body_.labels.push_back(std::move(label));
     label_scopes_.push_back(scope_);
@@ -257,49 +280,49 @@ private:
     statement.mnemonic = lexer_.expect(Token::Kind::Word, "an instruction");
     if (!statement.guard && lexer_.accept(":"))
       return parse_label(statement.mnemonic);
-    statement.arguments.reserve(3);
+    Arguments arguments;
     if (!lexer_.at(";"))
       do
-        statement.arguments.push_back(parse_argument());
+        arguments.push_back(parse_argument());
       while (lexer_.accept(","));
     lexer_.expect(";");
     const std::string_view opcode = statement.mnemonic.substr(0, statement.mnemonic.find('.'));
     if (opcode == "ret")
       store_results(statement);
     if (opcode == "call")
-      add_call(std::move(statement));
+      add_call(statement, arguments);
     else
-      add(std::move(statement));
+      add(statement, arguments);
   }
 
   Argument parse_argument() {
     if (lexer_.accept("[")) {
-      Argument address{.kind = Kind::Address, .parts = {parse_simple()}};
-      if (address.parts[0].kind != Kind::Literal)
-        address.literal = std::exchange(address.parts[0].literal, {});
+      Arguments parts = {parse_simple()};
+      const Literal offset =
+          parts[0].kind == Kind::Literal ? Literal() : std::exchange(parts[0].literal, {});
       // Textures and tensors list coordinates here. They are refused by name if they ever run.
       while (lexer_.accept(","))
-        address.parts.push_back(parse_list_or_simple());
+        parts.push_back(parse_list_or_simple());
       lexer_.expect("]");
-      return address;
+      return {.kind = Kind::Address, .literal = offset, .parts = keep(parts)};
     }
-    Argument first = parse_list_or_simple();
+    const Argument first = parse_list_or_simple();
     if (!lexer_.accept("|"))
       return first;
-    return {.kind = Kind::Pair, .parts = {std::move(first), parse_simple()}};
+    return {.kind = Kind::Pair, .parts = keep({first, parse_simple()})};
   }
 
   Argument parse_list_or_simple() {
     if (!lexer_.at("{") && !lexer_.at("("))
       return parse_simple();
     const std::string_view close = lexer_.next() == "{" ? "}" : ")";
-    Argument list{.kind = Kind::List};
+    Arguments parts;
     if (!lexer_.at(close))
       do
-        list.parts.push_back(parse_simple());
+        parts.push_back(parse_simple());
       while (lexer_.accept(","));
     lexer_.expect(close);
-    return list;
+    return {.kind = Kind::List, .parts = keep(parts)};
   }
 
   Argument parse_simple() {
@@ -330,9 +353,11 @@ private:
 
   void take_apart(Argument &vector, uint32_t width) {
     if (vector.selector.empty()) {
-      vector.kind = Kind::List;
+      Arguments parts;
       for (uint32_t element = 0; element < width; ++element)
-        vector.parts.push_back({.kind = Kind::Register, .index = vector.index + element});
+        parts.push_back({.kind = Kind::Register, .index = vector.index + element});
+      vector.kind = Kind::List;
+      vector.parts = keep(parts);
       return;
     }
     const size_t element = std::string_view("xyzwrgba").find(std::exchange(vector.selector, {}));
@@ -351,7 +376,7 @@ private:
         if (error == std::errc() && end == text.end() && number < range.count)
           return Name{Kind::Register, range.index + number * range.width, 1, range.width};
       }
-      if (const auto found = scopes_[scope].names.find(text); found != scopes_[scope].names.end())
+      if (const auto found = names_.find({scope, text}); found != names_.end())
         return found->second;
       if (scope == 0)
         return std::nullopt;
@@ -374,10 +399,11 @@ private:
   Lexer lexer_;
   std::vector<Scope> scopes_;
   std::vector<uint32_t> label_scopes_;
-  std::vector<std::pair<size_t, uint32_t>> forward_references_; ///< Statement and scope.
-  std::vector<std::pair<uint32_t, Argument>> register_results_; ///< By their variables.
+  std::vector<std::pair<Argument *, uint32_t>> forward_references_; ///< With their scopes.
+  std::vector<std::pair<uint32_t, Argument>> register_results_;     ///< By their variables.
   uint32_t scope_ = 0;
-  std::map<Position, const Location *> locations_; ///< The latest at each position.
+  llvm::DenseMap<std::pair<uint32_t, llvm::StringRef>, Name> names_; ///< By scope.
+  llvm::DenseMap<std::pair<uint64_t, uint64_t>, const Location *> locations_;
   const Location *location_ = nullptr;
   Position position_{};
 };

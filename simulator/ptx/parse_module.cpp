@@ -55,9 +55,11 @@ void parse_element(Lexer &lexer, Variable &variable, Type type) {
 void parse_initial_value(Lexer &lexer, Variable &variable, Type type) {
   const bool is_list = lexer.accept("{");
   if (!lexer.at("}"))
-    do
+    do {
+      if (is_list && type.bytes == 1 && type.is_integer())
+        lexer.take_plain_bytes(variable.initial);
       parse_element(lexer, variable, type);
-    while (is_list && lexer.accept(","));
+    } while (is_list && lexer.accept(","));
   if (is_list)
     lexer.expect("}");
   if (variable.size == 0)

@@ -76,7 +76,7 @@ bool is_checked_by_exchange(const Body &body, const Statement &load) {
   const std::span<const Statement> rest =
       std::span(body.statements).subspan(&load - body.statements.data());
   for (const Statement &statement : rest.first(std::min(rest.size(), k_farthest))) {
-    const std::vector<Argument> &arguments = statement.arguments;
+    const std::span<const Argument> arguments = statement.arguments;
     if (statement.mnemonic.starts_with("mov") && arguments.size() == 2 && is_copy(arguments[1]))
       copies.push_back(arguments[0].index);
     else if (arguments.size() == 4 && has(statement, ".cas") && is_copy(arguments[2]))

@@ -6,10 +6,12 @@
 #include "simulator/core/launch.h"
 #include "simulator/ptx/lexer.h"
 
+#include "llvm/Support/Allocator.h"
+
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -125,7 +127,7 @@ struct Argument {
   Literal literal;      ///< Also the offset that follows a name or a base.
   std::string_view name;
   std::string_view selector; ///< What follows a register in a video instruction: "b0", "h10".
-  std::vector<Argument> parts;
+  std::span<const Argument> parts;
 };
 
 /// A line of source, perhaps in a function that was inlined.
@@ -139,7 +141,7 @@ struct Location {
 struct Statement {
   std::string_view mnemonic; ///< With its modifiers: "ld.global.b32".
   std::optional<Argument> guard;
-  std::vector<Argument> arguments;
+  std::span<const Argument> arguments;
   const Function *function = nullptr;
   const Location *location = nullptr;
   uint32_t line = 0; ///< These two as written, since they lead to the statement's fact.
@@ -160,7 +162,7 @@ struct Body {
   std::vector<uint32_t> variable_scopes;
   std::vector<Label> labels;
   std::vector<Statement> statements;
-  std::deque<Location> locations;
+  llvm::BumpPtrAllocator storage; ///< Of the statements' arguments and locations.
 };
 
 /// The most that one variable may hold.

@@ -181,7 +181,7 @@ std::optional<Type> last_type(const Statement &statement) {
 Spread spread_of(const Decoder &decoder) {
   const Statement &statement = decoder.statement();
   const std::string_view opcode = decoder.opcode();
-  const std::vector<Argument> &arguments = statement.arguments;
+  const std::span<const Argument> arguments = statement.arguments;
   const std::optional<Type> type = last_type(statement);
   if (is_among(opcode, {"vote", "match", "redux", "elect", "mma", "wmma", "movmatrix", "bar",
                         "barrier", "mbarrier", "call"}) ||
@@ -271,7 +271,7 @@ void check_local_offset(Decoder &decoder) {
 }
 
 void follow_undefined_before(Decoder &decoder) {
-  const std::vector<Argument> &arguments = decoder.statement().arguments;
+  const std::span<const Argument> arguments = decoder.statement().arguments;
   if (arguments.empty() || is_among(decoder.opcode(), {"bra", "nanosleep", "stackrestore"}))
     return;
   if (decoder.opcode() == "brx")

@@ -167,6 +167,28 @@ CUDA_TEST(Counters, CountStatementsAndBytes) {
   EXPECT_EQ(counters.bytes_stored, 40U);
 }
 
+CUDA_TEST(Variables, TakeBytesInEverySpelling) {
+  start();
+  ASSERT_EQ(run(kernel("ld.global.u64 %rd1, [bytes]; /* } **/ st.u64 [%rd0], %rd1; // }\n",
+                       ".global .align 8 .b8 bytes[8] = {1, 010, 0, 0x10, /**/ 255,7, -2, 9};"),
+                {}),
+            Success);
+  EXPECT_EQ(words[0], 0x10000801U);
+  EXPECT_EQ(words[1], 0x09fe07ffU);
+}
+
+CUDA_TEST(Launches, StartUnaskedAfterOthersThatWereAwaited) {
+  start();
+  const Function brief = kernel("ret;"), marking = kernel("red.add.u32 [%rd0], 1;");
+  for (uint32_t round = 1; round <= 20; ++round) {
+    for (uint32_t awaited = 0; awaited < round; ++awaited)
+      ASSERT_EQ(run(brief, {}), Success);
+    ASSERT_EQ(launch(marking, {}), Success);
+    while (peek(0) != round)
+      usleep(50);
+  }
+}
+
 CUDA_TEST(Refusals, NameWhatIsMissingIfItRuns) {
   const std::pair<std::string, const char *> cases[] = {
       {"mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f32 {%r2}, {%r2}, {%r2}, {%r2};", "'mma.sync."},
