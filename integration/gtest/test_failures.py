@@ -134,8 +134,19 @@ def test_a_partial_sweep_fails_though_the_tally_is_full(tools, one_arch):
         [[gnu::noinline]] void fill() {{ {sweep * 64} }}
         TEST(Sweeps, Whole, .threads = 4) {{ fill(); {sweep} }}
         TEST(Sweeps, Partial, .threads = 4) {{ fill(); if (gridtest::thread_index()) {{ {sweep} }} }}
+        TEST(Sweeps, Halves, .threads = 4) {{
+          fill();
+          if (gridtest::thread_index() < 2) {{ {sweep} }} else {{ {sweep} }}
+        }}
+        TEST(Sweeps, Excused, .threads = 4) {{
+          fill();
+          if (gridtest::thread_index() == 1) GTEST_SKIP();
+          {sweep}
+        }}
         """, "-O1")
     result = tools.load(one_arch, image)
     assert "[       OK ] Sweeps.Whole" in result.stdout
     assert "[  FAILED  ] Sweeps.Partial" in result.stdout
+    assert "[  FAILED  ] Sweeps.Halves" in result.stdout
+    assert "Sweeps.Excused" in result.stdout and "[  FAILED  ] Sweeps.Excused" not in result.stdout
     assert "not all threads reached the sweep" in result.stdout

@@ -5,6 +5,7 @@
 
 #include "llvm/Support/FileSystem.h"
 
+#include <cerrno>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -35,11 +36,17 @@ llvm::Expected<Image> Image::open(llvm::StringRef path) {
     return fail(path + " is over the limit of 1 GiB for an image; split it");
   // Read, not mapped: a build may rewrite the file while its tests run.
   const Descriptor file(::open(path.str().c_str(), O_RDONLY | O_CLOEXEC));
-  std::string bytes(status.getSize(), '\0');
-  const ssize_t size = file.get() < 0 ? -1 : read(file.get(), bytes.data(), bytes.size());
-  if (size < 0)
+  if (file.get() < 0 || llvm::sys::fs::status(file.get(), status))
     return fail_with_errno("cannot read " + path);
-  bytes.resize(size);
+  std::string bytes(std::min<uint64_t>(status.getSize(), k_max_bytes), '\0');
+  for (size_t done = 0; done < bytes.size();) {
+    const ssize_t size = read(file.get(), &bytes[done], bytes.size() - done);
+    if (size < 0 && errno != EINTR)
+      return fail_with_errno("cannot read " + path);
+    if (size == 0)
+      bytes.resize(done);
+    done += std::max<ssize_t>(size, 0);
+  }
   return parse(path, std::move(bytes));
 }
 

@@ -52,8 +52,11 @@ llvm::Error Session::start() {
   GRIDTEST_TRY(check_runnable(image_));
   if (!options_.coverage.folder.empty())
     GRIDTEST_TRY(counts_.prepare(image_));
-  Request request{
-      .kind = Request::Kind::Start, .options = options_, .jit = jit_, .compiled = compiled_};
+  Request request{.kind = Request::Kind::Start,
+                  .number = started_,
+                  .options = options_,
+                  .jit = jit_,
+                  .compiled = compiled_};
   cancel_submitted();
   // A run stays where it began. Above all, it never leaves a GPU that a test has hung for the
   // simulator.
@@ -80,12 +83,18 @@ llvm::Error Session::start() {
   }
   device_ = reply->devices.at(0);
   main_arguments_ = reply->numbers;
+  keep_compiled(*reply);
   if (!std::exchange(started_, true)) {
     fell_back_ = !reply->bytes.empty();
     if (fell_back_ && !silent_)
       print_note("running on the simulator, because " + reply->bytes);
   }
   return llvm::Error::success();
+}
+
+void Session::keep_compiled(Reply &reply) {
+  if (!reply.compiled.processor.empty())
+    compiled_ = std::move(reply.compiled);
 }
 
 bool Session::alive() const { return started_ && worker_.alive(); }
@@ -121,8 +130,7 @@ Outcome Session::launch(const Launch &launch, Listener &listener) {
     std::this_thread::sleep_for(k_nap);
   }
   Reply reply = follow(worker_, launch, {options_.setup_timeout_s, deadline_}, &listener);
-  if (!reply.compiled.processor.empty())
-    compiled_ = std::move(reply.compiled);
+  keep_compiled(reply);
   counts_.add(reply.counts);
   if (!reply.has_counts)
     counts_.note_lost_launch();

@@ -91,6 +91,7 @@ public:
   llvm::Expected<Totals> read_counters(bool goes_on);
 
 private:
+  void keep_compiled(Reply &reply);
   llvm::Expected<Reply> ask(const Request &request, Listener *listener = nullptr);
   Outcome run_compilers_kernel(const std::string &which, double timeout_s, Listener &listener);
 

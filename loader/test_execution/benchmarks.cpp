@@ -31,7 +31,6 @@ double quantile(std::vector<double> values, double share) {
 /// Which benchmark a row of the JSON belongs to.
 struct Family {
   size_t index = 0;
-  std::string name;
   const ImageMeasurements *origin = nullptr; ///< If the context does not say.
 };
 
@@ -43,7 +42,7 @@ void write_origin(llvm::json::OStream &json, const ImageMeasurements &origin) {
 
 void write_names(llvm::json::OStream &json, const Measurement &one, const Family &family,
                  llvm::StringRef aggregate) {
-  const std::string name = well_formed(family.name);
+  const std::string name = well_formed(one.name);
   json.attribute("name", aggregate.empty() ? name : name + "_" + aggregate.str());
   json.attribute("family_index", family.index);
   json.attribute("per_family_instance_index", 0);
@@ -189,8 +188,6 @@ std::string measurement_text(const Measurement &one) {
 }
 
 std::string benchmark_json(llvm::ArrayRef<ImageMeasurements> images) {
-  const bool has_one_processor = llvm::all_equal(
-      llvm::map_range(images, [](const ImageMeasurements &one) { return one.device.processor; }));
   char date[32] = "";
   const time_t present = time(nullptr);
   tm parts{};
@@ -208,12 +205,10 @@ std::string benchmark_json(llvm::ArrayRef<ImageMeasurements> images) {
     });
     json.attributeArray("benchmarks", [&] {
       size_t families = 0;
-      for (const ImageMeasurements &image : images) {
-        const std::string suffix = has_one_processor ? "" : "/" + image.device.processor;
+      for (const ImageMeasurements &image : images)
         for (const Measurement &one : image.measurements)
           (one.counts ? write_counts : write_timing)(
-              json, one, {families++, one.name + suffix, images.size() > 1 ? &image : nullptr});
-      }
+              json, one, {families++, images.size() > 1 ? &image : nullptr});
     });
   });
   return text + "\n";

@@ -43,8 +43,7 @@ std::optional<Timing> time_benchmark(llvm::function_ref<std::optional<double>(ui
 /// One line for the console.
 std::string measurement_text(const Measurement &measurement);
 
-/// The context is the first image's. If there are more, each row says where it is from, and if
-/// their processors differ, that ends its name.
+/// The context is the first image's. If there are more, each row says where it is from.
 std::string benchmark_json(llvm::ArrayRef<ImageMeasurements> images);
 
 } // namespace gridtest::loader

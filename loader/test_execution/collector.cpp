@@ -307,7 +307,7 @@ void Collector::add_partial_sweeps(const protocol::Tally &tally, StringRef conte
                                     : "only " + std::to_string(site->count) + " of " +
                                           std::to_string(threads) + " threads reached the sweep."),
         "", context);
-  if (tally.single_reports % threads != 0)
+  if (threads > 1 && tally.single_reports != 0 && tally.late_reports == 0)
     sink_.add({.text = "Some inputs of a sweep were not checked.\nThe grid divides them, and not "
                        "all threads reached the sweep. Only " +
                        std::to_string(protocol::k_max_sites) +

@@ -25,7 +25,8 @@ struct Compiled {
 
 struct Request {
   enum class Kind : uint8_t {
-    Start,         ///< `options`, `jit` and `compiled`; `bytes` is the image, unless inherited
+    Start,         ///< `options`, `jit` and `compiled`; `bytes` is the image, unless inherited;
+                   ///< `number` is 1 if the session has had a worker before
     Launch,        ///< `launch`; `number` is 1 if it is sent ahead
     GlobalAddress, ///< `bytes` is the name
     Allocate,      ///< `size`

@@ -45,7 +45,7 @@ struct JobResult {
   PlannedTests planned; ///< Those that are to run, in any shard.
   Words share;          ///< Those that are to run here. One that gets no result was not run.
   std::vector<TestResult> tests;
-  std::vector<loader::ImageMeasurements> measured; ///< One for each attempt.
+  std::optional<loader::ImageMeasurements> measured;
 };
 
 void fields(auto &archive, JobResult &x) {

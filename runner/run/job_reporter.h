@@ -52,7 +52,7 @@ public:
   }
 
   void benchmarks_measured(const loader::ImageMeasurements &measured) override {
-    result_.measured.push_back(measured);
+    result_.measured = measured;
   }
 
 private:

@@ -25,7 +25,7 @@ using loader::fail;
 struct PlannedJob : Job {
   Selection selection;
   Words known;
-  std::vector<loader::ImageMeasurements> measured;
+  std::optional<loader::ImageMeasurements> measured;
 
   Report::Key key() const { return {file, architecture}; }
 };
@@ -40,6 +40,7 @@ public:
     llvm::sort(jobs, [](const Job &a, const Job &b) {
       return std::tie(a.architecture, a.file) < std::tie(b.architecture, b.file);
     });
+    has_one_architecture_ = jobs.empty() || jobs.front().architecture == jobs.back().architecture;
     std::string identity = request_.identity + '\0' + settings_.loader.check + '\0' +
                            loader::encode(settings_.loader.grid) +
                            (settings_.rerun_failed ? "again" : "");
@@ -99,8 +100,14 @@ public:
     if (request_.benchmark_output.empty())
       return llvm::Error::success();
     std::vector<loader::ImageMeasurements> images;
-    for (const PlannedJob &job : jobs_)
-      llvm::append_range(images, job.measured);
+    for (const PlannedJob &job : jobs_) {
+      if (!job.measured)
+        continue;
+      loader::ImageMeasurements &image = images.emplace_back(*job.measured);
+      image.image = job.file;
+      for (loader::Measurement &one : image.measurements)
+        one.name += has_one_architecture_ ? "" : "/" + job.architecture;
+    }
     return loader::write_file_atomically(request_.benchmark_output, loader::benchmark_json(images));
   }
 
@@ -206,6 +213,7 @@ private:
   const RunRequest &request_;
   const WorkFolder &folder_;
   std::vector<PlannedJob> jobs_;
+  bool has_one_architecture_ = true;
   Report report_;
   Progress progress_;
 };

@@ -27,6 +27,17 @@ void combine(TestResult &earlier, const TestResult &again) {
   }
 }
 
+void add_measurements(JobResult &result, const JobResult &again) {
+  if (!result.measured || !again.measured) {
+    result.measured = result.measured ? result.measured : again.measured;
+    return;
+  }
+  std::vector<loader::Measurement> &all = result.measured->measurements;
+  for (const loader::Measurement &one : again.measured->measurements)
+    if (std::ranges::count(all, one.name, &loader::Measurement::name) == 0)
+      all.push_back(one);
+}
+
 } // namespace
 
 JobResult run_with_retries(Attempt attempt, const Selection &selection, unsigned retries) {
@@ -70,7 +81,7 @@ JobResult run_with_retries(Attempt attempt, const Selection &selection, unsigned
     if (!is_lost)
       again.insert_range(left_out.keys());
     JobResult next = answered(attempt(needs_whole ? selection : Selection{.names = again}));
-    llvm::append_range(result.measured, next.measured);
+    add_measurements(result, next);
     went_on = take(std::move(next.tests), needs_whole);
   }
   result.tests.clear();

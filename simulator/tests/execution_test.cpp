@@ -179,12 +179,12 @@ CUDA_TEST(Variables, TakeBytesInEverySpelling) {
 
 CUDA_TEST(Launches, StartUnaskedAfterOthersThatWereAwaited) {
   start();
-  const Function brief = kernel("ret;"), marking = kernel("red.add.u32 [%rd0], 1;");
+  const Function brief = kernel("ret;"), marking = kernel("st.volatile.u32 [%rd0], 1;");
   for (uint32_t round = 1; round <= 20; ++round) {
     for (uint32_t awaited = 0; awaited < round; ++awaited)
       ASSERT_EQ(run(brief, {}), Success);
     ASSERT_EQ(launch(marking, {}), Success);
-    while (peek(0) != round)
+    while (__atomic_exchange_n(words, 0, __ATOMIC_ACQUIRE) == 0)
       usleep(50);
   }
 }

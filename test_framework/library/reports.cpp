@@ -4,6 +4,7 @@
 // check that fails takes a site in the tally, where threads count themselves. A thread sends its
 // values only if it outranks all before it, and then at once, so that a later trap cannot lose
 // them. Lanes that fail together are counted by one of them.
+#include "gridtest/test/grid.h"
 #include "test_framework/library/thread.h"
 
 using namespace gridtest::test_framework;
@@ -112,11 +113,15 @@ void send_traces(Token token) {
   return k_no_site;
 }
 
-uint32_t site_of(Place place, const char *file, const char *source) {
+uint64_t key_of(Place place, const char *file, const char *source) {
   constexpr uint64_t k_odd = 0x9e3779b97f4a7c15;
   const uint64_t texts =
       reinterpret_cast<uintptr_t>(file) * k_odd + reinterpret_cast<uintptr_t>(source);
-  const uint64_t key = (texts * k_odd + place) * (2 * k_odd) | 1;
+  return (texts * k_odd + place) * (2 * k_odd) | 1;
+}
+
+uint32_t site_of(Place place, const char *file, const char *source) {
+  const uint64_t key = key_of(place, file, source);
   const auto home = static_cast<uint32_t>(key >> 58);
   if (__scoped_atomic_load_n(&tally.sites[home].key, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE) ==
       key) [[likely]]
@@ -137,7 +142,11 @@ uint32_t site_of(Place place, const char *file, const char *source) {
     return k_quiet;
   }
   if (kind_of(place) == ReportKind::SweepShare)
-    GRIDTEST_ATOMIC(add, tally.single_reports, 1);
+    GRIDTEST_ATOMIC(add, tally.single_reports,
+                    key_of(place, file, source) *
+                        (__gridtest_thread_index() == 0 ? 1 - gridtest::thread_count() : 1));
+  if (severity == Severity::Skip)
+    GRIDTEST_ATOMIC(add, tally.late_reports, 1);
   // The tally may be full of skips and sweeps, so one report must still fail the test.
   if (severity != Severity::Skip && severity != Severity::Note &&
       GRIDTEST_ATOMIC(add, tally.unreported, 1) == 0)

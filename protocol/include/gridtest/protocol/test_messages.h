@@ -118,9 +118,13 @@ struct CheckTally {
 };
 
 struct Tally {
-  uint64_t unreported;     ///< Failures beyond either limit.
-  uint64_t single_reports; ///< On several threads: the shares of sweeps that have no site.
-  uint64_t late_reports;   ///< Fatal failures and skips, which have a second allowance.
+  uint64_t unreported; ///< Failures beyond either limit.
+  /// On several threads it stands in for the sites of sweeps that have none. Thread 0 takes away
+  /// what the others add for each, so it ends as 0 if all reach them equally often.
+  uint64_t single_reports;
+  /// Fatal failures and skips, which have a second allowance. On several threads: skips with no
+  /// site.
+  uint64_t late_reports;
   CheckTally sites[k_max_sites];
 };
 static_assert(sizeof(Tally) == 24 + 40 * k_max_sites);
