@@ -32,6 +32,11 @@ def test_tests_are_compiled_relocatably_and_once(tools):
     assert (made.count("cuLinkAddData_v2"), made.count("compile_whole_program")) == (1, 0)
 
 
+def test_workers_that_are_lost_cost_one_more_compilation_in_all(tools):
+    made = calls(tools, flags=["--setup-timeout=1"], GRIDTEST_SIM_HANG="cuModuleGetFunction:20")
+    assert (made.count("cuModuleLoadDataEx"), made.count("cuLinkAddData_v2")) == (3, 2)
+
+
 def test_benchmarks_are_compiled_whole(tools):
     made = calls(tools, "--benchmark")
     assert (made.count("cuLinkAddData_v2"), made.count("compile_whole_program")) == (0, 1)
