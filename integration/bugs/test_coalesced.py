@@ -5,11 +5,12 @@ import re
 PROGRAM = """#include <gpuintrin.h>
 #include <stdlib.h>
 template <int N> using Words [[clang::ext_vector_type(N)]] = int;
-template <int N> [[gnu::noinline]] int read(const int *from) {
-  return __builtin_reduce_add(*(const Words<N> *)(from + __gpu_thread_id(0) * N));
-}
 alignas(64) int global[1024];
-int sums[128], number[8];
+int sums[128], number[10];
+template <int N> [[gnu::noinline]] int read(const int *from) {
+  const int me = __gpu_thread_id(0), gaps = me / number[8] * 4;
+  return __builtin_reduce_add(*(const Words<N> *)(from + (me + gaps) * N));
+}
 [[gnu::constructor]] void parse() {
   char *rest = getenv("NUMBERS");
   for (int &each : number)
@@ -19,7 +20,7 @@ int main() {
   const int me = __gpu_block_id(0) * 64 + __gpu_thread_id(0);
   int sum = 0;
 #pragma nounroll
-  for (int pass = 0; pass < 6 && me < 64; pass += 2) {
+  for (int pass = 0; pass < 6 && me < number[9]; pass += 2) {
     const int *from = global + number[pass + 1];
     sum += number[pass] == 1 ? read<1>(from) : number[pass] == 2 ? read<2>(from) : read<4>(from);
   }
@@ -35,14 +36,16 @@ def test_a_write_races_with_exactly_those_who_read_its_word(tools, arch, commits
     choose = random.Random(commits)
     together = 1 if arch.startswith("sm_") else 64 if arch.startswith("gfx9") else 32
     outcomes = set()
-    for _ in range(60):
+    for _ in range(90):
         passes = [(size, size * choose.randrange(12)) for size in choose.choices((1, 2, 4), k=3)]
         passes = passes[:1] * 3 if choose.random() < 0.4 else passes
         word = choose.choice([choose.randrange(16), choose.randrange(320)])
-        readers = {(word - start) // size for size, start in passes} & set(range(64))
+        row, active = choose.choice([64, 64, 16, 5, 3]), choose.choice([64, 64, 61])
+        readers = {me for me in range(active) for size, start in passes
+                   if (word - start) // size == me + me // row * 4}
         writer = choose.choice([64, 64, min(readers, default=0), min(readers, default=0) ^ 1])
         rivals = {reader for reader in readers if reader // together != writer // together}
-        numbers = " ".join(map(str, [*sum(passes, ()), word, writer]))
+        numbers = " ".join(map(str, [*sum(passes, ()), word, writer, row, active]))
         result = tools.load(arch, image, env={"NUMBERS": numbers},
                             flags=["--check", "race", "--threads", 64, "--blocks", 2])
         assert result.returncode == bool(rivals), (numbers, result.stderr)

@@ -24,6 +24,9 @@ public:
 
   /// Records from before `floor` are of no more interest. True if the present block has now joined
   /// a crowd, which it should then `settle` when it has ended.
+  ///
+  /// Calls get copies, so that `present` can stay in registers: to read it whole just after its
+  /// fields were stored stalls the processor.
   [[gnu::always_inline]] bool add(Record &slot, const Record &present, const BlockOrder &block,
                                   Time floor) {
     if (!slot.is_crowd || slot.time < order_.beginning()) {
@@ -33,7 +36,7 @@ public:
       }
       if (join(slot, present))
         return false;
-      return gather(slot, present, block);
+      return gather(slot, Record(present), block);
     }
     Crowd &crowd = crowds_[slot.warp];
     const bool is_stale = slot.time < floor;
@@ -46,8 +49,8 @@ public:
       return false;
     const bool is_newcomer = is_stale || crowd.back().block() != present.block();
     if (crowd.size() == crowd.capacity()) [[unlikely]]
-      make_room(crowd, present, block);
-    crowd.push_back(present);
+      make_room(crowd, Record(present), block);
+    crowd.emplace_back() = present;
     return is_newcomer;
   }
 

@@ -246,17 +246,30 @@ private:
     }
   }
 
+  static bool is_in_a_row(const Touch &touch, LaneMask lanes) {
+    uint64_t next = touch.address(first_lane(lanes));
+    for (const unsigned lane : each_lane(lanes))
+      if (touch.address(lane) != std::exchange(next, next + touch.access.size))
+        return false;
+    return true;
+  }
+
   /// Returns the lanes that it has left for `read_plainly`.
   LaneMask read_strips(const Visit &visit) {
     constexpr unsigned k_bytes = 4 * GlobalReads::k_strip_words;
     const Touch &touch = visit.touch;
     const unsigned size = touch.access.size;
-    if (touch.stride != size || size < 4 || k_bytes % size != 0 ||
+    if (size < 4 || k_bytes % size != 0 ||
         (!launch_->lockstep && !visit.block.order.agents.empty()))
       return touch.lanes;
     const unsigned together = k_bytes / size;
     LaneMask left = 0;
-    for (LaneMask lanes = lowest_lanes(together); (lanes & touch.lanes) != 0; lanes <<= together) {
+    for (LaneMask lanes = lowest_lanes(together); lanes != 0 && (lanes & -lanes) <= touch.lanes;
+         lanes <<= together) {
+      if ((lanes & ~touch.lanes) != 0 || (touch.stride != size && !is_in_a_row(touch, lanes))) {
+        left |= lanes & touch.lanes;
+        continue;
+      }
       const uint64_t address = touch.address(first_lane(lanes));
       bool is_written = false;
       writes_.visit_existing(address / 4, k_bytes / 4, [&](uint64_t, const Record &slot) {
@@ -284,16 +297,22 @@ private:
       do
         rest &= rest - 1;
       while (rest != 0 && visit.touch.address(first_lane(rest)) == visit.touch.address(lane));
-      visit.record.set_lanes(before & ~rest);
-      each_word(visit, lane, [&](uint64_t index) {
+      Record record = record_;
+      record.set_lanes(before & ~rest);
+      const uint64_t begin = visit.touch.address(lane), end = begin + visit.touch.access.size;
+      for (uint64_t index = begin / 4; index * 4 < end; ++index) {
+        record.bytes = bytes_of(index, begin, end);
         Record &reads = k_is_shared ? visit.block.shared[index].reads : reads_.at(index);
         const Record *writes =
             k_is_shared ? &visit.block.shared[index].writes : writes_.find(index);
-        if (writes != nullptr && writes->time >= visit.floor)
+        if (writes != nullptr && writes->time >= visit.floor) {
+          visit.record = record;
+          visit.word = visit.touch.place(lane) + (index * 4 - begin);
           judge_.compare(visit, *writes, &reads);
-        if (history_.add(reads, visit.record, visit.block.order, visit.floor) && !k_is_shared)
+        }
+        if (history_.add(reads, record, visit.block.order, visit.floor) && !k_is_shared)
           visit.block.crowds.push_back(&reads);
-      });
+      }
     }
   }
 

@@ -12,10 +12,10 @@ namespace gridtest::simulator::race {
 /// One `Cell` for each number, value-initialised.
 template <typename Cell> class Shadow {
 public:
-  Cell &at(uint64_t index) {
+  [[gnu::always_inline]] Cell &at(uint64_t index) {
     Page *&page = recent(index / k_page_cells);
     if (page == nullptr) [[unlikely]]
-      page = (pages_[index / k_page_cells] = std::make_unique<Page>()).get();
+      page = add_page(index / k_page_cells);
     return (*page)[index % k_page_cells];
   }
 
@@ -25,7 +25,8 @@ public:
     return page != nullptr ? &(*page)[index % k_page_cells] : nullptr;
   }
 
-  template <typename Visit> void visit_existing(uint64_t first, uint64_t count, Visit visit) {
+  template <typename Visit>
+  [[gnu::always_inline]] void visit_existing(uint64_t first, uint64_t count, Visit visit) {
     for (uint64_t index = first, step = 0; index < first + count; index += step) {
       step = std::min(first + count - index, k_page_cells - index % k_page_cells);
       if (Cell *cells = find(index))
@@ -51,12 +52,19 @@ private:
     Page *page = nullptr;
   };
 
+  [[gnu::noinline]] Page *add_page(uint64_t number) {
+    return (pages_[number] = std::make_unique<Page>()).get();
+  }
+
+  [[gnu::noinline]] Page *look_up(uint64_t number) const {
+    const auto found = pages_.find(number);
+    return found != pages_.end() ? found->second.get() : nullptr;
+  }
+
   Page *&recent(uint64_t number) {
     Recent &entry = recent_[(number ^ number >> 8) % recent_.size()];
-    if (entry.number != number) [[unlikely]] {
-      const auto found = pages_.find(number);
-      entry = {number, found != pages_.end() ? found->second.get() : nullptr};
-    }
+    if (entry.number != number) [[unlikely]]
+      entry = {number, look_up(number)};
     return entry.page;
   }
 
