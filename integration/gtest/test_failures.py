@@ -133,7 +133,10 @@ def test_a_partial_sweep_fails_though_the_tally_is_full(tools, one_arch):
         float same(float x) {{ return x; }}
         [[gnu::noinline]] void fill() {{ {sweep * 64} }}
         TEST(Sweeps, Whole, .threads = 4) {{ fill(); {sweep} }}
-        TEST(Sweeps, Partial, .threads = 4) {{ fill(); if (gridtest::thread_index()) {{ {sweep} }} }}
+        TEST(Sweeps, Partial, .threads = 4) {{
+          fill();
+          if (gridtest::thread_index() != 0) {{ {sweep} }}
+        }}
         TEST(Sweeps, Halves, .threads = 4) {{
           fill();
           if (gridtest::thread_index() < 2) {{ {sweep} }} else {{ {sweep} }}

@@ -24,7 +24,8 @@ inline void make_heap_roomy() {
   const uintptr_t top = reinterpret_cast<uintptr_t>(skipped) + k_huge_page;
   const uintptr_t start = (top + 64 + k_huge_page) & -k_huge_page;
   madvise(reinterpret_cast<void *>(start), k_stride, MADV_HUGEPAGE);
-  skipped = std::realloc(skipped, k_huge_page + start - top);
+  if (void *const stretched = std::realloc(skipped, k_huge_page + start - top))
+    skipped = stretched;
 }
 
 } // namespace gridtest::loader

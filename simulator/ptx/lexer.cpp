@@ -166,7 +166,7 @@ uint64_t Lexer::integer(uint64_t most) {
 void Lexer::take_plain_bytes(std::vector<uint8_t> &bytes) {
   if (!at(Token::Kind::Number))
     return;
-  std::string_view rest(token_.text.data(), end_);
+  std::string_view rest(token_.text.begin(), end_);
   while (const std::optional<uint8_t> byte = shared_logic::take_plain_byte(rest))
     bytes.push_back(*byte);
   cursor_ = rest.data();

@@ -276,7 +276,7 @@ private:
                         .line = position_[1],
                         .column = position_[2]};
     if (lexer_.accept("@"))
-      statement.guard = parse_simple();
+      statement.guard = keep(parse_simple()).data();
     statement.mnemonic = lexer_.expect(Token::Kind::Word, "an instruction");
     if (!statement.guard && lexer_.accept(":"))
       return parse_label(statement.mnemonic);

@@ -140,7 +140,7 @@ struct Location {
 
 struct Statement {
   std::string_view mnemonic; ///< With its modifiers: "ld.global.b32".
-  std::optional<Argument> guard;
+  const Argument *guard = nullptr;
   std::span<const Argument> arguments;
   const Function *function = nullptr;
   const Location *location = nullptr;
