@@ -1,13 +1,9 @@
 // Opens a file, tells its format, and indexes what the format's reader finds.
 #include "loader/image/readers.h"
 #include "loader/support/error.h"
-#include "loader/support/io.h"
 
 #include "llvm/Support/FileSystem.h"
-
-#include <cerrno>
-#include <fcntl.h>
-#include <unistd.h>
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace gridtest::loader {
 namespace {
@@ -34,20 +30,12 @@ llvm::Expected<Image> Image::open(llvm::StringRef path) {
     return fail(path + " is not a file; name an image that 'gridtest cc' has built");
   if (status.getSize() > k_max_bytes)
     return fail(path + " is over the limit of 1 GiB for an image; split it");
-  // Read, not mapped: a build may rewrite the file while its tests run.
-  const Descriptor file(::open(path.str().c_str(), O_RDONLY | O_CLOEXEC));
-  if (file.get() < 0 || llvm::sys::fs::status(file.get(), status))
-    return fail_with_errno("cannot read " + path);
-  std::string bytes(std::min<uint64_t>(status.getSize(), k_max_bytes), '\0');
-  for (size_t done = 0; done < bytes.size();) {
-    const ssize_t size = read(file.get(), &bytes[done], bytes.size() - done);
-    if (size < 0 && errno != EINTR)
-      return fail_with_errno("cannot read " + path);
-    if (size == 0)
-      bytes.resize(done);
-    done += std::max<ssize_t>(size, 0);
-  }
-  return parse(path, std::move(bytes));
+  // Read, not mapped: a build may rewrite the file while its tests run. LLVM heeds that only if it
+  // is also asked for a closing NUL.
+  auto buffer = llvm::MemoryBuffer::getFile(path, false, true, /*IsVolatile=*/true);
+  if (!buffer)
+    return fail("cannot read " + path + ": " + buffer.getError().message());
+  return parse(path, (*buffer)->getBuffer().str());
 }
 
 llvm::Expected<Image> Image::parse(llvm::StringRef path, std::string bytes) {

@@ -73,10 +73,12 @@ private:
     reply.numbers = program_->main_arguments();
     reply.devices = {chosen_.info};
     reply.bytes = chosen_.notice;
+    if (compiled.processor == compiled_for)
+      return llvm::Error::success();
     // A worker that was lost has left nothing, and the next may go the same way.
-    if (compiled.processor != compiled_for && request.number != 0)
+    if (request.number != 0)
       reply.compiled = std::move(compiled);
-    else if (compiled.processor != compiled_for)
+    else
       launcher_.bequeath(std::move(compiled));
     return llvm::Error::success();
   }

@@ -28,10 +28,10 @@ void combine(TestResult &earlier, const TestResult &again) {
 }
 
 void add_measurements(JobResult &result, const JobResult &again) {
-  if (!result.measured || !again.measured) {
-    result.measured = result.measured ? result.measured : again.measured;
+  if (!again.measured)
     return;
-  }
+  if (!result.measured)
+    result.measured = again.measured;
   std::vector<loader::Measurement> &all = result.measured->measurements;
   for (const loader::Measurement &one : again.measured->measurements)
     if (std::ranges::count(all, one.name, &loader::Measurement::name) == 0)

@@ -71,16 +71,19 @@ Lexer::Lexer(std::string_view whole, std::string_view part)
 }
 
 void Lexer::skip_space() {
-  const char *at = cursor_;
-  for (; at != end_; ++at) {
-    if (*at == ' ' || *at == '\t' || *at == '\n' || *at == '\r')
-      continue;
+  const char *at = cursor_; // The member might be any character, for all the compiler knows.
+  while (at != end_) {
     const std::string_view rest(at, end_);
-    if (*at != '/' || (!rest.starts_with("//") && !rest.starts_with("/*")))
+    if (*at == ' ' || *at == '\t' || *at == '\n' || *at == '\r') {
+      ++at;
+    } else if (rest.starts_with("//")) {
+      at += std::min(rest.find('\n'), rest.size());
+    } else if (rest.starts_with("/*")) {
+      const size_t close = rest.find("*/", 2);
+      at += close == std::string_view::npos ? rest.size() : close + 2;
+    } else {
       break;
-    const size_t last =
-        rest[1] == '/' ? rest.find('\n') : std::min(rest.find("*/", 2), rest.size()) + 1;
-    at += std::min(last, rest.size() - 1);
+    }
   }
   cursor_ = at;
 }
@@ -105,11 +108,11 @@ void Lexer::scan() {
     kind = first == '.'      ? Token::Kind::Directive
            : is_digit(first) ? Token::Kind::Number
                              : Token::Kind::Word;
-    const char *at = cursor_; // The member might be any character, for all the compiler knows.
+    const char *at = cursor_;
     while (at != end_) {
       if (is_name_character(*at) || (*at == '.' && first != '.'))
         ++at;
-      else if (*at == ':' && at + 1 != end_ && at[1] == ':')
+      else if (std::string_view(at, end_).starts_with("::"))
         at += 2;
       else
         break;
